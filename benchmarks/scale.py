@@ -72,14 +72,14 @@ def sample() -> None:
     """Some documents of the largest run again, from docsim's vectors but by adding up whole posting lists."""
     from scipy import sparse
 
-    from docsim.formats.inputs import Inputs
-    from docsim.related.vectors import weigh
-    from docsim.runtime.ranges import gather
+    from docsim.corpus.scanning import read_corpus
+    from docsim.corpus.terms import find_terms
+    from docsim.linking.weighting import weigh
+    from docsim.reading.inputs import Inputs
+    from docsim.runtime.ragged import gather
     from docsim.runtime.run import Run
     from docsim.settings import InputSettings, LinkSettings, TextSettings
     from docsim.text.analyser import Analyser
-    from docsim.text.corpus import read_corpus
-    from docsim.text.terms import find_terms
 
     work, settings = Run(THREADS), LinkSettings()
     read = read_corpus(Inputs(corpus(_LARGEST), None, InputSettings(), work), work)

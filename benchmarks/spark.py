@@ -54,15 +54,15 @@ def shuffle() -> None:
 
 
 def peer(disciplines: int) -> None:
-    from docsim.formats.inputs import Inputs
-    from docsim.related.fixed import UNIT
-    from docsim.related.vectors import weigh
-    from docsim.runtime.ranges import gather
+    from docsim.corpus.scanning import read_corpus
+    from docsim.corpus.terms import find_terms
+    from docsim.linking.vectors import UNIT
+    from docsim.linking.weighting import weigh
+    from docsim.reading.inputs import Inputs
+    from docsim.runtime.ragged import gather
     from docsim.runtime.run import Run
     from docsim.settings import InputSettings, LinkSettings, TextSettings
     from docsim.text.analyser import Analyser
-    from docsim.text.corpus import read_corpus
-    from docsim.text.terms import find_terms
 
     run = Run(1)
     read = read_corpus(Inputs(corpus(disciplines), None, InputSettings(), run), run)

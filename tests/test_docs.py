@@ -5,8 +5,8 @@ import shutil
 import httpx
 import pytest
 
-from cli_reference import PAGE, reference
-from conftest import ROOT, run_cli, serving
+from tests.conftest import ROOT, run_cli, serving
+from tests.support.cli_reference import PAGE, reference
 
 README = (ROOT / "README.md").read_text()
 
@@ -38,7 +38,7 @@ def test_the_readmes_python_prints_what_it_says(clone, capsys):
 
 
 def test_the_command_reference_is_current():
-    assert PAGE.read_text() == reference(), "run: python tests/cli_reference.py"
+    assert PAGE.read_text() == reference(), "run: python -m tests.support.cli_reference"
 
 
 def test_links_between_pages_lead_somewhere():

@@ -4,6 +4,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 from docsim.errors import DocsimError, DocsimWarning, InputError, OutputError, UsageError
+from docsim.version import __version__ as __version__
 
 if TYPE_CHECKING:
     from docsim.api.compare import compare
@@ -16,7 +17,6 @@ if TYPE_CHECKING:
     from docsim.api.phrases import phrases
     from docsim.api.read import read
 
-__version__ = "0.1.0"
 __all__ = [
     "DocsimError",
     "DocsimWarning",

@@ -3,12 +3,12 @@
 from collections.abc import Iterable
 from typing import Any
 
-from docsim.formats.queries import Query
-from docsim.index.changes import find_all
+from docsim.html.reports import WriteReport
+from docsim.html.views import check_view
 from docsim.index.check import Report, check_document
 from docsim.index.snapshot import Snapshot
-from docsim.pages.reports import WriteReport
-from docsim.pages.views import check_view
+from docsim.index.writer import find_all
+from docsim.reading.queries import Query
 from docsim.runtime.run import Run
 from docsim.settings import CheckSettings
 

@@ -10,10 +10,10 @@ from docsim.api.job import Job, Options, library_job
 from docsim.deduplication.pipeline import Outcome, deduplicate
 from docsim.deduplication.review import check_unmarked
 from docsim.errors import UsageError
-from docsim.formats.output import table_output
-from docsim.formats.references import Reference, reference_output, reference_table
-from docsim.pages.reports import html_report
+from docsim.html.reports import html_report
 from docsim.settings import PathLike, Settings
+from docsim.writing.output import table_output
+from docsim.writing.records import WholeRecord, reference_output, reference_table
 
 
 class DedupeFiles(NamedTuple):
@@ -52,7 +52,7 @@ def dedupe(
         return reference_table(run_dedupe(job, files))
 
 
-def run_dedupe(job: Job, files: DedupeFiles) -> list[Reference]:
+def run_dedupe(job: Job, files: DedupeFiles) -> list[WholeRecord]:
     """Write the files that are named, each only once all are complete, and return the kept records."""
     if files.decisions is not None and not Path(files.decisions).is_file():
         raise UsageError(f"--decisions {files.decisions}: no such file.")

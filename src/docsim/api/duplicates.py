@@ -7,10 +7,10 @@ from typing import Any, Unpack
 import pyarrow as pa
 
 from docsim.api.job import Job, LargeOptions, library_job, settings_from
-from docsim.formats.output import Result, table_output
-from docsim.pages.reports import MOST_PAIRS, html_report, pairs_view
+from docsim.html.reports import MOST_PAIRS, html_report, pairs_view
+from docsim.overlap.duplicates import find_duplicates
 from docsim.settings import DuplicateSettings, PathLike
-from docsim.shared.duplicates import find_duplicates
+from docsim.writing.output import Result, table_output
 
 
 def duplicates(

@@ -10,13 +10,13 @@ import pyarrow as pa
 from docsim.api.check import run_check
 from docsim.api.job import LargeOptions, Options, library_job, library_run, settings_from
 from docsim.errors import UsageError
-from docsim.formats.queries import Query, one_query, read_queries, text_query
-from docsim.index import changes
+from docsim.html.reports import html_report
+from docsim.index import writer as changes
 from docsim.index.check import Report
 from docsim.index.current import Current
 from docsim.index.info import Info, describe_index
-from docsim.index.queries import answer_id, answer_queries, stored_record
-from docsim.pages.reports import html_report
+from docsim.index.searcher import answer_id, answer_queries, stored_record
+from docsim.reading.queries import Query, one_query, read_queries, text_query
 from docsim.settings import CheckSettings, IndexSettings, InputSettings, PathLike, RelatedSettings, Settings
 
 Document = PathLike | Mapping[str, Any]

@@ -11,17 +11,17 @@ from typing import Any, TypedDict, TypeVar
 
 import orjson
 
-from docsim import __version__
 from docsim.errors import DocsimWarning, UsageError, nearest
-from docsim.formats.atomic import atomic_file
-from docsim.formats.inputs import Inputs
-from docsim.formats.remote import locate, resolved
+from docsim.index.store.manifest import read_manifest
+from docsim.reading.inputs import Inputs
+from docsim.reading.remote import locate, resolved
 from docsim.runtime.memory import Memory
 from docsim.runtime.run import Run
 from docsim.runtime.workspace import Workspace
 from docsim.settings import CommonSettings, InputSettings, MemorySettings, PathLike, RunSettings, Settings, TextSettings
-from docsim.storage.manifest import read_manifest
 from docsim.text.analyser import Analyser
+from docsim.version import __version__
+from docsim.writing.atomic import atomic_file
 
 Kind = TypeVar("Kind", bound=Settings)
 

@@ -5,7 +5,7 @@ from typing import Any, Unpack
 import pyarrow as pa
 
 from docsim.api.job import LargeOptions, library_job, settings_from
-from docsim.related.pipeline import find_links
+from docsim.linking.pipeline import find_links
 from docsim.settings import LinkSettings
 
 

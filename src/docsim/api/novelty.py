@@ -5,8 +5,8 @@ from typing import Any, Unpack
 import pyarrow as pa
 
 from docsim.api.job import LargeOptions, library_job, settings_from
+from docsim.overlap.novelty import find_novelty
 from docsim.settings import NoveltySettings
-from docsim.shared.novelty import find_novelty
 
 
 def novelty(

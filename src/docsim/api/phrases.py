@@ -5,8 +5,8 @@ from typing import Any, Unpack
 import pyarrow as pa
 
 from docsim.api.job import Options, library_job, settings_from
+from docsim.overlap.listing import list_phrases
 from docsim.settings import PhraseSettings
-from docsim.shared.listing import list_phrases
 
 
 def phrases(

@@ -5,10 +5,10 @@ from typing import Any, Unpack
 import pyarrow as pa
 
 from docsim.api.job import Job, Options, library_job
-from docsim.formats.output import Result
-from docsim.formats.references import RECORD
+from docsim.corpus.conversion import understood_records
 from docsim.settings import Settings
-from docsim.text.understood import understood_records
+from docsim.writing.output import Result
+from docsim.writing.records import RECORD
 
 
 def read(data: Any, **options: Unpack[Options]) -> pa.Table:

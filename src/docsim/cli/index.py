@@ -35,7 +35,7 @@ def build(
     Example: docsim index build papers.jsonl.gz -o papers.index
     """
     from docsim.cli.session import command_job, say_summary
-    from docsim.index.changes import build_index
+    from docsim.index.writer import build_index
 
     with command_job(inputs, None, method, common._replace(memory=memory)) as job:
         build_index(output, job.inputs, job.analyser, job.method(method), job.run)
@@ -49,7 +49,7 @@ def add(folder: IndexFolder, inputs: InputNames, *, reading: InputSettings, runn
     Example: docsim index add papers.index this-week.csv
     """
     from docsim.cli.session import command_job, say_summary
-    from docsim.index.changes import add_records
+    from docsim.index.writer import add_records
 
     with command_job(inputs, None, Settings(), CommonSettings(input=reading, run=running)) as job:
         add_records(folder, job.inputs, job.run)
@@ -78,7 +78,7 @@ def remove(
     Example: docsim index remove papers.index 10.1000/182 10.1000/183
     """
     from docsim.cli.session import command_run
-    from docsim.index.changes import remove_records
+    from docsim.index.writer import remove_records
 
     if not ids and ids_from is None:
         raise UsageError("Name the ids to remove, or a file of them with --ids-from.")
@@ -95,8 +95,8 @@ def compact(folder: IndexFolder, *, running: RunSettings, memory: MemorySettings
     Example: docsim index compact papers.index
     """
     from docsim.cli.session import command_job
-    from docsim.index.changes import compact_index
-    from docsim.storage.manifest import read_manifest
+    from docsim.index.store.manifest import read_manifest
+    from docsim.index.writer import compact_index
 
     read_manifest(folder)
     with command_job([str(folder)], None, Settings(), CommonSettings(run=running, memory=memory)) as job:
@@ -157,7 +157,7 @@ def _advise(folder: Path) -> None:
 def _read_ids(path: Path) -> list[str]:
     import sys
 
-    from docsim.formats.encoding import declared_encoding
+    from docsim.reading.encoding import declared_encoding
 
     try:
         content = sys.stdin.buffer.read() if str(path) == "-" else path.read_bytes()

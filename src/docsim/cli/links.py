@@ -21,7 +21,7 @@ def links(
     Example: docsim links papers.jsonl.gz --top-links 5 --explain -o links.csv
     """
     from docsim.cli.session import Destination, command_job, on_engine, say_summary
-    from docsim.related.pipeline import find_links
+    from docsim.linking.pipeline import find_links
 
     to = Destination(output)
     with command_job(inputs, against, method, on_engine(common, memory, engine), to.path) as job:

@@ -7,12 +7,12 @@ from typing import Annotated, NoReturn
 
 import typer
 
-from docsim import __version__
 from docsim.cli import evaluate, index, links, openaire, queries, records, serve, shared_text
 from docsim.cli.messages import say
 from docsim.cli.options import with_settings
 from docsim.cli.process import tune_process
 from docsim.errors import DocsimError, InputError, UsageError
+from docsim.version import __version__
 
 app = typer.Typer(
     add_completion=False,

@@ -16,7 +16,7 @@ from docsim.errors import InputError, UsageError, counted, nearest
 from docsim.settings import CommonSettings, EngineSettings, LinkSettings, MemorySettings, flag, parse_size, show_size
 
 if TYPE_CHECKING:
-    from docsim.formats.remote import Place
+    from docsim.reading.remote import Place
 
 _INPUT, _OUTPUT, _PARALLEL, _JAVA = "input_document", "output_documents_similarity", "parallel", "mapredChildJavaOpts"
 _DEFAULT_PARALLEL = 80
@@ -51,10 +51,10 @@ def openaire(
     Example: docsim openaire input_document=metadata output_documents_similarity=links removal_least_used=5
     """
     from docsim.cli.session import command_job, on_engine, say_summary
-    from docsim.formats.datastore import similarity_datastore, write_similarity_part, write_similarity_parts
-    from docsim.formats.remote import locate, resolved
-    from docsim.related.pipeline import find_links
+    from docsim.linking.pipeline import find_links
+    from docsim.reading.remote import locate, resolved
     from docsim.runtime.workers import available_cores
+    from docsim.writing.datastore import similarity_datastore, write_similarity_part, write_similarity_parts
 
     given = {**(_read_properties(properties) if properties else {}), **_split(parameters or [])}
     notes = [

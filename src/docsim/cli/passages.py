@@ -11,7 +11,7 @@ from docsim.cli.messages import harmless
 from docsim.cli.tables import cell, document
 from docsim.errors import counted
 from docsim.index.check import Report
-from docsim.shared.passages import Comparison
+from docsim.overlap.passages import Comparison
 
 _CONTEXT = 40
 _WORD = re.compile(r"\w+")

@@ -33,9 +33,9 @@ def related(
     Example: docsim related papers.index --text "coral bleaching in heatwaves" --explain
     """
     from docsim.cli.session import Destination, command_run
-    from docsim.formats.queries import TEXT_ID, Query, read_queries
-    from docsim.index.queries import answer_id, answer_queries
+    from docsim.index.searcher import answer_id, answer_queries
     from docsim.index.snapshot import Snapshot
+    from docsim.reading.queries import TEXT_ID, Query, read_queries
 
     if sum(given is not None for given in (file, id, text)) != 1:
         raise UsageError("Give one of --id ID, --text TEXT and FILE.")
@@ -78,9 +78,9 @@ def check(
     from docsim.api.check import run_check
     from docsim.cli.passages import draw_report
     from docsim.cli.session import command_run
-    from docsim.formats.queries import read_queries
+    from docsim.html.reports import html_report
     from docsim.index.snapshot import Snapshot
-    from docsim.pages.reports import html_report
+    from docsim.reading.queries import read_queries
 
     with command_run() as run, html_report(html, files) as write_report:
         snapshot, queries = Snapshot.open(folder), list(read_queries(files, reading, run))

@@ -30,16 +30,16 @@ def convert(inputs: InputNames, *, output: RecordOutput = None, reading: InputSe
     """
     from docsim.api.read import records_result
     from docsim.cli.session import Destination, command_job, say_summary
-    from docsim.formats.output import check_suffix
-    from docsim.formats.references import RECORD_SUFFIXES, REFERENCE_SUFFIXES, Reference, reference_output
-    from docsim.text.understood import understood_records
+    from docsim.corpus.conversion import understood_records
+    from docsim.writing.output import check_suffix
+    from docsim.writing.records import RECORD_SUFFIXES, REFERENCE_SUFFIXES, WholeRecord, reference_output
 
     to = Destination(output)
     with command_job(inputs, None, Settings(), CommonSettings(input=reading, run=running), to.path) as job:
         if to.path and check_suffix(to.path, RECORD_SUFFIXES) in REFERENCE_SUFFIXES:
             batches = understood_records(job.inputs, job.run, whole=True)
             with reference_output(to.path) as write_references:
-                write_references(reference for records in batches for reference in Reference.of(records))
+                write_references(reference for records in batches for reference in WholeRecord.of(records))
         else:
             with to.open() as write:
                 write(records_result(job))
@@ -65,8 +65,8 @@ def dedupe(
     """
     from docsim.api.dedupe import DedupeFiles, run_dedupe
     from docsim.cli.session import Destination, command_job, say_summary
-    from docsim.formats.output import Result
-    from docsim.formats.references import reference_table
+    from docsim.writing.output import Result
+    from docsim.writing.records import reference_table
 
     to = Destination(output)
     files = DedupeFiles(to.path, removed, review, decisions, html)

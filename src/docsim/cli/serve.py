@@ -44,10 +44,10 @@ def serve(
         from docsim.web.app import Site, warm_up
         from docsim.web.guards import is_loopback
     from docsim.cli.session import command_job, command_run
-    from docsim.index.changes import build_index
     from docsim.index.snapshot import Snapshot
+    from docsim.index.store.manifest import is_index
+    from docsim.index.writer import build_index
     from docsim.runtime.workers import available_cores
-    from docsim.storage.manifest import is_index
 
     if token is not None and not re.fullmatch(r"[!-~]+", token):
         raise UsageError("--token must not be empty, and must have only ASCII letters, digits and punctuation.")

@@ -13,10 +13,10 @@ from docsim.cli.messages import say, warn
 from docsim.cli.process import allow_all_imports
 from docsim.cli.progress import show_progress
 from docsim.errors import UsageError, counted
-from docsim.formats.output import WRITERS, Result, table_output
-from docsim.formats.remote import locate
+from docsim.reading.remote import locate
 from docsim.runtime.run import Run
 from docsim.settings import CommonSettings, EngineSettings, MemorySettings, PathLike, Settings
+from docsim.writing.output import WRITERS, Result, table_output
 
 _REASONS = {
     "repeated": "repeated under the same id",

@@ -72,7 +72,7 @@ def novelty(
     Example: docsim novelty submissions.csv --against archive/ -o novelty.csv
     """
     from docsim.cli.session import Destination, command_job, say_summary
-    from docsim.shared.novelty import find_novelty
+    from docsim.overlap.novelty import find_novelty
 
     to = Destination(output)
     with command_job(inputs, against, method, common._replace(memory=memory), to.path) as job, to.open() as write:
@@ -95,7 +95,7 @@ def phrases(
     Example: docsim phrases papers.jsonl.gz --rank-by count
     """
     from docsim.cli.session import Destination, command_job, say_summary
-    from docsim.shared.listing import list_phrases
+    from docsim.overlap.listing import list_phrases
 
     to = Destination(output)
     with command_job(inputs, None, method, common, to.path) as job, to.open() as write:
@@ -121,7 +121,7 @@ def compare(
     from docsim.api.compare import run_compare
     from docsim.cli.passages import draw_comparison
     from docsim.cli.session import command_run
-    from docsim.formats.queries import read_document
+    from docsim.reading.queries import read_document
     from docsim.text.analyser import Analyser
 
     with command_run() as run:

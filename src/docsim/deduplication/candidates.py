@@ -4,17 +4,17 @@ from collections import defaultdict
 from collections.abc import Hashable, Iterator
 from contextlib import closing
 
+from docsim.citations.citation import Citation
+from docsim.corpus.scanning import build_corpus
+from docsim.corpus.terms import find_terms
 from docsim.deduplication.library import Library
-from docsim.references.citation import Citation
+from docsim.overlap.duplicates import match_documents
+from docsim.overlap.phrase_index import MIN_LETTERS, SHARED_RUN, index_phrases
+from docsim.overlap.texts import gather_texts
+from docsim.overlap.verdicts import is_same_text
 from docsim.runtime.run import Run
 from docsim.settings import DuplicateSettings
-from docsim.shared.duplicates import match_documents
-from docsim.shared.index import MIN_LETTERS, SHARED_RUN, index_phrases
-from docsim.shared.texts import gather_texts
-from docsim.shared.verdicts import is_same_text
 from docsim.text.analyser import Analyser
-from docsim.text.corpus import build_corpus
-from docsim.text.terms import find_terms
 
 Pair = tuple[int, int]  # The lower number first.
 _NEIGHBOURS = 12  # In a large block, such as all the "Editorial"s, a record meets this many of the next by place.

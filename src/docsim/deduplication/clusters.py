@@ -3,9 +3,9 @@
 from collections.abc import Callable
 from dataclasses import dataclass, field
 
+from docsim.citations.citation import Citation
+from docsim.citations.judge import Finding, Judgement, judge
 from docsim.deduplication.candidates import Pair, ordered
-from docsim.references.citation import Citation
-from docsim.references.judge import Finding, Judgement, judge
 
 
 @dataclass

@@ -8,17 +8,17 @@ from typing import Any
 
 import pyarrow as pa
 
-from docsim.formats.columns import EXTRA_FIELDS, METADATA_FIELDS
-from docsim.formats.inputs import Inputs
-from docsim.formats.records import Records
-from docsim.formats.references import Reference
+from docsim.corpus.conversion import without_markup
+from docsim.reading.columns import EXTRA_FIELDS, METADATA_FIELDS
+from docsim.reading.fields.records import Records
+from docsim.reading.inputs import Inputs
 from docsim.runtime.arrays import TEXT
-from docsim.text.understood import without_markup
+from docsim.writing.records import WholeRecord
 
 
 @dataclass
 class Library:
-    references: list[Reference]  # In the natural order of their ids, so that the order of the input decides nothing.
+    references: list[WholeRecord]  # In the natural order of their ids, so that the order of the input decides nothing.
     batches: list[Records]
 
     def __post_init__(self) -> None:
@@ -43,7 +43,7 @@ def read_library(inputs: Inputs) -> Library:
                     id += f"#{taken[id]}"
                 taken[id], ids[number][row] = 1, id
             batches[number] = replace(records, table=records.table.set_column(0, "id", pa.array(ids[number], TEXT)))
-    references = [reference for records in batches for reference in Reference.of(records)]
+    references = [reference for records in batches for reference in WholeRecord.of(records)]
     return Library(sorted(references, key=lambda reference: _natural(reference.fields["id"])), batches)
 
 

@@ -6,19 +6,19 @@ from functools import cache
 
 import pyarrow as pa
 
+from docsim.citations.citation import cite
+from docsim.citations.judge import Finding, Judgement, judge
 from docsim.deduplication.candidates import Pair, ordered, pairs_by_citation, pairs_by_text, pairs_read_twice
 from docsim.deduplication.clusters import Clusters, cluster
 from docsim.deduplication.library import Library, fullness, read_library
 from docsim.deduplication.review import read_decisions, review_rows
 from docsim.errors import InputError
-from docsim.formats.inputs import Inputs
-from docsim.formats.output import Result
-from docsim.formats.references import Reference
-from docsim.references.citation import cite
-from docsim.references.judge import Finding, Judgement, judge
+from docsim.reading.inputs import Inputs
 from docsim.runtime.run import Run
 from docsim.settings import PathLike
 from docsim.text.analyser import Analyser
+from docsim.writing.output import Result
+from docsim.writing.records import WholeRecord
 
 _REMOVED = pa.schema(dict.fromkeys(("id", "duplicate_of", "reason", "source", "title"), pa.string()))
 _READ_TWICE = Judgement(Finding.SAME, "the same record of a file that was given twice", False)
@@ -26,7 +26,7 @@ _READ_TWICE = Judgement(Finding.SAME, "the same record of a file that was given 
 
 @dataclass
 class Outcome:
-    kept: list[Reference]
+    kept: list[WholeRecord]
     removed: Result
     review: Result
 

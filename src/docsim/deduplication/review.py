@@ -7,10 +7,10 @@ import pyarrow as pa
 from docsim.deduplication.candidates import Pair, ordered
 from docsim.deduplication.library import Library
 from docsim.errors import InputError, UsageError
-from docsim.formats.inputs import read_plain_table
-from docsim.formats.output import Result
+from docsim.reading.inputs import read_plain_table
 from docsim.runtime.run import Run
 from docsim.settings import PathLike
+from docsim.writing.output import Result
 
 _SHOWN = ("title", "authors", "year", "journal", "volume", "issue", "pages", "doi", "abstract")
 _MARKS = {

@@ -8,8 +8,8 @@ import pyarrow as pa
 
 from docsim.errors import InputError
 from docsim.evaluation.truth import Truth, pair_columns, pair_keys
-from docsim.formats.columns import list_names
-from docsim.formats.tables import PlainTable
+from docsim.reading.columns import list_names
+from docsim.reading.tables import PlainTable
 from docsim.runtime.jit import Array
 
 

@@ -4,9 +4,9 @@ import numpy as np
 
 from docsim.errors import needs_extra
 from docsim.evaluation.measures import Curves
-from docsim.formats.atomic import atomic_file
-from docsim.formats.output import check_suffix
 from docsim.settings import PathLike
+from docsim.writing.atomic import atomic_file
+from docsim.writing.output import check_suffix
 
 _KINDS = (".png", ".svg", ".pdf")
 

@@ -8,8 +8,8 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from docsim.errors import InputError
-from docsim.formats.columns import list_names
-from docsim.formats.tables import PlainTable
+from docsim.reading.columns import list_names
+from docsim.reading.tables import PlainTable
 from docsim.runtime.arrays import as_mask
 from docsim.runtime.jit import Array
 

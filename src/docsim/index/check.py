@@ -5,20 +5,20 @@ from typing import TypedDict
 
 import numpy as np
 
-from docsim.formats.queries import Query, as_queries
 from docsim.index.bibliography import find_bibliography
 from docsim.index.phrases import description_count, percentile_of
 from docsim.index.snapshot import Snapshot
 from docsim.index.sources import Candidate, Checked, Sequence, find_candidates
+from docsim.overlap.matches import CONTAINED_TERMS
+from docsim.overlap.passages import Passage, passages_of
+from docsim.overlap.phrase_index import KNOWN_RUN, SHARED_RUN
+from docsim.overlap.repeats import spread
+from docsim.overlap.tiling import tile
+from docsim.overlap.verify import count_covered
+from docsim.reading.queries import Query, as_queries
 from docsim.runtime.arrays import bounds_of, how_many
 from docsim.runtime.jit import Array
 from docsim.settings import CheckSettings
-from docsim.shared.index import KNOWN_RUN, SHARED_RUN
-from docsim.shared.matches import CONTAINED_TERMS
-from docsim.shared.passages import Passage, passages_of
-from docsim.shared.repeats import spread
-from docsim.shared.tiling import tile
-from docsim.shared.verify import count_covered
 from docsim.text.analysed import analyse, in_language, other_languages
 
 _COPY_SHARE = 0.5  # A source without a long run must cover this much of either text.

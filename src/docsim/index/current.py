@@ -5,7 +5,7 @@ import threading
 from pathlib import Path
 
 from docsim.index.snapshot import Snapshot
-from docsim.storage.manifest import MANIFEST
+from docsim.index.store.manifest import MANIFEST
 
 
 class Current:

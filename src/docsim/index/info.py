@@ -3,7 +3,7 @@
 from typing import Any, TypedDict
 
 from docsim.index.snapshot import Snapshot
-from docsim.storage.manifest import FORMAT_VERSION, files_of
+from docsim.index.store.manifest import FORMAT_VERSION, files_of
 
 _MOST_DRIFT = 0.1
 _MOST_SEGMENTS = 20

@@ -6,12 +6,12 @@ from functools import cached_property
 import numpy as np
 import pyarrow as pa
 
+from docsim.corpus.terms import Terms
+from docsim.index.store.data_file import DataFile, FileWriter
+from docsim.index.store.lookup import add_numbered
 from docsim.runtime.arrays import TEXT, number_sorted, text_buffers
-from docsim.runtime.digest import digest
+from docsim.runtime.hashing import digest
 from docsim.runtime.jit import Array, kernel, signed, unsigned
-from docsim.storage.lookup import add_numbered
-from docsim.storage.pages import DataFile, FileWriter
-from docsim.text.terms import Terms
 
 
 @dataclass(frozen=True)

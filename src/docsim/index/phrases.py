@@ -2,16 +2,16 @@
 
 import numpy as np
 
+from docsim.index.store.data_file import DataFile, FileWriter
+from docsim.index.store.lookup import add_key_parts, find_keys
+from docsim.overlap.descriptions import Describer
+from docsim.overlap.fingerprints import stock_table
+from docsim.overlap.phrase_index import SHARED_RUN, PhraseIndex, index_sequence
+from docsim.overlap.runs import stock_limit
+from docsim.overlap.trie import LENGTH, TEXTS
 from docsim.runtime.jit import Array
 from docsim.runtime.run import Run
 from docsim.settings import IndexSettings
-from docsim.shared.descriptions import Describer
-from docsim.shared.fingerprints import stock_table
-from docsim.shared.index import SHARED_RUN, PhraseIndex, index_sequence
-from docsim.shared.runs import stock_limit
-from docsim.shared.trie import LENGTH, TEXTS
-from docsim.storage.lookup import add_key_parts, find_keys
-from docsim.storage.pages import DataFile, FileWriter
 
 _RANGE_BITS = 6
 

@@ -2,10 +2,10 @@
 
 import numpy as np
 
-from docsim.related.fixed import LOW_HALF, Vectors, insert_best, least_product, pack, to_score
+from docsim.index.store.data_file import DataFile, FileWriter
+from docsim.linking.vectors import LOW_HALF, Vectors, insert_best, least_product, pack, to_score
 from docsim.runtime.arrays import bounds_of
 from docsim.runtime.jit import Array, helper, kernel, unsigned
-from docsim.storage.pages import DataFile, FileWriter
 
 _BLOCK = 1 << 13  # Documents are added up this many at a time, so that the sums stay in the cache.
 

@@ -6,21 +6,21 @@ from typing import NamedTuple
 import numpy as np
 import pyarrow as pa
 
-from docsim.formats.queries import Query
+from docsim.corpus.scanning import FIELDS
 from docsim.index import postings, sequences
 from docsim.index.snapshot import Snapshot
-from docsim.related.copies import vector_hashes
-from docsim.related.explain import explain
-from docsim.related.fixed import LAST, LOW_HALF, Vectors, spread_table
-from docsim.related.join import lowest_score
-from docsim.related.neighbours import Neighbours, as_links, best_of, rescore
-from docsim.related.pipeline import link_schema
-from docsim.related.vectors import weigh_few
+from docsim.linking.copies import vector_hashes
+from docsim.linking.explain import explain
+from docsim.linking.graph import Neighbours, as_links, best_of, rescore
+from docsim.linking.join import lowest_score
+from docsim.linking.pipeline import link_schema
+from docsim.linking.vectors import LAST, LOW_HALF, Vectors, spread_table
+from docsim.linking.weighting import weigh_few
+from docsim.reading.queries import Query
 from docsim.runtime.arrays import TEXT
 from docsim.runtime.jit import Array
 from docsim.settings import LinkSettings
 from docsim.text.analysed import analyse
-from docsim.text.corpus import FIELDS
 
 
 class Question(NamedTuple):

@@ -6,11 +6,11 @@ from functools import reduce
 import numpy as np
 import pyarrow as pa
 
-from docsim.formats.queries import TEXT_ID, Query
 from docsim.index.postings import find_lists
 from docsim.index.related import find_related, new_question
 from docsim.index.sequences import terms_of
 from docsim.index.snapshot import Snapshot
+from docsim.reading.queries import TEXT_ID, Query
 from docsim.runtime.arrays import TEXT
 from docsim.runtime.jit import Array
 

@@ -6,29 +6,29 @@ from typing import NamedTuple
 
 import numpy as np
 
-from docsim.formats.records import Records
-from docsim.formats.stored import pack_records
+from docsim.corpus.scanning import FIELDS, Corpus, build_corpus
+from docsim.corpus.terms import Terms, find_terms, merge_terms
+from docsim.corpus.word_forms import SpillableBatch
 from docsim.index import postings, sequences
 from docsim.index.lexicon import Lexicon
-from docsim.related.vectors import weigh
+from docsim.index.store.data_file import FileWriter
+from docsim.index.store.lookup import add_keys, add_numbered, tagged
+from docsim.index.store.records import pack_records
+from docsim.linking.weighting import weigh
+from docsim.overlap.fingerprints import fingerprints
+from docsim.overlap.phrase_index import MIN_LETTERS
+from docsim.overlap.texts import Texts
+from docsim.reading.fields.records import Records
 from docsim.runtime.arrays import bounds_of
-from docsim.runtime.digest import digest
+from docsim.runtime.hashing import digest
 from docsim.runtime.jit import Array
-from docsim.runtime.kept import Kept
 from docsim.runtime.memory import Needs
-from docsim.runtime.ranges import gather
+from docsim.runtime.ragged import gather
 from docsim.runtime.run import Run
+from docsim.runtime.spill import Spillable
 from docsim.runtime.workers import ranges
 from docsim.settings import IndexSettings
-from docsim.shared.fingerprints import fingerprints
-from docsim.shared.index import MIN_LETTERS
-from docsim.shared.texts import Texts
-from docsim.storage.lookup import add_keys, add_numbered, tagged
-from docsim.storage.pages import FileWriter
 from docsim.text.analyser import Analyser
-from docsim.text.corpus import FIELDS, Corpus, build_corpus
-from docsim.text.senses import KeptBatch
-from docsim.text.terms import Terms, find_terms, merge_terms
 
 _TEXTS_PER_TASK = 2048
 _NEEDS = Needs(250, 5.2, 16)
@@ -39,7 +39,7 @@ class Intake(NamedTuple):
 
     corpus: Corpus
     marked: Terms  # As `find_terms` gives them with `mark_short`.
-    blocks: list[tuple[Kept, Array, Array]]  # As `pack_records` gives them.
+    blocks: list[tuple[Spillable, Array, Array]]  # As `pack_records` gives them.
 
 
 def take_in(batches: Iterable[Records], analyser: Analyser, run: Run) -> Intake:
@@ -47,7 +47,7 @@ def take_in(batches: Iterable[Records], analyser: Analyser, run: Run) -> Intake:
 
     def packed() -> Iterator[tuple[int, Records]]:
         for records, (content, sizes, rows) in run.workers.map(lambda one: (one, pack_records(one.table)), batches):
-            blocks.append((run.memory.keep(content), sizes, rows))
+            blocks.append((run.memory.hold(content), sizes, rows))
             yield 0, records
 
     corpus = build_corpus(packed(), False, run, keep=["title"], needs=_NEEDS)
@@ -68,9 +68,9 @@ def write_records(writer: FileWriter, intake: Intake, run: Run) -> None:
         writer.add("record_rows", catalogue.rows, np.int32)
         writer.add_strings("ids", [catalogue.ids])
         add_numbered(writer, "id_lookup", digest(catalogue.ids))
-        run.memory.require(3 * sum(batch.nbytes for batch in intake.corpus.kept.batches), "the titles")
+        run.memory.require(3 * sum(batch.nbytes for batch in intake.corpus.fields.batches), "the titles")
         writer.add_strings(
-            "titles", (part.fill_null("") for part in intake.corpus.kept.take(["title"])["title"].chunks)
+            "titles", (part.fill_null("") for part in intake.corpus.fields.take(["title"])["title"].chunks)
         )
 
 
@@ -96,7 +96,7 @@ def write_terms(
 
 
 def write_fingerprints(
-    writer: FileWriter, texts: Texts, terms: Kept, term_hashes: Array, stock: Array, run: Run
+    writer: FileWriter, texts: Texts, terms: Spillable, term_hashes: Array, stock: Array, run: Run
 ) -> None:
     """A text's fingerprints lead to its first document, and that one to its copies. `terms` are the texts'."""
     documents = np.flatnonzero(texts.of_document >= 0)
@@ -126,7 +126,7 @@ def write_fingerprints(
         add_keys(writer, "fingerprints", keys[:count])
 
 
-def _write_sequences(writer: FileWriter, batches: list[KeptBatch], numbers: Array, count: int, run: Run) -> None:
+def _write_sequences(writer: FileWriter, batches: list[SpillableBatch], numbers: Array, count: int, run: Run) -> None:
     with writer.ragged("terms", np.uint32) as append:
         for tokens, sizes in run.workers.map(lambda batch: sequences.encode(batch.load(), numbers), batches):
             append(tokens, sizes)
@@ -134,10 +134,10 @@ def _write_sequences(writer: FileWriter, batches: list[KeptBatch], numbers: Arra
     writer.add("term_rows", np.argsort(documents)[len(documents) - count :], np.int32)
 
 
-def _write_lookups(writer: FileWriter, batches: list[KeptBatch], numbers: Array, run: Run) -> None:
+def _write_lookups(writer: FileWriter, batches: list[SpillableBatch], numbers: Array, run: Run) -> None:
     """Documents by their set of terms, which finds copies, and by the terms of their titles, for searching."""
 
-    def look_at(kept: KeptBatch) -> tuple[Array, Array]:
+    def look_at(kept: SpillableBatch) -> tuple[Array, Array]:
         batch = kept.load()
         tokens, bounds = gather(batch.tokens, batch.bounds[:-1:FIELDS], batch.bounds[1::FIELDS])
         title_keys = np.sort(numbers[batch.terms[tokens]] << 32 | np.repeat(batch.documents, np.diff(bounds)))

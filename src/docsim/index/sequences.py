@@ -5,11 +5,11 @@ A token is `(term + 1) << 1`, plus one for a word that is too short to be in a p
 
 import numpy as np
 
+from docsim.corpus.scanning import FIELDS
+from docsim.corpus.word_forms import TermBatch
 from docsim.index.lexicon import Lexicon
-from docsim.runtime.digest import mix
+from docsim.runtime.hashing import mix
 from docsim.runtime.jit import Array, kernel, unsigned
-from docsim.text.corpus import FIELDS
-from docsim.text.senses import TermBatch
 
 
 def encode(marked: TermBatch, numbers: Array) -> tuple[Array, Array]:

@@ -8,18 +8,18 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from docsim.formats.records import SCHEMA
-from docsim.formats.stored import stored_records
+from docsim.corpus.scanning import FIELDS
 from docsim.index.lexicon import Lexicon
+from docsim.index.store.data_file import DataFile
+from docsim.index.store.lookup import find_numbers
+from docsim.index.store.manifest import Manifest, damaged, files_of, open_current
+from docsim.index.store.records import stored_records
+from docsim.reading.fields.records import SCHEMA
 from docsim.runtime.arrays import TEXT, as_mask, bounds_of
-from docsim.runtime.digest import digest
+from docsim.runtime.hashing import digest
 from docsim.runtime.jit import Array
 from docsim.settings import IndexSettings
-from docsim.storage.lookup import find_numbers
-from docsim.storage.manifest import Manifest, damaged, files_of, open_current
-from docsim.storage.pages import DataFile
 from docsim.text.analyser import Analyser
-from docsim.text.corpus import FIELDS
 from docsim.text.languages import stemmer_version
 
 

@@ -7,11 +7,11 @@ import numpy as np
 
 from docsim.index.sequences import as_hashes
 from docsim.index.snapshot import Snapshot
+from docsim.overlap.fingerprints import fingerprints, own_places
+from docsim.overlap.phrase_index import KNOWN_RUN, MIN_LETTERS, SHARED_RUN
+from docsim.overlap.repeats import RunTable, spread
 from docsim.runtime.arrays import bounds_of
 from docsim.runtime.jit import Array
-from docsim.shared.fingerprints import fingerprints, own_places
-from docsim.shared.index import KNOWN_RUN, MIN_LETTERS, SHARED_RUN
-from docsim.shared.repeats import RunTable, spread
 from docsim.text.analysed import Analysed
 from docsim.text.located import locate_terms
 

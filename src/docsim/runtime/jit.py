@@ -8,7 +8,7 @@ import numba
 import numpy as np
 from numpy.typing import NDArray
 
-from docsim import __version__
+from docsim.version import __version__
 
 Array = NDArray[Any]
 Function = TypeVar("Function", bound=Callable[..., Any])

@@ -10,8 +10,8 @@ import pyarrow as pa
 
 from docsim.errors import OutputError, UsageError, counted
 from docsim.runtime.jit import Array
-from docsim.runtime.kept import Kept, reporting_work
 from docsim.runtime.slabs import Slabs
+from docsim.runtime.spill import Spillable, reporting_work
 from docsim.runtime.system import available_bytes, resident_bytes, trim_heap
 from docsim.runtime.workspace import Workspace
 from docsim.settings import show_size
@@ -48,7 +48,7 @@ class Memory:
         self.is_tight = False
         self.spilled = 0
         self._threads, self._estimate, self._trimmed = 1, 0.0, 0
-        self._kept: weakref.WeakSet[Kept] = weakref.WeakSet()
+        self._kept: weakref.WeakSet[Spillable] = weakref.WeakSet()
         self._lock = threading.RLock()
 
     def threads_within(self, wanted: int) -> int:
@@ -59,14 +59,14 @@ class Memory:
         self._threads = min(wanted, max(1 + (room >= 5 * _THREAD_BYTES), room // (8 * _THREAD_BYTES)))
         return self._threads
 
-    def keep(self, values: Array, slabs: Slabs | None = None) -> Kept:
+    def hold(self, values: Array, slabs: Slabs | None = None) -> Spillable:
         """`values`, which the caller lets go of. With `slabs`, what stays in memory is copied there."""
         if self.workspace and not self.is_tight and 2 * self._used() > self.limit + self._start:
             self._spill_all()
-        kept = Kept.of(slabs.keep(values) if slabs and not self.is_tight else values)
+        kept = Spillable.of(slabs.keep(values) if slabs and not self.is_tight else values)
         return self.watch(kept)
 
-    def watch(self, kept: Kept) -> Kept:
+    def watch(self, kept: Spillable) -> Spillable:
         """From now on `kept` may spill."""
         if self.workspace:
             with self._lock:
@@ -79,11 +79,11 @@ class Memory:
                 self._trim()
         return kept
 
-    def empty(self, shape: tuple[int, ...], dtype: Any) -> Kept:
+    def empty(self, shape: tuple[int, ...], dtype: Any) -> Spillable:
         """An array to fill by `write`, and then to hand to `watch`."""
-        kept = Kept(shape, dtype)
+        kept = Spillable(shape, dtype)
         if not self.workspace or (not self.is_tight and 2 * (self._used() + kept.nbytes) <= self.limit + self._start):
-            return Kept.of(np.empty(shape, dtype))
+            return Spillable.of(np.empty(shape, dtype))
         self._check_disk(kept.nbytes)
         with reporting_work(self.workspace.parent), (path := self.workspace.new_path()).open("wb") as file:
             file.truncate(kept.nbytes)
@@ -133,7 +133,7 @@ class Memory:
         trim_heap()
         self._trimmed = self._used()
 
-    def _spill(self, kept: Kept) -> None:
+    def _spill(self, kept: Spillable) -> None:
         if self.workspace and not kept.bytes_to_load and kept.nbytes:
             self._check_disk(kept.nbytes)
             kept.spill(self.workspace.new_path())

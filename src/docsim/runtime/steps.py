@@ -14,7 +14,7 @@ import numpy as np
 import pyarrow as pa
 from isal import isal_zlib
 
-from docsim.runtime.kept import Kept, reporting_work, table_bytes, table_from, write_array
+from docsim.runtime.spill import Spillable, reporting_work, table_bytes, table_from, write_array
 from docsim.runtime.workspace import Workspace
 
 if TYPE_CHECKING:
@@ -68,7 +68,7 @@ class Steps:
         folder.mkdir()
         sums: list[int] = []
 
-        def store(kept: Kept) -> list[Any]:
+        def store(kept: Spillable) -> list[Any]:
             path = folder / str(len(sums))
             _share(kept.path, path) if kept.path else write_array(path, kept.load())
             sums.append(_checksum(path))
@@ -85,9 +85,9 @@ class Steps:
         if int(checksum) != isal_zlib.crc32(content.encode()) or sums != saved["sums"]:
             raise ValueError("a checksum is wrong")
 
-        def fetch(number: int, shape: list[int], dtype: str) -> Kept:
+        def fetch(number: int, shape: list[int], dtype: str) -> Spillable:
             _share(folder / str(number), path := workspace.new_path())
-            return Kept(tuple(shape), dtype).own(path)
+            return Spillable(tuple(shape), dtype).own(path)
 
         value = _decode(saved["value"], fetch)
         self._run.say(f"Resuming: the step '{folder.name}' was finished before.")
@@ -110,14 +110,14 @@ def _checksum(path: Path) -> int:
     return total
 
 
-def _encode(value: Any, store: Callable[[Kept], list[Any]]) -> Any:
+def _encode(value: Any, store: Callable[[Spillable], list[Any]]) -> Any:
     """Arrays go to `store`, and the rest becomes JSON. Unlike a pickle, reading it back runs no foreign code."""
-    if isinstance(value, Kept):
+    if isinstance(value, Spillable):
         return {"kept": store(value)}
     if isinstance(value, np.ndarray):
-        return {"array": store(Kept.of(value))}
+        return {"array": store(Spillable.of(value))}
     if isinstance(value, pa.Array):
-        return {"column": store(Kept.of(table_bytes(pa.record_batch([value], ["values"]))))}
+        return {"column": store(Spillable.of(table_bytes(pa.record_batch([value], ["values"]))))}
     if is_dataclass(value) or hasattr(value, "_fields"):
         names = [field.name for field in fields(value)] if is_dataclass(value) else value._fields
         parts = {name: _encode(getattr(value, name), store) for name in names}
@@ -127,7 +127,7 @@ def _encode(value: Any, store: Callable[[Kept], list[Any]]) -> Any:
     return value.item() if isinstance(value, np.generic) else value
 
 
-def _decode(value: Any, fetch: Callable[..., Kept]) -> Any:
+def _decode(value: Any, fetch: Callable[..., Spillable]) -> Any:
     match value:
         case {"kept": place}:
             return fetch(*place)

@@ -12,7 +12,7 @@ from pathlib import Path
 from typing import Any
 
 from docsim.errors import OutputError, UsageError
-from docsim.runtime.kept import reporting_work
+from docsim.runtime.spill import reporting_work
 
 _NAME = re.compile(r"_docsim-(?:work|spill)-[0-9a-f]{16}")  # Hidden from readers, should it lie among the inputs.
 

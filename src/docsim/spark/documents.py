@@ -9,10 +9,13 @@ from typing import Any, NamedTuple
 import numpy as np
 import pyarrow as pa
 
-from docsim.formats.columns import TEXT_FIELDS
-from docsim.formats.limits import BATCH_BYTES
-from docsim.formats.records import Records
-from docsim.formats.rows import Source
+from docsim.corpus.catalogue import Entries, build_catalogue
+from docsim.corpus.scanning import Corpus, as_corpus, in_sample, record_digests, scan_records
+from docsim.corpus.terms import language_evidence
+from docsim.reading.columns import TEXT_FIELDS
+from docsim.reading.fields.records import Records
+from docsim.reading.limits import BATCH_BYTES
+from docsim.reading.rows import Source
 from docsim.runtime.arrays import TEXT, bounds_of, number_sorted
 from docsim.runtime.jit import Array
 from docsim.runtime.run import Run
@@ -21,9 +24,6 @@ from docsim.settings import InputSettings
 from docsim.spark.flow import Flow, Here, Step, by_partition
 from docsim.text import detection
 from docsim.text.analyser import Analyser
-from docsim.text.catalogue import Entries, build_catalogue
-from docsim.text.corpus import Corpus, as_corpus, in_sample, record_digests, scan_records
-from docsim.text.terms import language_evidence
 
 _BYTES_PER_PARTITION = 600 << 20  # Of text.
 _SAMPLED_IDS = 100_000  # In all, so the driver holds no more however large the collection is.

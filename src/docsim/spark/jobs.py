@@ -13,23 +13,23 @@ from typing import Any
 import pyarrow as pa
 
 from docsim.api.job import Job
+from docsim.citations.citation import CITED_FIELDS
 from docsim.errors import DocsimError, UsageError, needs_extra
-from docsim.formats.atomic import atomic_file
-from docsim.formats.files import InputFile
-from docsim.formats.folders import parts_folder
-from docsim.formats.inputs import Inputs
-from docsim.formats.output import WRITERS
-from docsim.formats.remote import Place, locate
-from docsim.references.citation import CITED_FIELDS
-from docsim.related.pipeline import link_schema, why_no_links
+from docsim.linking.pipeline import link_schema, why_no_links
+from docsim.overlap.duplicates import COLUMNS, why_no_pairs
+from docsim.reading.files import InputFile
+from docsim.reading.inputs import Inputs
+from docsim.reading.remote import Place, locate
 from docsim.runtime.run import Run
 from docsim.settings import DuplicateSettings, EngineSettings, LinkSettings
-from docsim.shared.duplicates import COLUMNS, why_no_pairs
 from docsim.spark.documents import Piece, Reading, read_documents
+from docsim.spark.duplicates import pair_partitions
 from docsim.spark.flow import Flow, Here
-from docsim.spark.related import Finish, link_partitions
-from docsim.spark.shared import pair_partitions
+from docsim.spark.links import Finish, link_partitions
 from docsim.text.analyser import Analyser
+from docsim.writing.atomic import atomic_file
+from docsim.writing.folders import parts_folder
+from docsim.writing.output import WRITERS
 
 WritePart = Callable[[int, Iterable[pa.RecordBatch]], None]
 _LEAST_JAVA = 17

@@ -5,16 +5,16 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from docsim.overlap.candidates import Sides, covering_pairs
+from docsim.overlap.fingerprints import run_hashes
+from docsim.overlap.matches import Matches, least_share, verified
+from docsim.overlap.runs import Runs, mark_places, stock_limit
+from docsim.overlap.sets import Ragged
 from docsim.runtime.arrays import bounds_of
 from docsim.runtime.jit import Array
 from docsim.runtime.numbering import Numbering
-from docsim.runtime.ranges import gather
+from docsim.runtime.ragged import gather
 from docsim.settings import DuplicateSettings
-from docsim.shared.candidates import Sides, covering_pairs
-from docsim.shared.fingerprints import run_hashes
-from docsim.shared.matches import Matches, least_share, verified
-from docsim.shared.runs import Runs, mark_places, stock_limit
-from docsim.shared.sets import Ragged
 from docsim.spark.flow import Flow, Here, Mail, Step, by_partition, partition_of
 from docsim.spark.texts import Bundle, join_bundles
 

@@ -7,18 +7,18 @@ from typing import Any, NamedTuple
 import numpy as np
 import pyarrow as pa
 
+from docsim.corpus.scanning import Corpus
+from docsim.corpus.terms import find_terms
+from docsim.overlap.candidates import Sides
+from docsim.overlap.phrase_index import MIN_LETTERS
+from docsim.overlap.texts import gather_texts
 from docsim.runtime.arrays import bounds_of, from_buffers
-from docsim.runtime.digest import digest
+from docsim.runtime.hashing import digest
 from docsim.runtime.jit import Array
-from docsim.runtime.ranges import gather
+from docsim.runtime.ragged import gather
 from docsim.runtime.workers import ranges
-from docsim.shared.candidates import Sides
-from docsim.shared.index import MIN_LETTERS
-from docsim.shared.texts import gather_texts
 from docsim.spark.documents import Documents
 from docsim.spark.flow import Flow, Here, Mail, Step, by_partition, partition_of
-from docsim.text.corpus import Corpus
-from docsim.text.terms import find_terms
 
 IS_QUERY, IS_TARGET = 1, 2
 _TEXTS_AT_ONCE = 1 << 16

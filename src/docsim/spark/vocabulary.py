@@ -7,7 +7,7 @@ import numpy as np
 import pyarrow as pa
 
 from docsim.runtime.arrays import TEXT, number_sorted
-from docsim.runtime.digest import digest
+from docsim.runtime.hashing import digest
 from docsim.runtime.jit import Array
 from docsim.spark.flow import Flow, Here, Mail, Step, by_partition, partition_of
 

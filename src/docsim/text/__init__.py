@@ -1,1 +1,1 @@
-"""From records to terms: markup, words, languages, stop words and stems."""
+"""Words and terms: markup, languages, stop words and stems."""

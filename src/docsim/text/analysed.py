@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 import pyarrow as pa
 
-from docsim.formats.queries import FIELD_GAP
+from docsim.reading.queries import FIELD_GAP
 from docsim.runtime.arrays import TEXT
 from docsim.runtime.jit import Array
 from docsim.text import detection

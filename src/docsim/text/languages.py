@@ -11,7 +11,7 @@ import stop_words
 import stopwordsiso
 
 from docsim.errors import InputError
-from docsim.formats.encoding import declared_encoding
+from docsim.reading.encoding import declared_encoding
 from docsim.runtime.arrays import TEXT
 from docsim.settings import PathLike, check_choice
 from docsim.text.folding import fold

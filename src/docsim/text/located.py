@@ -6,7 +6,7 @@ import numpy as np
 import pyarrow as pa
 
 from docsim.runtime.arrays import TEXT
-from docsim.runtime.digest import digest
+from docsim.runtime.hashing import digest
 from docsim.runtime.jit import Array
 from docsim.text.analysed import Analysed
 

@@ -8,9 +8,9 @@ import numpy as np
 import pyarrow as pa
 
 from docsim.errors import UsageError
-from docsim.formats.queries import TEXT_ID, Query
-from docsim.index.queries import answer_id, answer_queries
+from docsim.index.searcher import answer_id, answer_queries
 from docsim.index.snapshot import Snapshot
+from docsim.reading.queries import TEXT_ID, Query
 from docsim.runtime.run import Run
 from docsim.settings import RelatedSettings
 from docsim.text.markup import plain_text

@@ -6,14 +6,14 @@ import orjson
 from fastapi import APIRouter, Query, Response
 
 from docsim.api.job import settings_from
-from docsim.index.changes import find_all
 from docsim.index.check import check_document
 from docsim.index.current import Current
 from docsim.index.info import describe_index
-from docsim.index.queries import stored_record
 from docsim.index.search import search
+from docsim.index.searcher import stored_record
+from docsim.index.writer import find_all
+from docsim.overlap.passages import compare_texts
 from docsim.settings import CheckSettings, RelatedSettings, TextSettings
-from docsim.shared.passages import compare_texts
 from docsim.text.analyser import Analyser
 from docsim.web import answers, models
 

@@ -16,15 +16,15 @@ from fastapi.exceptions import RequestValidationError
 from fastapi.middleware.cors import CORSMiddleware
 from starlette.exceptions import HTTPException
 
-from docsim import __version__
 from docsim.errors import DocsimError, UsageError
-from docsim.formats.queries import TEXT_ID, Query
-from docsim.index.changes import UnknownIdError
 from docsim.index.check import check_document
 from docsim.index.current import Current
 from docsim.index.search import search
 from docsim.index.snapshot import Snapshot
+from docsim.index.writer import UnknownIdError
+from docsim.reading.queries import TEXT_ID, Query
 from docsim.settings import CheckSettings, RelatedSettings
+from docsim.version import __version__
 from docsim.web import answers
 from docsim.web.api import api_routes
 from docsim.web.groups import Groups

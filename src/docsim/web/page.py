@@ -10,18 +10,18 @@ from fastapi import APIRouter, Depends, Query, Request, Response
 from fastapi.responses import HTMLResponse
 
 from docsim.errors import InputError, UsageError
-from docsim.formats import queries
-from docsim.index.changes import find_all
+from docsim.html.rendering import render, static_file
+from docsim.html.views import check_view, comparison_view
 from docsim.index.check import check_document
 from docsim.index.current import Current
-from docsim.index.queries import stored_record
 from docsim.index.search import search
+from docsim.index.searcher import stored_record
 from docsim.index.snapshot import Snapshot
-from docsim.pages.rendering import render, static_file
-from docsim.pages.views import check_view, comparison_view
+from docsim.index.store.manifest import DamagedIndexError
+from docsim.index.writer import find_all
+from docsim.overlap.passages import compare_texts
+from docsim.reading import queries
 from docsim.settings import CheckSettings, RelatedSettings
-from docsim.shared.passages import compare_texts
-from docsim.storage.manifest import DamagedIndexError
 from docsim.web import answers, models
 from docsim.web.graph import neighbourhood
 from docsim.web.groups import Groups

@@ -1,0 +1,1 @@
+"""Numbered documents and their statistics: the catalogue, the terms and their frequencies."""

@@ -1,0 +1,102 @@
+"""Numbers the documents in the order of their ids, and settles ids that occur more than once."""
+
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+import pyarrow as pa
+
+from docsim.errors import InputError
+from docsim.reading.rows import Source
+from docsim.runtime.arrays import TEXT, bounds_of, number_sorted
+from docsim.runtime.jit import Array
+from docsim.runtime.run import Run
+
+
+class Entries(NamedTuple):
+    """What the catalogue needs to know of a batch of records."""
+
+    ids: pa.Array
+    digests: Array  # Of each record's content.
+    positional: Array
+    side: int
+    source: Source
+    places: Array
+
+
+@dataclass
+class Catalogue:
+    """The documents by number. Comparing two numbers compares the ids."""
+
+    ids: pa.Array
+    is_query: Array  # Results are given for it.
+    is_target: Array  # It can be another document's result.
+    rows: Array  # Its position among all the records read.
+    numbers: list[Array]  # For each batch, each record's document, or -1 for one that repeats another.
+
+    def __len__(self) -> int:
+        return len(self.ids)
+
+
+def build_catalogue(batches: list[Entries], two_sided: bool, run: Run) -> Catalogue:
+    """One id on equal records is one document. On different records of one side, it is an error.
+
+    The two sides may use one id for different records. A record that both have is one document, on both sides.
+    """
+    sizes = [len(batch.ids) for batch in batches]
+    bounds = bounds_of(sizes)
+    ids = pa.concat_arrays([pa.array([], TEXT), *(batch.ids for batch in batches)])
+    digests = np.concatenate([np.empty(0, np.uint64), *(batch.digests for batch in batches)])
+    positional = np.concatenate([np.empty(0, bool), *(batch.positional for batch in batches)])
+    sides = np.repeat(np.array([batch.side for batch in batches], np.int8), sizes)
+    ranks, distinct = number_sorted(ids)
+    # Of different records with one id, the lowest digest stays: the order of the input must not decide.
+    rows = np.argsort(ranks) if len(distinct) == len(ids) else np.lexsort((digests, sides, ranks))
+
+    repeats = _same_as_previous(ranks[rows]) & _same_as_previous(sides[rows])
+    firsts = rows[np.maximum.accumulate(np.where(repeats, 0, np.arange(len(rows))))]
+    clashes = digests[rows] != digests[firsts]
+    for first, clash in zip(firsts[clashes], rows[clashes], strict=True):
+        _report_clash(batches, bounds, int(first), int(clash))
+    run.no_part["repeated"] += int((repeats & ~clashes).sum())
+    rows = rows[~repeats]
+
+    on_both = _same_as_previous(ranks[rows]) & _same_as_previous(digests[rows]) & ~positional[rows]
+    is_target = (sides[rows] == 1) | np.roll(on_both, -1) if two_sided else np.ones(len(rows), bool)
+    run.no_part["repeated"] += int(on_both.sum())
+    rows, is_target = rows[~on_both], is_target[~on_both]
+
+    numbers = np.full(len(ids), -1, np.int32)
+    numbers[rows] = np.arange(len(rows), dtype=np.int32)
+    return Catalogue(ids.take(rows), sides[rows] == 0, is_target, rows, np.split(numbers, bounds[1:-1]))
+
+
+def _same_as_previous(values: Array) -> Array:
+    same = np.zeros(len(values), bool)
+    same[1:] = values[1:] == values[:-1]
+    return same
+
+
+def _report_clash(batches: list[Entries], bounds: Array, kept_row: int, other_row: int) -> None:
+    def locate(row: int) -> tuple[Entries, int, int]:
+        number = int(np.searchsorted(bounds, row, "right")) - 1
+        return batches[number], int(batches[number].places[row - bounds[number]]), row - int(bounds[number])
+
+    (kept, kept_place, _), (other, other_place, position) = locate(kept_row), locate(other_row)
+    report_clash(
+        other.ids[position].as_py(), kept.source.place(kept_place), other.source, other_place, other_row < kept_row
+    )
+
+
+def report_clash(id: str, kept_place: str, source: Source, place: int, came_first: bool = False) -> None:
+    """Raise InputError for a record whose id another has, or with `skip_bad`, count it as skipped."""
+    if source.settings.skip_bad:
+        source.records -= 1
+        source.run.counts["read"] -= 1
+        source.bad(place, f"the id {id[:200]!r} is also on a different record, at {kept_place}")
+        return
+    places = [kept_place, source.place(place)][:: -1 if came_first else 1]
+    raise InputError(
+        f"The id {id[:200]!r} is on two different records: {places[0]} and {places[1]}. If each file numbers its own "
+        "records, use --prefix-ids. Otherwise name another --id-column, or use --skip-bad to keep one of them."
+    )

@@ -1,0 +1,48 @@
+"""`convert`: the records as docsim understood them, in the order read."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+
+import numpy as np
+import pyarrow.compute as pc
+
+from docsim.corpus.catalogue import report_clash
+from docsim.corpus.scanning import record_digests
+from docsim.reading.columns import EXTRA_FIELDS, METADATA_FIELDS
+from docsim.reading.fields.records import Records
+from docsim.reading.inputs import Inputs
+from docsim.reading.rows import Source
+from docsim.runtime.run import Run
+from docsim.text.markup import strip_markup
+
+
+def understood_records(inputs: Inputs, run: Run, *, whole: bool = False) -> Iterator[Records]:
+    """Titles and abstracts lose their markup. A record that repeats another under one id is counted and left out."""
+    seen: dict[str, tuple[int, Source, int]] = {}
+    for _, records in inputs.batches(METADATA_FIELDS + EXTRA_FIELDS, whole=whole):
+        is_new, source = np.ones(len(records.places), bool), records.source
+        entries = zip(
+            records.table["id"].to_pylist(),
+            record_digests(records.table).tolist(),
+            records.places.tolist(),
+            strict=True,
+        )
+        for row, (id, digest, place) in enumerate(entries):
+            entry = digest, source, place
+            if (first := seen.setdefault(id, entry)) is not entry:
+                is_new[row] = False
+                if first[0] == digest:
+                    run.no_part["repeated"] += 1
+                else:
+                    report_clash(id, first[1].place(first[2]), source, place)
+        run.counts["rows"] += int(is_new.sum())
+        yield without_markup(records if is_new.all() else records.where(is_new))
+
+
+def without_markup(records: Records) -> Records:
+    table = records.table
+    for name in ("title", "abstract"):
+        table = table.set_column(
+            table.schema.get_field_index(name), name, pc.utf8_trim_whitespace(strip_markup(table[name]))
+        )
+    return replace(records, table=table)

@@ -1,0 +1,124 @@
+"""Reads a collection once, and keeps its words as numbers rather than its texts."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+import pyarrow as pa
+
+from docsim.corpus.catalogue import Catalogue, Entries, build_catalogue
+from docsim.corpus.fields import FieldStore
+from docsim.corpus.tokens import SpillableTokens, hold_tokens
+from docsim.reading.columns import TEXT_FIELDS
+from docsim.reading.fields.records import Records, as_text
+from docsim.reading.inputs import Inputs
+from docsim.runtime.arrays import bounds_of, how_many
+from docsim.runtime.hashing import digest
+from docsim.runtime.jit import Array
+from docsim.runtime.memory import Needs
+from docsim.runtime.run import Run
+from docsim.runtime.slabs import Slabs
+from docsim.runtime.spill import Spillable, table_bytes
+from docsim.text.markup import strip_markup
+from docsim.text.words import split_words
+
+FIELDS = len(TEXT_FIELDS)
+_TELLING_SHARE = 0.05  # Of the input, from which the size of the whole is estimated.
+
+
+class ScannedWords(NamedTuple):
+    """As `Words`. A record is FIELDS consecutive strings, of which the title is the first."""
+
+    tokens: SpillableTokens
+    bounds: Array
+    spellings: pa.Array
+
+
+@dataclass
+class Corpus:
+    catalogue: Catalogue
+    words: list[ScannedWords]
+    kept: FieldStore
+    without_text: int
+
+
+def read_corpus(
+    inputs: Inputs, run: Run, *, keep: Sequence[str] = (), sample: float = 1.0, needs: Needs | None = None
+) -> Corpus:
+    """Read the inputs and split them into words. With `sample`, only that share of the ids is used.
+
+    With `needs`, it stops as soon as it is clear that the memory limit cannot be met.
+    """
+    return build_corpus(inputs.batches(keep), inputs.two_sided, run, keep=keep, sample=sample, needs=needs)
+
+
+def build_corpus(
+    batches: Iterable[tuple[int, Records]],
+    two_sided: bool,
+    run: Run,
+    *,
+    keep: Sequence[str] = (),
+    sample: float = 1.0,
+    needs: Needs | None = None,
+) -> Corpus:
+    """As `read_corpus`, for (side, records) batches that the caller has."""
+    slabs = Slabs()
+
+    def scan(item: tuple[int, Records]) -> tuple[Entries, ScannedWords, Spillable]:
+        side, records = item
+        if sample < 1:
+            records = records.where(in_sample(records.table["id"], sample))
+        digests = record_digests(records.table)
+        entries = Entries(records.table["id"], digests, records.positional, side, records.source, records.places)
+        return entries, *scan_records(records.table, keep, run, slabs)
+
+    scanned, records, words = [], 0, 0
+    for batch in run.workers.map(scan, batches):
+        scanned.append(batch)
+        records, words = records + len(batch[0].ids), words + len(batch[1].tokens)
+        if needs:
+            stage = run.current
+            share = stage.done / stage.total if stage and stage.total and stage.is_even else 1
+            scale = 1 / share if _TELLING_SHARE <= share < 1 else 1
+            run.memory.forecast(needs, records * scale, words * scale)
+    with run.stage("ids"):
+        entries = [batch[0] for batch in scanned]
+        run.memory.require(sum(2 * batch.ids.nbytes + 50 * len(batch.ids) for batch in entries), "the ids")
+        run.no_part["not_sampled"] += run.counts["read"] - records
+        return as_corpus(build_catalogue(entries, two_sided, run), [batch[1:] for batch in scanned], run)
+
+
+def in_sample(ids: pa.Array, sample: float) -> Array:
+    return digest(ids) < int(sample * 2**64)
+
+
+def scan_records(table: pa.RecordBatch, keep: Sequence[str], run: Run, slabs: Slabs) -> tuple[ScannedWords, Spillable]:
+    """A batch's words, and the fields to keep."""
+    words = split_words(strip_markup(_interleave([as_text(table[name]) for name in TEXT_FIELDS])))
+    kept = run.memory.hold(table_bytes(table.select(list(keep)))) if keep else Spillable.of(np.empty(0, np.uint8))
+    tokens = hold_tokens(words.tokens, len(words.spellings), run.memory, slabs)
+    return ScannedWords(tokens, words.bounds, words.spellings), kept
+
+
+def as_corpus(catalogue: Catalogue, scanned: list[tuple[ScannedWords, Spillable]], run: Run) -> Corpus:
+    without_text = sum(
+        how_many((np.diff(words.bounds[::FIELDS]) == 0) & (documents >= 0))
+        for (words, _), documents in zip(scanned, catalogue.numbers, strict=False)
+    )
+    run.no_part["no_text"] += without_text
+    kept = FieldStore([fields for _, fields in scanned], bounds_of(list(map(len, catalogue.numbers))), catalogue.rows)
+    return Corpus(catalogue, [words for words, _ in scanned], kept, without_text)
+
+
+def record_digests(table: pa.RecordBatch) -> Array:
+    """A hash of all that was read of each record, but its id."""
+    digests = np.zeros(table.num_rows, np.uint64)
+    for column in table.columns[1:]:
+        digests = digests * np.uint64(0x9E3779B97F4A7C15) + digest(as_text(column))
+    return digests
+
+
+def _interleave(columns: list[pa.Array]) -> pa.Array:
+    order = np.arange(len(columns) * len(columns[0])).reshape(len(columns), -1).T.ravel()
+    return pa.concat_arrays(columns).take(order)

@@ -1,0 +1,162 @@
+"""Turns words into terms. Each distinct word is folded, checked and stemmed once."""
+
+import unicodedata
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from docsim.corpus.scanning import FIELDS, Corpus
+from docsim.corpus.word_forms import SpillableBatch, WordBatch, WordForms, renumber
+from docsim.runtime.arrays import TEXT, as_mask, how_many, number_sorted, rewrite
+from docsim.runtime.jit import Array
+from docsim.runtime.run import Run
+from docsim.text import detection
+from docsim.text.analyser import Analyser
+from docsim.text.folding import fold_spellings
+from docsim.text.languages import LANGUAGES, stem
+
+# Given the words, their document frequencies and the number of records that have a word, says which to keep.
+WordFilter = Callable[[pa.Array, Array, int], Array]
+_BYTES_PER_SPELLING = 24  # For each batch that has it.
+
+
+@dataclass
+class Readable:
+    """Each spelling in use, its term and its count."""
+
+    spellings: pa.Array
+    terms: Array
+    occurrences: Array
+
+    def __call__(self) -> pa.Array:
+        """Each term's commonest spelling."""
+        order = np.lexsort((number_sorted(self.spellings)[0], -self.occurrences, self.terms))
+        best = self.spellings.take(order[np.diff(self.terms[order], prepend=-1) > 0])
+        return rewrite(
+            best, ~as_mask(pc.string_is_ascii(best)), lambda word: unicodedata.normalize("NFKC", word).lower()
+        )
+
+
+@dataclass
+class Terms:
+    """A collection as terms, which are numbered in code point order."""
+
+    batches: list[SpillableBatch]
+    stems: pa.Array
+    df: Array  # Per term: the documents that have it.
+    documents: int  # Those that have a term, before any WordFilter.
+    readable: Readable
+
+
+def find_terms(
+    corpus: Corpus,
+    analyser: Analyser,
+    run: Run,
+    keep_words: WordFilter | None = None,
+    *,
+    min_letters: int = 1,
+    mark_short: bool = False,
+) -> Terms:
+    """Drop stop words and stem, by each record's language. This uses up `corpus.words`.
+
+    With `mark_short`, words under `min_letters` stay. A term's number is then doubled, and is one more for those.
+    """
+    with run.stage("terms"):
+        spellings, folded, senses = _senses(corpus, analyser, run)
+        words = folded.take(senses.spellings)
+        kept = np.ones(len(words), bool)
+        for language, span in _by_language(senses.languages):
+            kept[span] = ~analyser.are_stop_words(words[span], language)
+        is_long = (pc.utf8_length(folded).to_numpy() >= min_letters) | as_mask(pc.utf8_is_digit(folded))
+        kept &= is_long[senses.spellings] | mark_short
+
+        documents = None
+        if keep_words:
+            numbers, distinct_words = number_sorted(words)
+            word_df = np.zeros(len(distinct_words), np.int64)
+            as_words = senses.translate(np.where(kept, numbers, -1), word_df)
+            documents = sum(how_many(batch.rest.distinct) for batch in as_words)
+            kept &= keep_words(distinct_words, word_df, documents)[numbers]
+
+        words = words.filter(kept)
+        stemmed = [stem(words[span], language) for language, span in _by_language(senses.languages[kept])]
+        terms = np.full(len(kept), -1, np.int32)
+        terms[kept], stems = number_sorted(pa.concat_arrays([words[:0], *stemmed]))
+        df = np.zeros(len(stems) << mark_short, np.int64)
+        table = 2 * terms + ~is_long[senses.spellings] if mark_short else terms
+        batches = list(senses.translate(table, df, last=True))
+        if documents is None:
+            documents = sum(how_many(batch.rest.distinct) for batch in batches)
+        run.no_part["no_terms"] += len(corpus.catalogue) - corpus.without_text - documents
+
+    readable = Readable(spellings.take(senses.spellings[kept]), terms[kept], senses.occurrences[kept])
+    return Terms(batches, stems, df, documents, readable)
+
+
+def merge_terms(terms: Terms, numbers: Array, run: Run) -> Terms:
+    """The same collection with `numbers[term]` for each term. -1 drops it."""
+    df, batches = np.zeros(len(terms.stems), np.int64), []
+    for batch, batch_df in run.workers.map(lambda batch: renumber(batch, numbers, run), terms.batches):
+        df[batch.rest.terms] += batch_df
+        batches.append(batch)
+    return Terms(batches, terms.stems, df, sum(how_many(batch.rest.distinct) for batch in batches), terms.readable)
+
+
+def language_evidence(corpus: Corpus, analyser: Analyser, run: Run) -> list[detection.Evidence]:
+    """What a part of a collection adds to the choice of its main language."""
+    _, folded, batches = _word_batches(corpus, analyser, run)
+    return _weigh_languages(batches, folded, analyser, run)
+
+
+def _senses(corpus: Corpus, analyser: Analyser, run: Run) -> tuple[pa.Array, pa.Array, WordForms]:
+    """The collection's distinct spellings, their folded forms, and its senses."""
+    spellings, folded, batches = _word_batches(corpus, analyser, run)
+    corpus.words = []
+    if analyser.language is None:
+        evidence = _weigh_languages(batches, folded, analyser, run)
+        main = detection.main_language(evidence) if analyser.main_language is None else analyser.main_language
+        run.details["main_language"] = LANGUAGES[main]
+        for batch, found in zip(batches, evidence, strict=True):
+            batch.languages[:] = detection.record_languages(found, main)
+    used = sum(np.bincount(batch.languages[batch.documents >= 0], minlength=len(LANGUAGES)) for batch in batches)
+    run.details["languages"] = {LANGUAGES[number]: int(np.take(used, number)) for number in np.flatnonzero(used)}
+    return spellings, folded, WordForms(batches, run)
+
+
+def _word_batches(corpus: Corpus, analyser: Analyser, run: Run) -> tuple[pa.Array, pa.Array, list[WordBatch]]:
+    scanned = corpus.words
+    run.memory.require(_BYTES_PER_SPELLING * sum(len(words.spellings) for words in scanned), "the words")
+    encoded = pa.chunked_array([words.spellings for words in scanned], TEXT).dictionary_encode().chunks
+    spellings = encoded[-1].dictionary if encoded else pa.array([], TEXT)
+    parts = (chunk.indices.to_numpy().copy() for chunk in encoded if len(chunk))  # Arrow drops empty chunks.
+    numbering = [next(parts) if len(words.spellings) else np.empty(0, np.int32) for words in scanned]
+    folded = fold_spellings(spellings)
+    batches = [
+        WordBatch(words.tokens, words.bounds, numbers, documents, np.full(len(documents), analyser.language or 0))
+        for words, numbers, documents in zip(scanned, numbering, corpus.catalogue.numbers, strict=False)
+    ]
+    return spellings, folded, batches
+
+
+def _weigh_languages(
+    batches: list[WordBatch], folded: pa.Array, analyser: Analyser, run: Run
+) -> list[detection.Evidence]:
+    masks = analyser.detector.languages_of(folded)
+
+    def weigh(batch: WordBatch) -> detection.Evidence:
+        record_bounds = batch.bounds[::FIELDS].copy()
+        return detection.weigh_evidence(
+            batch.tokens.load(), record_bounds, batch.documents >= 0, masks[batch.spellings]
+        )
+
+    return list(run.workers.map(weigh, batches))
+
+
+def _by_language(languages: Array) -> Iterator[tuple[str, slice]]:
+    bounds = np.searchsorted(languages, np.arange(len(LANGUAGES) + 1)).tolist()
+    for language, start, stop in zip(LANGUAGES, bounds, bounds[1:], strict=False):
+        if start < stop:
+            yield language, slice(start, stop)

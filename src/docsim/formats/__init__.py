@@ -1,1 +1,0 @@
-"""Files and tables to batches of records, and results to files."""

@@ -1,0 +1,45 @@
+"""The templates. Every value is escaped, so a user's markup stays text."""
+
+import re
+from functools import cache
+from importlib import resources
+from typing import Any
+
+import jinja2
+
+from docsim.errors import counted
+from docsim.version import __version__
+
+_JATS = re.compile(r"</?(?:jats|mml):[^<>]*>")
+# What HTML cannot hold, or would not show.
+_UNSHOWN = re.compile("[\x00-\x08\x0b\x0e-\x1f\x7f\ud800-\udfff]")
+
+
+def render(template: str, **values: Any) -> bytes:
+    return _UNSHOWN.sub("\ufffd", _environment().get_template(template).render(values)).encode()
+
+
+@cache
+def static_file(name: str) -> str:
+    return (resources.files("docsim.html") / "static" / name).read_text("utf-8")
+
+
+def _percent(share: float) -> str:
+    """Never 0% or 100% unless it is."""
+    return "under 1%" if 0 < share < 0.01 else f"{min(share, 0.99) if share < 1 else 1:.0%}"
+
+
+@cache
+def _environment() -> jinja2.Environment:
+    environment = jinja2.Environment(
+        loader=jinja2.PackageLoader("docsim.html"),
+        autoescape=True,
+        undefined=jinja2.StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    environment.filters.update(
+        percent=_percent, counted=counted, number="{:,}".format, without_jats=lambda text: _JATS.sub(" ", text).strip()
+    )
+    environment.globals.update(version=__version__, static_file=static_file, is_served=False)
+    return environment

@@ -1,0 +1,59 @@
+"""`--html`: a result as one file that needs nothing else."""
+
+import os
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+from docsim.errors import UsageError
+from docsim.overlap.passages import compare_texts
+from docsim.reading.queries import Query
+from docsim.runtime.run import Run
+from docsim.settings import PathLike
+from docsim.text.analyser import Analyser
+from docsim.writing.atomic import atomic_file
+from docsim.writing.output import check_suffix
+
+MOST_PAIRS = 500
+_LONGEST_TEXT = 20_000  # Of a pair's texts in a report on many, in characters.
+
+WriteReport = Callable[[str, Callable[[], Mapping[str, Any]]], None]
+
+
+@contextmanager
+def html_report(path: PathLike | None, inputs: Iterable[object] = ()) -> Iterator[WriteReport]:
+    """Yield a function of a report's kind and of what makes its values. Without a path, it does nothing."""
+    if path is None:
+        yield lambda *_: None
+        return
+    from docsim.html.rendering import render
+
+    check_suffix(path, (".html", ".htm"))
+    if any(isinstance(one, os.PathLike) and Path(one).resolve() == Path(path).resolve() for one in inputs):
+        raise UsageError(f"{path} is both an input and an output. Give the output another name.")
+    with atomic_file(path) as file:
+
+        def write(kind: str, values: Callable[[], Mapping[str, Any]]) -> None:
+            file.write(render(f"report_{kind}.html", **values()))
+
+        yield write
+
+
+def pairs_view(pairs: list[tuple[dict[str, Any], Query, Query]], analyser: Analyser, run: Run) -> dict[str, Any]:
+    """`pairs` has each row of `duplicates` with its two documents."""
+    from docsim.html.views import comparison_view
+
+    def show(pair: tuple[dict[str, Any], Query, Query]) -> dict[str, Any]:
+        row, one, other = pair
+        texts = one.text[:_LONGEST_TEXT], other.text[:_LONGEST_TEXT]
+        is_cut = max(len(one.text), len(other.text)) > _LONGEST_TEXT
+        return comparison_view(compare_texts(*texts, analyser), (one.id, other.id), texts) | row | {"is_cut": is_cut}
+
+    return {"pairs": run.each("report", show, pairs), "longest": _LONGEST_TEXT, **run_view(run)}
+
+
+def run_view(run: Run) -> dict[str, Any]:
+    """Files go by their names alone, since a report is sent to others."""
+    files = [Path(file["file"]).name for file in run.details["files"]]
+    return {"counts": run.counts, "files": files}

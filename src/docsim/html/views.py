@@ -1,0 +1,79 @@
+"""Results cut into what the templates show. Texts are cut here, by characters, so no offset reaches a browser."""
+
+from collections.abc import Iterable
+from itertools import pairwise
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from docsim.index.check import Report
+from docsim.index.snapshot import Snapshot
+from docsim.index.writer import find_all
+from docsim.overlap.passages import Comparison
+from docsim.reading.queries import as_queries
+
+_CONTEXT = 90
+
+
+class Piece(NamedTuple):
+    text: str
+    mark: int  # From 1: the source or passage that it belongs to. 0 for none, and -1 where nothing was checked.
+
+
+class Excerpt(NamedTuple):
+    before: str
+    passage: str
+    after: str
+
+
+def cut(text: str, spans: Iterable[tuple[int, int, int]]) -> list[Piece]:
+    """The text in pieces, by (start, end, mark). Where spans overlap, the earlier one in the list shows."""
+    marks = np.zeros(len(text), np.int32)
+    for start, end, mark in reversed(list(spans)):
+        marks[start:end] = mark
+    edges = [0, *(np.flatnonzero(np.diff(marks)) + 1).tolist(), len(text)] if text else []
+    return [Piece(text[start:end], int(marks[start])) for start, end in pairwise(edges)]
+
+
+def excerpt(text: str, start: int, end: int) -> Excerpt:
+    before, after = text[max(start - _CONTEXT, 0) : start], text[end : end + _CONTEXT]
+    before = "… " + before.split(" ", 1)[-1] if start > _CONTEXT else before
+    return Excerpt(before, text[start:end], after.rsplit(" ", 1)[0] + " …" if end + _CONTEXT < len(text) else after)
+
+
+def comparison_view(comparison: Comparison, names: tuple[str, str], texts: tuple[str, str]) -> dict[str, Any]:
+    numbered = list(enumerate(comparison["passages"], 1))
+    return {
+        **comparison,
+        "names": names,
+        "sides": (
+            cut(texts[0], ((passage["start"], passage["end"], number) for number, passage in numbered)),
+            cut(texts[1], ((passage["other_start"], passage["other_end"], number) for number, passage in numbered)),
+        ),
+    }
+
+
+def check_view(report: Report, text: str, snapshot: Snapshot) -> dict[str, Any]:
+    documents = np.sort(find_all(snapshot, [source["id"] for source in report["sources"]]))
+    texts = {record.id: record.text for record in as_queries(snapshot.records(documents))}
+    sources = [
+        {
+            **source,
+            "excerpts": [
+                (
+                    excerpt(text, one["start"], one["end"]),
+                    excerpt(texts[source["id"]], one["other_start"], one["other_end"]),
+                )
+                for one in source["passages"]
+            ],
+        }
+        for source in report["sources"]
+    ]
+    spans = [
+        (passage["start"], passage["end"], number)
+        for number, source in enumerate(report["sources"], 1)
+        for passage in source["passages"]
+    ]
+    if report["skipped"]:
+        spans.append((report["skipped"][0], report["skipped"][1], -1))
+    return {**report, "sources": sources, "pieces": cut(text, spans)}

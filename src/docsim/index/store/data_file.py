@@ -1,0 +1,220 @@
+"""A data file: named arrays end to end, and then a checksum for each page of them.
+
+Reading checks the pages that it touches, once each. So opening costs nothing, and no damaged byte reaches a kernel.
+"""
+
+import os
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import IO, Any, TypedDict
+
+import numpy as np
+import pyarrow as pa
+from isal import isal_zlib
+
+from docsim.index.store.manifest import damaged
+from docsim.runtime.arrays import bounds_of, from_buffers, text_buffers
+from docsim.runtime.hashing import mix
+from docsim.runtime.jit import Array, helper, kernel, unsigned
+from docsim.runtime.ragged import gather
+from docsim.runtime.system import release_pages
+from docsim.runtime.workers import ranges
+
+_PAGE = 4096
+_PAGE_WORDS = _PAGE // 8
+_ALIGNMENT = 64
+_CHUNK = 2048 * _PAGE
+
+
+class FileEntry(TypedDict):
+    """What the manifest holds of a data file."""
+
+    name: str
+    size: int
+    checksum: str  # Of the table of page checksums.
+    data_size: int  # Where that table begins.
+    arrays: dict[str, tuple[str, int, int]]  # Type, offset in bytes, and length in items.
+
+
+class FileWriter:
+    """Writes a new data file, one array after another."""
+
+    def __init__(self, file: IO[bytes], name: str) -> None:
+        self._file, self._name = file, name
+        self._arrays: dict[str, tuple[str, int, int]] = {}
+
+    @contextmanager
+    def array(self, name: str, dtype: Any) -> Iterator[Callable[[Array], object]]:
+        """Yield a function that appends values to a new array."""
+        kind, start = np.dtype(dtype).newbyteorder("<"), self._file.tell()
+        yield lambda values: self._file.write(np.ascontiguousarray(values, kind).data)
+        self._arrays[name] = kind.str, start, (self._file.tell() - start) // kind.itemsize
+        self._file.write(bytes(-self._file.tell() % _ALIGNMENT))
+
+    def add(self, name: str, values: Array, dtype: Any = None) -> None:
+        with self.array(name, dtype or values.dtype) as append:
+            append(values)
+
+    @contextmanager
+    def ragged(self, name: str, dtype: Any) -> Iterator[Callable[[Array, Array], None]]:
+        """Yield a function that appends lists, given as their items and their sizes."""
+        sizes = [np.empty(0, np.int64)]
+        with self.array(name, dtype) as append_items:
+
+            def append(items: Array, more_sizes: Array) -> None:
+                append_items(items)
+                sizes.append(more_sizes)
+
+            yield append
+        self.add(f"{name}.bounds", bounds_of(np.concatenate(sizes)))
+
+    def add_strings(self, name: str, parts: Iterable[pa.Array]) -> None:
+        with self.ragged(name, np.uint8) as append:
+            for text, bounds in map(text_buffers, parts):
+                append(text[bounds[0] : bounds[-1]], np.diff(bounds))
+
+    def finish(self) -> FileEntry:
+        """Add the checksums, and force the file to disk."""
+        data_size = self._file.tell()
+        sums = np.empty(-(-data_size // _PAGE), np.uint64)
+        self._file.seek(0)
+        for start in range(0, data_size, _CHUNK):
+            _sum_pages(np.frombuffer(self._file.read(_CHUNK), np.uint64), start // 8, sums[start // _PAGE :])
+        self._file.write(sums.data)
+        self._file.flush()
+        os.fsync(self._file.fileno())
+        return FileEntry(
+            name=self._name, size=self._file.tell(), checksum=_checksum(sums), data_size=data_size, arrays=self._arrays
+        )
+
+
+class DataFile:
+    """A mapped data file. Every read is checked against its bounds and its pages' checksums."""
+
+    def __init__(self, folder: Path, entry: FileEntry) -> None:
+        """Raises FileNotFoundError when the file is gone, which a newer commit may explain."""
+        self.path, self.entry = folder / entry["name"], entry
+        if (size := self.path.stat().st_size) != entry["size"]:
+            raise damaged(self.path, f"this file has {size:,} bytes and should have {entry['size']:,}")
+        with pa.memory_map(os.fsencode(self.path)) as mapped:  # The map outlives its descriptor.
+            self._bytes = np.frombuffer(mapped.read_buffer(), np.uint8)
+        self._bytes.flags.writeable = False
+        data, sums = self._bytes[: entry["data_size"]], self._bytes[entry["data_size"] :]
+        if len(data) % 8 or len(sums) != 8 * -(-len(data) // _PAGE):
+            raise damaged(self.path, "the manifest gives this file a wrong layout")
+        self._pages = data.view(np.uint64), sums.view(np.uint64), np.zeros(len(sums) // 8, bool)
+        self._has_sound_sums = False
+        self._arrays: dict[str, tuple[Array, int]] = {}
+
+    def length(self, name: str) -> int:
+        return len(self._array(name)[0])
+
+    def checked(self, name: str, starts: Array, stops: Array) -> Array:
+        """The mapped array, of which only these ranges may be read."""
+        values, offset = self._array(name)
+        self._check(offset, values.itemsize, len(values), starts, stops)
+        return values
+
+    def whole(self, name: str) -> Array:
+        return self.checked(name, np.zeros(1, np.int64), np.array([self.length(name)]))
+
+    def take(self, name: str, positions: Array) -> Array:
+        positions = positions.astype(np.int64, copy=False)
+        return self.checked(name, positions, positions + 1)[positions]
+
+    def spans(self, name: str, rows: Array) -> tuple[Array, Array]:
+        """Where these lists of a ragged array start and stop."""
+        rows = rows.astype(np.int64, copy=False)
+        bounds = self.checked(f"{name}.bounds", rows, rows + 2)
+        return bounds[rows], bounds[rows + 1]
+
+    def lists(self, name: str, rows: Array) -> tuple[Array, Array]:
+        """A copy of these lists of a ragged array: their items, and their bounds among those."""
+        starts, stops = self.spans(name, rows)
+        return gather(self.checked(name, starts, stops), starts, stops)
+
+    def strings(self, name: str, rows: Array | None = None) -> pa.Array:
+        """These strings, or all."""
+        if rows is not None:
+            return from_buffers(*self.lists(name, rows))
+        strings = from_buffers(self.whole(name), self.whole(f"{name}.bounds"))
+        try:
+            strings.validate(full=True)
+        except pa.ArrowException:
+            raise damaged(self.path, f"{name} is not a list of strings") from None
+        return strings
+
+    def release(self) -> None:
+        """Let go of the pages that have been read, so that a pass over the file takes no memory."""
+        release_pages(self._bytes)
+
+    def verify(self) -> None:
+        """Check every byte, whatever was checked before."""
+        self._check_sums()
+        self._pages[2][:] = False
+        size = self.entry["data_size"]
+        for start, stop in ranges(size, 8 * _CHUNK):
+            self._check(0, 1, size, np.array([start]), np.array([stop]))
+            self.release()
+
+    def _array(self, name: str) -> tuple[Array, int]:
+        if name not in self._arrays:
+            try:
+                kind, offset, length = self.entry["arrays"][name]
+                self._arrays[name] = np.frombuffer(self._pages[0], kind, length, offset), offset
+            except (KeyError, TypeError, ValueError):
+                raise damaged(self.path, f"the array {name} is missing") from None
+        return self._arrays[name]
+
+    def _check(self, offset: int, item_size: int, length: int, starts: Array, stops: Array) -> None:
+        if not self._has_sound_sums:
+            self._check_sums()
+        fault = _check_ranges(*self._pages, offset, item_size, length, starts, stops)
+        if fault == -2:
+            raise damaged(self.path, "it points outside one of its arrays")
+        if fault >= 0:
+            raise damaged(self.path, f"the checksum of the page at byte {fault * _PAGE:,} is wrong")
+
+    def _check_sums(self) -> None:
+        if _checksum(self._pages[1]) != self.entry["checksum"]:
+            raise damaged(self.path, "this file's checksum is wrong")
+        self._has_sound_sums = True
+
+
+def _checksum(sums: Array) -> str:
+    return f"{isal_zlib.crc32(sums.data):08x}"
+
+
+@helper
+def _page_sum(words: Array, start: int, first_word: int) -> np.uint64:
+    """`mix` is one to one, so a change to any one word changes the sum. Its place in the file goes in too."""
+    total = unsigned(0)
+    for at in range(unsigned(start), unsigned(min(start + _PAGE_WORDS, len(words)))):
+        total += mix(words[at] + (unsigned(first_word) + at) * unsigned(0x9E3779B97F4A7C15))
+    return total
+
+
+@kernel
+def _sum_pages(words: Array, first_word: int, sums: Array) -> int:
+    count = (len(words) + _PAGE_WORDS - 1) // _PAGE_WORDS
+    for page in range(count):
+        sums[page] = _page_sum(words, page * _PAGE_WORDS, first_word)
+    return count
+
+
+@kernel
+def _check_ranges(
+    words: Array, sums: Array, is_sound: Array, offset: int, item_size: int, length: int, starts: Array, stops: Array
+) -> int:
+    """The first damaged page in these ranges of an array; -2 if one lies outside it; and -1 if all is well."""
+    for row in range(len(starts)):
+        if not 0 <= starts[row] <= stops[row] <= length:
+            return -2
+        first, end = offset + starts[row] * item_size, offset + stops[row] * item_size
+        for page in range(first // _PAGE, (end + _PAGE - 1) // _PAGE):
+            if not is_sound[page]:
+                if _page_sum(words, page * _PAGE_WORDS, 0) != sums[page]:
+                    return page
+                is_sound[page] = True
+    return -1

@@ -1,0 +1,61 @@
+"""A stored table of 64-bit keys, in which a search reads one small bucket."""
+
+from collections.abc import Iterable
+
+import numpy as np
+
+from docsim.index.store.data_file import DataFile, FileWriter
+from docsim.runtime.jit import Array
+
+_HIGH_HALF = np.uint64(0xFFFFFFFF00000000)
+_KEYS_PER_BUCKET = 16
+
+
+def add_keys(writer: FileWriter, name: str, keys: Array) -> None:
+    """Store ascending keys as a ragged array with a list for each value of their top bits."""
+    add_key_parts(writer, name, [keys], len(keys))
+
+
+def add_key_parts(writer: FileWriter, name: str, parts: Iterable[Array], count: int) -> None:
+    """As `add_keys`, for `count` keys that come in parts."""
+    bits = min((count // _KEYS_PER_BUCKET).bit_length(), 32)
+    firsts = np.arange(1 << bits, dtype=np.uint64) << np.uint64(32 - bits) << np.uint64(32)
+    bounds, written, bucket = np.full(len(firsts) + 1, count), 0, 0
+    with writer.array(name, np.uint64) as append:
+        for keys in filter(len, parts):
+            stop = int(np.searchsorted(firsts, keys[-1], "right"))
+            bounds[bucket:stop] = written + np.searchsorted(keys, firsts[bucket:stop])
+            written, bucket = written + len(keys), stop
+            append(keys)
+    writer.add(f"{name}.bounds", bounds, np.int64)
+
+
+def tagged(hashes: Array, numbers: Array) -> Array:
+    """Keys that lead from the high half of a hash to a number."""
+    return hashes & _HIGH_HALF | numbers.astype(np.uint64)
+
+
+def add_numbered(writer: FileWriter, name: str, hashes: Array, numbers: Array | None = None) -> None:
+    """Store a table for `find_numbers`. By default a hash leads to its position."""
+    add_keys(writer, name, np.sort(tagged(hashes, np.arange(len(hashes)) if numbers is None else numbers)))
+
+
+def find_keys(file: DataFile, name: str, wanted: Array) -> tuple[Array, Array]:
+    """The positions in `wanted` of the keys that the table has, and their positions in the table."""
+    buckets, owners, keys, bounds = _read_buckets(file, name, wanted)
+    found = np.flatnonzero(keys == wanted[owners])
+    return owners[found], (file.spans(name, buckets)[0] - bounds[:-1])[owners[found]] + found
+
+
+def find_numbers(file: DataFile, name: str, hashes: Array) -> tuple[Array, Array]:
+    """Pairs of a position in `hashes` and a number stored for it, ascending. Half a hash can match by chance."""
+    _, owners, keys, _ = _read_buckets(file, name, hashes)
+    found = (keys ^ hashes[owners]) & _HIGH_HALF == 0
+    return owners[found], (keys[found] & ~_HIGH_HALF).astype(np.int64)
+
+
+def _read_buckets(file: DataFile, name: str, wanted: Array) -> tuple[Array, Array, Array, Array]:
+    bits = (file.length(f"{name}.bounds") - 1).bit_length() - 1
+    buckets = wanted >> np.uint64(32) >> np.uint64(32 - bits)
+    keys, bounds = file.lists(name, buckets)
+    return buckets, np.arange(len(wanted)).repeat(bounds[1:] - bounds[:-1]), keys, bounds

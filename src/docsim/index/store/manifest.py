@@ -1,0 +1,123 @@
+"""The manifest: the one file that says what an index consists of."""
+
+import json
+import os
+import re
+import zlib
+from collections.abc import Callable
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, TypedDict, TypeVar
+
+from docsim.errors import InputError
+
+if TYPE_CHECKING:
+    from docsim.index.store.data_file import FileEntry
+
+FORMAT_VERSION = 1
+MANIFEST = "manifest.json"
+LOCK = "write.lock"
+DATA_NAME = re.compile(r"[a-z]+-[0-9a-f]{16}\.docsim")
+_FORMAT = "docsim-index"
+_SEAL = re.compile(rb',\n "checksum": "([0-9a-f]{8})"\n\}\n\Z')
+
+Opened = TypeVar("Opened")
+
+
+class Manifest(TypedDict):
+    """docs/index-format.md explains each entry."""
+
+    generation: int
+    written_by: str
+    settings: dict[str, Any]
+    stemmer: str
+    text: dict[str, Any]
+    documents: int
+    documents_with_terms: int
+    changes: int
+    phrase_documents: int
+    phrase_occurrences: int
+    state: "FileEntry"
+    phrases: "FileEntry"
+    segments: "list[FileEntry]"
+
+
+def files_of(manifest: Manifest) -> "list[FileEntry]":
+    return [manifest["state"], manifest["phrases"], *manifest["segments"]]
+
+
+def damaged(path: Path, cause: str) -> InputError:
+    return DamagedIndexError(f"{path}: the index is damaged ({cause}). Restore it from a copy, or build it again.")
+
+
+def is_index(folder: Path) -> bool:
+    """Whether a folder holds our manifest, or else our data files, which make it a damaged index."""
+    try:
+        with (folder / MANIFEST).open("rb") as manifest:
+            if _FORMAT.encode() in manifest.read(256):
+                return True
+    except OSError:
+        pass
+    try:
+        return any(map(DATA_NAME.fullmatch, os.listdir(folder)))
+    except OSError:
+        return False
+
+
+def encode_manifest(manifest: Manifest) -> bytes:
+    """JSON whose last entry is the CRC-32 of all the bytes before it."""
+    whole = {"format": _FORMAT, "format_version": FORMAT_VERSION, **manifest}
+    body = ("{\n" + ",\n".join(f' "{name}": {json.dumps(value)}' for name, value in whole.items())).encode()
+    return body + b',\n "checksum": "%08x"\n}\n' % zlib.crc32(body)
+
+
+def read_manifest(folder: Path) -> Manifest:
+    path = folder / MANIFEST
+    if not is_index(folder):
+        cause = "this is not an index" if folder.exists() else "no such folder"
+        raise InputError(f"{folder}: {cause}. To make an index, run: docsim index build INPUT... -o DIR")
+    try:
+        content = path.read_bytes()
+        manifest = json.loads(content)
+        version = manifest["format_version"]
+    except FileNotFoundError:
+        raise damaged(path, "this file is missing; a first build may not have finished") from None
+    except OSError as error:
+        raise InputError(f"{path}: cannot read this file ({error.strerror}).") from None
+    except (ValueError, TypeError, KeyError, RecursionError):
+        raise damaged(path, "this file is cut off or is not a manifest") from None
+    if isinstance(version, int) and version > FORMAT_VERSION:
+        raise NewerFormatError(
+            f"{folder}: this index has format version {version}, and this docsim reads up to {FORMAT_VERSION}. "
+            "Install a newer docsim."
+        )
+    seal = _SEAL.search(content)
+    if not seal or int(seal[1], 16) != zlib.crc32(content[: seal.start()]):
+        raise damaged(path, "this file's checksum is wrong")
+    if not manifest.keys() >= Manifest.__required_keys__ or not all(
+        DATA_NAME.fullmatch(entry["name"]) for entry in files_of(manifest)
+    ):
+        raise damaged(path, "it does not name the index's files")
+    return manifest
+
+
+class DamagedIndexError(InputError):
+    """A file of the index is missing, cut off or altered."""
+
+
+class NewerFormatError(InputError):
+    """The index was written by a later release."""
+
+
+def open_current(folder: Path, open_files: Callable[[Manifest], Opened]) -> Opened:
+    """Call `open_files` until it has seen one whole commit: a writer may delete the files of the one before."""
+    manifest = read_manifest(folder)
+    while True:
+        try:
+            return open_files(manifest)
+        except OSError as error:
+            previous, manifest = manifest, read_manifest(folder)
+            if manifest == previous:
+                path = Path(error.filename or folder)
+                if isinstance(error, FileNotFoundError):
+                    raise damaged(path, "this file is missing") from None
+                raise InputError(f"{path}: cannot read the index ({error.strerror or error}).") from None

@@ -1,0 +1,208 @@
+"""Building an index, and adding to it, removing from it and compacting it. Each is one commit."""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import asdict, replace
+from pathlib import Path
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from docsim.corpus.scanning import record_digests
+from docsim.errors import InputError, UsageError, counted
+from docsim.index.lexicon import Lexicon
+from docsim.index.phrases import write_phrases
+from docsim.index.segment import take_in, write_fingerprints, write_records, write_terms
+from docsim.index.sequences import terms_of
+from docsim.index.snapshot import Snapshot
+from docsim.index.store.commit import Commit, begin_commit
+from docsim.index.store.data_file import FileEntry
+from docsim.index.store.manifest import Manifest, read_manifest
+from docsim.overlap.phrase_index import SHARED_RUN, PhraseIndex, index_phrases
+from docsim.overlap.texts import gather_texts
+from docsim.reading.columns import EXTRA_FIELDS, METADATA_FIELDS
+from docsim.reading.fields.records import Records
+from docsim.reading.inputs import Inputs
+from docsim.runtime.arrays import TEXT, as_mask, how_many, joined
+from docsim.runtime.hashing import digest
+from docsim.runtime.jit import Array
+from docsim.runtime.run import Run
+from docsim.runtime.spill import Spillable
+from docsim.runtime.workers import ranges
+from docsim.settings import IndexSettings, InputSettings, TextSettings
+from docsim.text.analyser import Analyser
+from docsim.text.languages import language_number, stemmer_version
+from docsim.version import __version__
+
+_DOCUMENTS_PER_READ = 8192
+
+
+def build_index(folder: Path, inputs: Inputs, analyser: Analyser, settings: IndexSettings, run: Run) -> None:
+    with begin_commit(folder, create=True) as commit:
+        _build(commit, inputs, analyser, settings, _next_generation(folder), run)
+
+
+def compact_index(folder: Path, run: Run) -> None:
+    """Build again from the stored records, with the index's settings."""
+    with begin_commit(folder) as commit:
+        manifest = read_manifest(folder)
+        text = TextSettings(language=manifest["text"]["language"], stop_words=manifest["text"]["stop_words"])
+        inputs, settings = Inputs(folder, None, InputSettings(), run), IndexSettings(**manifest["settings"])
+        _build(commit, inputs, Analyser(text), settings, manifest["generation"] + 1, run)
+
+
+def add_records(folder: Path, inputs: Inputs, run: Run) -> None:
+    """The new records become a segment. Phrase counts and stock text stay as they were."""
+    with begin_commit(folder) as commit:
+        before = Snapshot.open(folder)
+        if before.stemmer_problem:
+            run.warn(before.stemmer_problem)
+        unchanged: list[pa.Array] = []
+        intake = take_in((_new_records(before, some, unchanged, run) for some in _read(inputs)), before.analyser, run)
+        ids = intake.corpus.catalogue.ids
+        _check_no_clash(ids, unchanged, inputs.settings)
+        replaced = np.sort(before.find(ids))
+        replaced = replaced[replaced >= 0]
+        run.counts.update(added=len(ids) - len(replaced), replaced=len(replaced), unchanged=sum(map(len, unchanged)))
+        run.no_part["not_sampled"] = 0
+        if not len(ids):
+            return
+        writer = commit.new_file("segment")
+        write_records(writer, intake, run)
+        lexicon, terms = write_terms(writer, intake, _without(before, replaced), before.settings, run)
+        texts = gather_texts(terms, np.ones(len(ids), bool), run)
+        write_fingerprints(writer, texts, Spillable.of(texts.terms), digest(terms.stems), before.stock, run)
+        with run.stage("commit"):
+            commit.publish(_changed(commit, before, lexicon, replaced, [writer.finish()], len(ids)))
+
+
+def remove_records(folder: Path, ids: Iterable[str], run: Run) -> None:
+    """Remove all of these, or none if one is not there."""
+    with begin_commit(folder) as commit:
+        before = Snapshot.open(folder)
+        documents = np.unique(find_all(before, ids, "Nothing was removed."))
+        run.counts["removed"] = len(documents)
+        if len(documents):
+            commit.publish(_changed(commit, before, _without(before, documents), documents, [], 0))
+
+
+def find_all(snapshot: Snapshot, ids: Iterable[str], outcome: str = "") -> Array:
+    """The documents of these ids. Raises UsageError if one is not in the index."""
+    wanted = pa.array([str(id).encode(errors="replace") for id in ids], TEXT)
+    documents = snapshot.find(wanted)
+    if missing := np.flatnonzero(documents < 0).tolist():
+        live = np.arange(min(snapshot.firsts[-1], len(snapshot.removed) + 1))
+        example = [f"Its ids look like {id!r}." for id in snapshot.ids(live[snapshot.is_live(live)][:1]).to_pylist()]
+        more = f", nor {counted(len(missing) - 1, 'other')} of those given" if missing[1:] else ""
+        problem = f"The index has no record with the id {wanted[missing[0]].as_py()[:200]!r}{more}."
+        raise UnknownIdError(" ".join(filter(None, [problem, *example, outcome])))
+    return documents
+
+
+class UnknownIdError(UsageError):
+    """The index has no record with an id that was asked for."""
+
+
+def _read(inputs: Inputs) -> Iterator[Records]:
+    return (records for _, records in inputs.batches(METADATA_FIELDS + EXTRA_FIELDS))
+
+
+def _next_generation(folder: Path) -> int:
+    try:
+        return read_manifest(folder)["generation"] + 1
+    except InputError:
+        return 1
+
+
+def _build(
+    commit: Commit, inputs: Inputs, analyser: Analyser, settings: IndexSettings, generation: int, run: Run
+) -> None:
+    def count_phrases() -> tuple[PhraseIndex, Spillable]:
+        texts = gather_texts(terms, np.ones(count, bool), run)
+        return index_phrases(texts, terms, settings, run, SHARED_RUN), run.memory.hold(texts.terms)
+
+    segment, phrases = commit.new_file("segment"), commit.new_file("phrases")
+    run.steps.begin("index")
+    intake = run.steps.once("terms", lambda: take_in(_read(inputs), analyser, run))
+    count = len(intake.corpus.catalogue)
+    write_records(segment, intake, run)
+    lexicon, terms = write_terms(segment, intake, Lexicon.empty(), settings, run)
+    del intake
+    index, text_terms = run.steps.once("phrases", count_phrases)
+    stock, occurrences = write_phrases(phrases, index, settings.stock_df, run)
+    texts, term_hashes = index.texts, index.term_hashes
+    del index
+    write_fingerprints(segment, texts, text_terms, term_hashes, stock, run)
+    run.counts["documents"] = count
+    analyser.main_language = language_number(run.details.get("main_language", "auto"))
+    with run.stage("commit"):
+        manifest = Manifest(
+            generation=generation,
+            written_by=__version__,
+            settings=asdict(settings),
+            stemmer=stemmer_version(),
+            documents=count,
+            documents_with_terms=lexicon.documents,
+            changes=0,
+            phrase_documents=terms.documents,
+            phrase_occurrences=occurrences,
+            state=_write_state(commit, lexicon, np.empty(0, np.int64)),
+            phrases=phrases.finish(),
+            segments=[segment.finish()],
+            text=analyser.describe(),
+        )
+        commit.publish(manifest)
+
+
+def _changed(
+    commit: Commit, before: Snapshot, lexicon: Lexicon, removed: Array, segments: list[FileEntry], added: int
+) -> Manifest:
+    manifest = before.manifest.copy()
+    manifest["generation"] += 1
+    manifest["written_by"] = __version__
+    manifest["documents"] += added - len(removed)
+    manifest["documents_with_terms"] = lexicon.documents
+    manifest["changes"] += added + len(removed)
+    manifest["state"] = _write_state(commit, lexicon, np.sort(np.concatenate([before.removed, removed])))
+    manifest["segments"] = manifest["segments"] + segments
+    return manifest
+
+
+def _write_state(commit: Commit, lexicon: Lexicon, removed: Array) -> FileEntry:
+    state = commit.new_file("state")
+    lexicon.write(state)
+    state.add("removed", removed, np.int64)
+    return state.finish()
+
+
+def _without(snapshot: Snapshot, documents: Array) -> Lexicon:
+    lexicon = snapshot.lexicon
+    for start, stop in ranges(len(documents), _DOCUMENTS_PER_READ):
+        tokens, bounds = snapshot.sequences(documents[start:stop])
+        owners = np.repeat(np.arange(stop - start), np.diff(bounds))
+        lexicon = lexicon.without(terms_of(tokens)[tokens != 0], owners[tokens != 0])
+    return lexicon
+
+
+def _new_records(snapshot: Snapshot, records: Records, unchanged: list[pa.Array], run: Run) -> Records:
+    """Less those that the index has as they are. An id that docsim made up replaces nothing: it gets `(2)` added."""
+    ids, digests = records.table["id"], record_digests(records.table)
+    is_new, rows, attempt = np.ones(len(ids), bool), np.arange(len(ids)), 1
+    while len(rows):
+        found = snapshot.find(ids.take(rows))
+        rows, (documents, positions) = rows[found >= 0], np.unique(found[found >= 0], return_inverse=True)
+        is_new[rows] = record_digests(snapshot.records(documents))[positions] != digests[rows]
+        rows, attempt = rows[is_new[rows] & ~records.given[rows]], attempt + 1
+        ids = pc.if_else(np.isin(np.arange(len(ids)), rows), joined(records.table["id"], f"({attempt})"), ids)
+    run.counts["renamed"] += how_many(as_mask(pc.not_equal(ids, records.table["id"])) & is_new)
+    unchanged.append(ids.filter(~is_new))
+    return replace(records, table=records.table.set_column(0, "id", ids)).where(is_new)
+
+
+def _check_no_clash(ids: pa.Array, unchanged: list[pa.Array], settings: InputSettings) -> None:
+    clashes = ids.filter(pc.is_in(ids, pa.concat_arrays([ids[:0], *unchanged])))
+    if len(clashes) and not settings.skip_bad:
+        raise InputError(
+            f"The id {clashes[0].as_py()[:200]!r} is on two different records of the input, one of which the index "
+            "has. Use --skip-bad to keep the other."
+        )

@@ -1,0 +1,264 @@
+"""Weights each document's terms: the cut vectors for the join, and the whole vectors for refining."""
+
+import math
+from dataclasses import dataclass
+from fractions import Fraction
+from functools import lru_cache
+from typing import NamedTuple
+
+import numpy as np
+
+from docsim.corpus.terms import Terms
+from docsim.corpus.word_forms import SpillableBatch, TermBatch
+from docsim.linking.copies import vector_hashes
+from docsim.linking.vectors import LOW_HALF, UNIT, Vectors
+from docsim.runtime.arrays import bounds_of, how_many
+from docsim.runtime.jit import Array, helper, kernel, signed, unsigned
+from docsim.runtime.run import Run
+from docsim.runtime.spill import Spillable
+from docsim.settings import LinkSettings
+
+_RARE, _KEPT, _COMMON = range(3)
+# The low bits of a weight's float give way to the term's position in its batch, which breaks ties.
+_POSITION_MASK = (1 << 24) - 1
+_DAMPED = 1 + np.log(np.arange(256).clip(1))
+
+
+class SpillableVectors(NamedTuple):
+    """As Vectors, with entries that may be on disk."""
+
+    spans: Array
+    entries: Spillable
+    cuts: Array  # Places in `entries` that no vector crosses, from the first to the last.
+    hashes: Array  # As `vector_hashes` gives them.
+
+    def take(self, documents: Array) -> Vectors:
+        """One vector for each of these documents."""
+        if not self.entries.bytes_to_load:
+            return Vectors(self.spans[documents], self.entries.load())
+        entries, bounds = self.entries.gather(*self.spans[documents].T)
+        return Vectors(np.column_stack([bounds[:-1], bounds[1:]]), entries)
+
+
+@dataclass
+class Weighted:
+    """Vectors by document, over terms that are numbered from the commonest to the rarest."""
+
+    cut: Vectors  # Entries ascend by term. Empty for a document that takes no part.
+    whole: SpillableVectors | None
+    terms: Array  # For each of these numbers, the term's number in `Terms`.
+    kept_terms: int  # Those that pass the frequency cuts.
+
+
+class Lexicon(NamedTuple):
+    numbers: Array
+    idf: Array
+    frequency: Array  # _RARE, _KEPT or _COMMON.
+
+
+class _Bag(NamedTuple):
+    """One record's distinct terms, as positions in its batch, and room to weigh them."""
+
+    terms: Array
+    counts: Array  # By position in the batch. All zero between records.
+    weights: Array
+    keys: Array
+
+
+def openaire_word_filter(settings: LinkSettings, _: object, df: Array, documents: int) -> Array:
+    """The preset's frequency cuts, which apply to words."""
+    return (df >= settings.min_df) & (df <= math.floor(_share(settings.max_df, documents)))
+
+
+def weigh(
+    terms: Terms, document_count: int, settings: LinkSettings, run: Run, numbers: Array | None = None
+) -> Weighted:
+    """Steps 2 and 3 of the method. This uses up `terms.batches`. `numbers` gives the terms other numbers."""
+    lexicon, by_frequency = make_lexicon(terms.df, terms.documents, settings)
+    lexicon = lexicon if numbers is None else lexicon._replace(numbers=numbers)
+    batches, terms.batches = terms.batches, []
+    cut_starts = bounds_of([int(_cut_sizes(batch.rest, settings).sum()) for batch in batches])
+    whole_starts = bounds_of([int(batch.rest.distinct.sum()) * settings.refine for batch in batches])
+    run.memory.require(8 * cut_starts[-1] + 40 * document_count, "the vectors")
+    cut = Vectors(np.zeros((document_count, 2), np.int64), np.empty(cut_starts[-1], np.int64))
+    count, entries = document_count * settings.refine, run.memory.empty((int(whole_starts[-1]),), np.int64)
+    whole = SpillableVectors(np.zeros((count, 2), np.int64), entries, whole_starts, np.zeros(count, np.uint64))
+
+    def weigh_batch(item: tuple[int, SpillableBatch]) -> None:
+        number, batch = item[0], item[1].load()
+        start, stop = whole_starts[number : number + 2].tolist()
+        local = Lexicon(*(column[batch.terms] for column in lexicon))
+        own = Vectors(np.zeros((len(batch.documents), 2), np.int64), np.empty(stop - start, np.int64))
+        limits = (settings.top_terms, max(settings.min_terms, 1))
+        _weigh(batch, local, _bag(batch), *limits, cut, cut_starts[number], settings.refine, own)
+        if settings.refine:
+            rows = np.flatnonzero(batch.documents >= 0)
+            whole.spans[batch.documents[rows]] = own.spans[rows] + start
+            whole.hashes[batch.documents[rows]] = vector_hashes(own)[rows]
+            entries.write(start, own.entries)
+
+    with run.stage("vectors", len(batches)) as stage:
+        for _ in run.workers.map(weigh_batch, ((len(batches) - 1, batches.pop()) for _ in range(len(batches)))):
+            stage.done += 1
+    run.memory.watch(entries)
+    return Weighted(cut, whole if settings.refine else None, by_frequency, how_many(lexicon.frequency == _KEPT))
+
+
+def weigh_few(batch: TermBatch, df: Array, documents: int, settings: LinkSettings) -> tuple[Vectors, Vectors, Array]:
+    """As `weigh`, for one batch that numbers its terms and documents from 0. No document is too short for it.
+
+    Returns the cut vectors, those that give the scores, and the terms by their numbers in both.
+    """
+    lexicon, by_frequency = make_lexicon(df, documents, settings)
+    spans, entries = np.zeros((2, len(batch.documents), 2), np.int64), np.empty((2, len(batch.tokens)), np.int64)
+    cut, whole = Vectors(spans[0], entries[0]), Vectors(spans[1], entries[1])
+    _weigh(batch, lexicon, _bag(batch), settings.top_terms, 1, cut, 0, settings.refine, whole)
+    return cut, whole if settings.refine else cut, by_frequency
+
+
+def _cut_sizes(batch: TermBatch, settings: LinkSettings) -> Array:
+    return np.minimum(batch.distinct, min(settings.top_terms, 2**31 - 1))
+
+
+def _bag(batch: TermBatch) -> _Bag:
+    room = int(batch.distinct.max(initial=0)) + 1
+    return _Bag(
+        np.empty(room, np.uint32), np.zeros(len(batch.terms), np.int32), np.empty(room), np.empty(room, np.int64)
+    )
+
+
+@lru_cache(16)
+def _share(share: float, documents: int) -> Fraction:
+    """Exactly as written: 0.07 of 100 is 7, not the 7.000000000000001 of floats."""
+    return Fraction(repr(share)) * documents
+
+
+def make_lexicon(df: Array, documents: int, settings: LinkSettings) -> tuple[Lexicon, Array]:
+    """How terms with these frequencies weigh, and the terms from the commonest to the rarest."""
+    positions = np.arange(len(df))
+    by_frequency = np.sort(positions - (df << 32)) & LOW_HALF
+    numbers = np.empty(len(df), np.int64)
+    numbers[by_frequency] = positions
+    frequency = np.full(len(df), _KEPT, np.uint8)
+    idf = np.log((documents + (not settings.preset)) / df)
+    if settings.preset:
+        frequency[idf <= 0] = _RARE
+    else:
+        frequency[df > math.ceil(_share(settings.max_df, documents))] = _COMMON
+        frequency[df < settings.min_df] = _RARE
+    return Lexicon(numbers, idf, frequency), by_frequency
+
+
+@helper
+def _count(tokens: Array, start: int, stop: int, bag: _Bag, size: int) -> int:
+    for at in range(unsigned(start), unsigned(stop)):
+        term = tokens[at]
+        bag.terms[unsigned(size)] = term
+        size += bag.counts[term] == 0
+        bag.counts[term] += 1
+    return size
+
+
+@helper
+def _unit_factor(weights: Array, size: int) -> float:
+    """What scales these weights to length UNIT. The squares add up as integers, so their order does not matter."""
+    largest = 0.0
+    for at in range(size):
+        largest = max(largest, weights[at])
+    scale = 2.0**19 / largest
+    squares = 0
+    for at in range(size):
+        squares += signed((weights[at] * scale) ** 2 + 0.5)
+    return UNIT * scale / math.sqrt(squares)
+
+
+@helper
+def _heaviest(bag: _Bag, size: int, lexicon: Lexicon, top_terms: int) -> int:
+    """Leave the keys of the heaviest terms that pass the frequency cuts at the front of `bag.keys`; count them."""
+    count = 0
+    for wanted in (_KEPT, _COMMON):  # A record that the upper cut would empty is spared it.
+        for at in range(size):
+            term = bag.terms[at]
+            weight = np.float64(bag.counts[term] * lexicon.idf[term])
+            bag.keys[unsigned(count)] = (weight.view(np.int64) + (_POSITION_MASK >> 1) | _POSITION_MASK) - term
+            count += lexicon.frequency[term] == wanted
+        if count:
+            break
+    return count if count <= top_terms else _select(bag.keys, count, top_terms)
+
+
+@helper
+def _select(keys: Array, count: int, wanted: int) -> int:
+    """Move the `wanted` largest of the distinct `keys[:count]` to the front, by quickselect without branches."""
+    low, high = 0, count
+    while low < wanted < high:
+        first, middle, last = keys[low], keys[(low + high) >> 1], keys[high - 1]
+        pivot = max(min(first, middle), min(max(first, middle), last))
+        pivot = max(pivot, min(first, last) + 1)  # Something falls on each side.
+        split = unsigned(low)
+        for at in range(unsigned(low), unsigned(high)):
+            key = keys[at]
+            keys[at] = keys[split]
+            keys[split] = key
+            split += unsigned(key >= pivot)
+        low, high = (signed(split), high) if signed(split) <= wanted else (low, signed(split))
+    return wanted
+
+
+@helper
+def _write_cut(bag: _Bag, size: int, lexicon: Lexicon, entries: Array, start: int) -> None:
+    for at in range(size):
+        term = _POSITION_MASK - (bag.keys[at] & _POSITION_MASK)
+        bag.weights[at] = bag.counts[term] * lexicon.idf[term]
+        bag.keys[at] = lexicon.numbers[term] << 32
+    factor = _unit_factor(bag.weights, size)
+    for at in range(size):
+        key, before = bag.keys[at], 0
+        for other in range(size):
+            before += bag.keys[other] < key
+        entries[start + before] = key | max(1, signed(bag.weights[at] * factor + 0.5))  # The join needs sums above 0.
+
+
+@helper
+def _write_whole(bag: _Bag, size: int, lexicon: Lexicon, entries: Array, start: int) -> int:
+    """Weight is (1 + ln tf) * sqrt(idf). Returns where the vector ends."""
+    for at in range(size):
+        count = bag.counts[bag.terms[at]]
+        damped = _DAMPED[count] if count < len(_DAMPED) else 1 + math.log(count)
+        bag.weights[at] = damped * math.sqrt(lexicon.idf[bag.terms[at]])
+    factor = _unit_factor(bag.weights, size)
+    for at in range(size):
+        entries[start] = lexicon.numbers[bag.terms[at]] << 32 | signed(bag.weights[at] * factor + 0.5)
+        start += bag.weights[at] > 0
+    return start
+
+
+@kernel
+def _weigh(
+    batch: TermBatch,
+    lexicon: Lexicon,
+    bag: _Bag,
+    top_terms: int,
+    min_terms: int,
+    cut: Vectors,
+    cut_at: int,
+    with_whole: bool,
+    whole: Vectors,
+) -> None:
+    """`cut` has a vector for each document, and `whole` one for each record of the batch."""
+    whole_at = 0
+    fields = (len(batch.bounds) - 1) // max(len(batch.documents), 1)
+    for record, document in enumerate(batch.documents):
+        title = record * fields
+        size = _count(batch.tokens, batch.bounds[title], batch.bounds[title + fields], bag, 0)
+        kept = _heaviest(bag, size, lexicon, top_terms)
+        if kept >= min_terms:
+            _write_cut(bag, kept, lexicon, cut.entries, cut_at)
+            cut.spans[document, 0], cut.spans[document, 1] = cut_at, cut_at + kept
+            cut_at += kept
+            if with_whole:
+                _count(batch.tokens, batch.bounds[title], batch.bounds[title + 1], bag, size)  # The title, again.
+                whole.spans[record, 0] = whole_at
+                whole.spans[record, 1] = whole_at = _write_whole(bag, size, lexicon, whole.entries, whole_at)
+        for at in range(size):
+            bag.counts[bag.terms[at]] = 0

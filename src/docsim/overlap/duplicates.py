@@ -1,0 +1,145 @@
+"""`duplicates`, from records to rows."""
+
+from collections.abc import Callable, Iterator, Sequence
+from functools import partial
+from typing import Any, NamedTuple
+
+import numpy as np
+import pyarrow as pa
+
+from docsim.citations.citation import CITED_FIELDS
+from docsim.corpus.catalogue import Catalogue
+from docsim.corpus.fields import Beside
+from docsim.errors import counted
+from docsim.overlap.copies import MOST_COPIES, pair_documents, warn_of_huge_groups
+from docsim.overlap.groups import group_duplicates
+from docsim.overlap.matches import Matches, match_texts
+from docsim.overlap.phrase_index import SHARED_RUN, PhraseIndex, read_phrases
+from docsim.overlap.verdicts import DUPLICATE, UNRELATED, VERDICTS, text_reasons, text_verdicts, weigh_metadata
+from docsim.reading.columns import TEXT_FIELDS
+from docsim.reading.inputs import Inputs
+from docsim.reading.queries import Query, as_queries
+from docsim.runtime.arrays import TEXT, how_many, joined
+from docsim.runtime.jit import Array
+from docsim.runtime.run import Run
+from docsim.runtime.workers import ranges
+from docsim.settings import DuplicateSettings
+from docsim.text.analyser import Analyser
+from docsim.writing.output import Result
+
+COLUMNS = [
+    pa.field("id", pa.string(), False),
+    pa.field("other_id", pa.string(), False),
+    pa.field("score", pa.float64(), False),
+    pa.field("covered", pa.float64()),
+    pa.field("other_covered", pa.float64()),
+    pa.field("jaccard", pa.float64(), False),
+    pa.field("shared_phrases", pa.int32(), False),
+    pa.field("verdict", pa.string(), False),
+    pa.field("reason", pa.string(), False),
+]
+_ROWS_PER_BATCH = 1 << 16
+_PAIRS_JUDGED_AT_ONCE = 1 << 15
+
+
+class Judged(NamedTuple):
+    matches: Matches
+    group_sizes: Array
+    verdicts: Array
+    notes: pa.Array  # What the metadata adds to each reason.
+
+
+class Found(NamedTuple):
+    pairs: Result  # Ordered by their ids.
+    groups: Callable[[], Result]
+    best: Callable[[int], list[tuple[dict[str, Any], Query, Query]]]  # So many rows, with their documents.
+
+
+def find_duplicates(
+    inputs: Inputs,
+    analyser: Analyser,
+    settings: DuplicateSettings,
+    run: Run,
+    keep: Sequence[str] = (),
+    with_texts: bool = False,
+) -> Found:
+    """The fields in `keep` are added for both ends of a pair. `best` needs `with_texts`."""
+    kept = list(dict.fromkeys([*CITED_FIELDS, *keep, *TEXT_FIELDS * with_texts]))
+    corpus, index = read_phrases(inputs, analyser, settings, run, SHARED_RUN, kept)
+    matches, group_sizes = match_documents(corpus.catalogue, index, settings, run)
+    del index
+    with run.stage("verdicts"):
+        judged = judge_pairs(matches, group_sizes, partial(corpus.fields.take, CITED_FIELDS), settings, run)
+    if not len(judged.matches):
+        run.warn("No duplicates: " + why_no_pairs(settings, run))
+    ids, beside = corpus.catalogue.ids, Beside(corpus.fields, keep)
+    schema = pa.schema([*COLUMNS, *beside.fields()])
+    batches = (
+        pa.record_batch([*columns, *beside.values(*ends.T)], schema=schema)
+        for ends, columns in pair_columns(judged, ids, settings)
+    )
+    ends, scores = (values[judged.verdicts == DUPLICATE] for values in (judged.matches.ends, judged.matches.score))
+
+    def best(count: int) -> list[tuple[dict[str, Any], Query, Query]]:
+        order = np.argsort(-judged.matches.score, kind="stable")[:count]
+        some = Judged(judged.matches.take(order), *(values.take(order) for values in judged[1:]))
+        batches = (
+            pa.record_batch(columns, schema=pa.schema(COLUMNS)) for _, columns in pair_columns(some, ids, settings)
+        )
+        ones, others = (
+            as_queries(corpus.fields.take(TEXT_FIELDS, documents).append_column("id", ids.take(documents)))
+            for documents in some.matches.ends.T
+        )
+        return list(zip((row for batch in batches for row in batch.to_pylist()), ones, others, strict=True))
+
+    return Found(Result(schema, batches), lambda: group_duplicates(ids, ends, scores), best)
+
+
+def match_documents(
+    catalogue: Catalogue, index: PhraseIndex, settings: DuplicateSettings, run: Run
+) -> tuple[Matches, Array]:
+    """The pairs of documents whose texts match, as `pair_documents` gives them."""
+    matches = match_texts(index, catalogue.is_query, settings, run)
+    one_sided = bool(catalogue.is_query.all() and catalogue.is_target.all())
+    matches, group_sizes = pair_documents(catalogue.is_query, catalogue.is_target, one_sided, index.texts, matches, run)
+    if group_sizes.any():
+        warn_of_huge_groups(how_many(index.texts.targets > MOST_COPIES), int(group_sizes.max()), run)
+    return matches, group_sizes
+
+
+def judge_pairs(
+    matches: Matches, group_sizes: Array, cited: Callable[[Array], pa.Table], settings: DuplicateSettings, run: Run
+) -> Judged:
+    """`cited` gives the CITED_FIELDS of some documents. The pairs that turn out unrelated are dropped."""
+    verdicts, notes = text_verdicts(matches, settings), [pa.array([], TEXT)]
+    for start, stop in ranges(len(matches), _PAIRS_JUDGED_AT_ONCE):
+        some = matches.take(slice(start, stop))
+        documents, positions = np.unique(some.ends, return_inverse=True)
+        some.ends = positions.reshape(-1, 2)
+        verdicts[start:stop], more = weigh_metadata(some, verdicts[start:stop], cited(documents))
+        notes.append(more)
+    related = verdicts != UNRELATED
+    run.counts["pairs"] = how_many(related)
+    run.counts.update(dict(zip(VERDICTS, np.bincount(verdicts, minlength=len(VERDICTS)).tolist(), strict=False)))
+    return Judged(
+        matches.take(related), group_sizes[related], verdicts[related], pa.concat_arrays(notes).filter(related)
+    )
+
+
+def pair_columns(judged: Judged, ids: pa.Array, settings: DuplicateSettings) -> Iterator[tuple[Array, list[pa.Array]]]:
+    """Yield some pairs' ends, and their COLUMNS."""
+    for start, stop in ranges(len(judged.matches), _ROWS_PER_BATCH):
+        some, verdicts = judged.matches.take(slice(start, stop)), judged.verdicts[start:stop]
+        covered = [pa.array(share, mask=np.isnan(share)) for share in some.covered.T.copy()]
+        reasons = joined(
+            text_reasons(some, verdicts, judged.group_sizes[start:stop], settings), judged.notes[start:stop]
+        )
+        measures = [some.score, *covered, some.jaccard, some.shared_phrases]
+        yield some.ends, [*map(ids.take, some.ends.T), *measures, pa.array(VERDICTS).take(verdicts), reasons]
+
+
+def why_no_pairs(settings: DuplicateSettings, run: Run) -> str:
+    if run.counts["documents"] < 2:
+        return f"the input has {counted(run.counts['documents'], 'document')} with text, and a pair needs two."
+    shared = f" with --min-shared {settings.min_shared}" if settings.min_shared > 1 else ""
+    return f"no pair reaches --min-score {settings.min_score}{shared}. A lower one shows pairs that share less."

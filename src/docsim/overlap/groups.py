@@ -1,0 +1,32 @@
+"""Groups of duplicates around a representative. Every member matches the representative itself, so nothing chains."""
+
+import numpy as np
+import pyarrow as pa
+
+from docsim.runtime.arrays import bounds_of
+from docsim.runtime.jit import Array
+from docsim.writing.output import Result
+
+SCHEMA = pa.schema([("id", pa.string(), False), ("group", pa.string(), False), ("score", pa.float64(), False)])
+
+
+def group_duplicates(ids: pa.Array, ends: Array, scores: Array) -> Result:
+    """`group` is the representative's id, and `score` the member's with it. The best connected documents lead."""
+    documents, others = np.concatenate([ends, ends[:, ::-1]]).T
+    order = np.argsort(documents, kind="stable")
+    others, scores = others[order], np.tile(scores, 2)[order]
+    degrees = np.bincount(documents, minlength=len(ids))
+    bounds = bounds_of(degrees)
+    leader, score = np.full(len(ids), -1), np.ones(len(ids))
+    for document in np.argsort(-degrees, kind="stable")[: np.count_nonzero(degrees)].tolist():
+        if leader[document] < 0:
+            own = slice(bounds[document], bounds[document + 1])
+            free = leader[others[own]] < 0
+            if free.any():
+                leader[document] = leader[others[own][free]] = document
+                score[others[own][free]] = scores[own][free]
+    members = np.flatnonzero(leader >= 0)
+    members = members[np.lexsort((members != leader[members], leader[members]))]
+    return Result(
+        SCHEMA, [pa.record_batch([ids.take(members), ids.take(leader[members]), score[members]], schema=SCHEMA)]
+    )

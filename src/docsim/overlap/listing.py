@@ -1,0 +1,92 @@
+"""`phrases`, from records to rows."""
+
+import re
+from collections.abc import Iterator
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from docsim.errors import UsageError
+from docsim.overlap.descriptions import Describer, phrase_weight
+from docsim.overlap.phrase_index import PhraseIndex, index_phrases, read_terms
+from docsim.overlap.texts import gather_texts
+from docsim.overlap.trie import LENGTH, PARENT, TERM
+from docsim.reading.inputs import Inputs
+from docsim.runtime.arrays import TEXT, as_mask, bounds_of, rewrite
+from docsim.runtime.jit import Array
+from docsim.runtime.run import Run
+from docsim.runtime.workers import ranges
+from docsim.settings import PhraseSettings
+from docsim.text.analyser import Analyser
+from docsim.text.words import UNSPACED_PATTERN
+from docsim.writing.output import Result
+
+SCHEMA = pa.schema(
+    [
+        ("phrase", pa.string(), False),
+        ("count", pa.int64(), False),
+        ("documents", pa.int64(), False),
+        ("weight", pa.float64(), False),
+    ]
+)
+_ROWS_PER_BATCH = 1 << 17
+_OVERLAP = re.compile(rf"({UNSPACED_PATTERN}[\u0e31-\u0e3a\u0e47-\u0e4e]*) \1")
+
+
+def list_phrases(inputs: Inputs, analyser: Analyser, settings: PhraseSettings, id: str | None, run: Run) -> Result:
+    """The collection's important phrases, or the description of the document `id`, best first."""
+    corpus, terms = read_terms(inputs, analyser, run)
+    index = index_phrases(gather_texts(terms, corpus.catalogue.is_target, run), terms, settings, run)
+    describer, tree = Describer(index, run), index.trie.by_node(_links, np.int32, run, LENGTH + 1)
+    if id is None:
+        nodes = np.flatnonzero(describer.counts)
+        tf = describer.counts[nodes]
+    else:
+        _, nodes, tf = describer.unordered(_text_of(index, corpus.catalogue.ids, id))
+    counts, documents = describer.counts[nodes], describer.df[nodes]
+    weights = phrase_weight(tf, documents, index.documents)
+    order = np.lexsort((describer.hashes[nodes], -(counts if settings.rank_by == "count" else weights)))
+    run.counts["rows"] = len(order)
+    if not len(order):
+        run.warn(f"No phrases: none occurs --min-count ({settings.min_count}) times. --min-count 1 lists them all.")
+
+    def batches() -> Iterator[pa.RecordBatch]:
+        words = terms.readable()
+
+        def rows(span: tuple[int, int]) -> pa.RecordBatch:
+            some = order[slice(*span)]
+            phrases = _spell(tree, nodes[some], words)
+            return pa.record_batch([phrases, counts[some], documents[some], weights[some].round(6)], schema=SCHEMA)
+
+        yield from run.stream("write", rows, ranges(len(order), _ROWS_PER_BATCH))
+
+    return Result(SCHEMA, batches())
+
+
+def _text_of(index: PhraseIndex, ids: pa.Array, id: str) -> Array:
+    document = pc.index(ids, id).as_py()
+    if document < 0:
+        example = f" The ids look like {ids[0].as_py()!r}." if len(ids) else ""
+        raise UsageError(f"--id {id!r} is not in the input.{example}")
+    text = index.texts.of_document[document : document + 1]
+    return text[text >= 0]
+
+
+def _links(nodes: Array, first: int) -> Array:
+    """The columns up to LENGTH, with parents numbered through the whole trie."""
+    links = nodes[:, : LENGTH + 1].copy()
+    links[links[:, PARENT] >= 0, PARENT] += first
+    return links
+
+
+def _spell(nodes: Array, chosen: Array, words: pa.Array) -> pa.Array:
+    bounds = bounds_of(nodes[chosen, LENGTH])
+    terms, places = np.empty(bounds[-1], np.int32), bounds[1:] - 1
+    while len(chosen):
+        terms[places] = nodes[chosen, TERM]
+        chosen = nodes[chosen, PARENT]
+        chosen, places = chosen[chosen >= 0], places[chosen >= 0] - 1
+    phrases = pc.binary_join(pa.LargeListArray.from_arrays(bounds, words.take(terms)), pa.scalar(" ", TEXT))
+    # Character pairs overlap: 自然 然语 语言 reads 自然语言.
+    return rewrite(phrases, ~as_mask(pc.string_is_ascii(phrases)), lambda phrase: _OVERLAP.sub(r"\1", phrase))

@@ -1,0 +1,97 @@
+"""The phrase index of a collection: what `phrases`, `duplicates` and `novelty` all start from."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from docsim.corpus.scanning import Corpus, read_corpus
+from docsim.corpus.terms import Terms, find_terms
+from docsim.overlap.texts import Texts, gather_texts
+from docsim.overlap.trie import COUNT, LENGTH, PARENT, TERM, Trie, build_trie
+from docsim.reading.inputs import Inputs
+from docsim.runtime.arrays import how_many
+from docsim.runtime.hashing import digest, mix
+from docsim.runtime.jit import Array, helper, kernel, unsigned
+from docsim.runtime.memory import Needs
+from docsim.runtime.run import Run
+from docsim.settings import PhraseSettings
+from docsim.text.analyser import Analyser
+
+# Runs of this many terms count as shared text, and runs of this many as text that is not new.
+SHARED_RUN = 3
+KNOWN_RUN = 8
+MIN_LETTERS = 2  # A shorter word is in no phrase, unless it is a number.
+NEEDS = Needs(250, 5.2, 11)
+
+
+@dataclass
+class PhraseIndex:
+    texts: Texts  # Without its terms, which the trie stands in for.
+    trie: Trie
+    term_hashes: Array
+    documents: int  # Those of the collection that have a term.
+    settings: PhraseSettings
+
+    def is_important(self, nodes: Array) -> Array:
+        """For each node of a part: whether it is a phrase, and occurs often enough."""
+        lengths, counts = nodes[:, LENGTH], nodes[:, COUNT]
+        return (lengths >= 2) & (lengths <= self.settings.window) & (counts >= self.settings.min_count)
+
+    def hashes(self, nodes: Array) -> Array:
+        """For each node of a part: a hash of its stems alone, which breaks ties the same way in every collection."""
+        hashes = np.empty(len(nodes), np.uint64)
+        _hash_runs(nodes, self.term_hashes, hashes)
+        return hashes
+
+
+def read_terms(inputs: Inputs, analyser: Analyser, run: Run, keep: Sequence[str] = ()) -> tuple[Corpus, Terms]:
+    """The terms that make phrases."""
+    corpus = read_corpus(inputs, run, keep=keep, needs=NEEDS)
+    return corpus, find_terms(corpus, analyser, run, min_letters=MIN_LETTERS)
+
+
+def read_phrases(
+    inputs: Inputs, analyser: Analyser, settings: PhraseSettings, run: Run, runs: int, keep: Sequence[str]
+) -> tuple[Corpus, PhraseIndex]:
+    """From records to their phrase index, in two steps that can be resumed."""
+
+    def count() -> tuple[Corpus, PhraseIndex]:
+        corpus, terms = run.steps.once("terms", lambda: read_terms(inputs, analyser, run, keep))
+        return corpus, index_phrases(gather_texts(terms, corpus.catalogue.is_target, run), terms, settings, run, runs)
+
+    run.steps.begin(runs, *keep)
+    return run.steps.once("phrases", count, "terms")
+
+
+def index_phrases(texts: Texts, terms: Terms, settings: PhraseSettings, run: Run, runs: int = 0) -> PhraseIndex:
+    """Count the phrases, and the repeated runs of up to `runs` terms."""
+    trie = build_trie(texts, len(terms.df), max(settings.window, runs), min(settings.min_count, 2), run)
+    index = PhraseIndex(
+        texts._replace(terms=np.empty(0, np.uint32)), trie, digest(terms.stems), terms.documents, settings
+    )
+    run.counts["documents"] = terms.documents
+    run.counts["phrases"] = sum(run.workers.map(lambda part: how_many(index.is_important(part.load())), trie.parts))
+    return index
+
+
+def index_sequence(sequence: Array, bounds: Array, documents: int, settings: PhraseSettings) -> PhraseIndex:
+    """Every phrase of a few texts, given as stem hashes with a zero after each field. Each text is one document."""
+    hashes, terms = np.unique(np.append(sequence, np.uint64(0)), return_inverse=True)
+    ones, spans = np.ones(len(bounds) - 1, np.int32), np.column_stack([bounds[:-1], bounds[1:]])
+    texts = Texts(terms[:-1].astype(np.uint32), spans, ones, ones, np.arange(len(ones), dtype=np.int32))
+    trie = build_trie(texts, len(hashes) - 1, max(settings.window, SHARED_RUN), 1, Run(1))
+    return PhraseIndex(texts, trie, hashes[1:], documents, replace(settings, min_count=1))
+
+
+@helper
+def extend_hash(run_hash: np.uint64, term_hash: np.uint64) -> np.uint64:
+    """The hash of a run with one more term. The empty run's is zero. Stored indexes hold these values."""
+    return mix(run_hash * unsigned(3) + term_hash)
+
+
+@kernel
+def _hash_runs(nodes: Array, term_hashes: Array, hashes: Array) -> None:
+    for node in range(len(nodes)):
+        before = hashes[nodes[node, PARENT]] if nodes[node, PARENT] >= 0 else unsigned(0)
+        hashes[node] = extend_hash(before, term_hashes[nodes[node, TERM]])

@@ -1,0 +1,112 @@
+"""Marks the collection's shared runs of three terms, and its stock text."""
+
+from collections.abc import Callable
+from typing import NamedTuple
+
+import numpy as np
+
+from docsim.errors import counted
+from docsim.overlap.phrase_index import SHARED_RUN, PhraseIndex
+from docsim.overlap.trie import FIELD_END, LENGTH, TEXTS, inherit
+from docsim.runtime.arrays import bounds_of
+from docsim.runtime.intrinsics import prefetch
+from docsim.runtime.jit import Array, kernel
+from docsim.runtime.run import Run
+
+_PLACES_PER_TASK = 1 << 20
+
+
+class Runs(NamedTuple):
+    numbers: Array  # Per place: the run that begins there, if another text has it too; else -1.
+    texts: Array  # Per run: the texts that have it.
+    counts: Array  # Per place: 1 for a term, and 0 for stock text or the end of a field.
+    own_terms: Array  # Per text: its terms that are not stock text.
+    all_terms: Array
+    stock_df: int  # A run in this many texts is stock text.
+
+
+def stock_limit(stock_df: int) -> int:
+    """The setting as a bound. Zero turns it off, and text that only one record has is never stock."""
+    return max(stock_df, 2) if stock_df else 2**62
+
+
+def mark_runs(index: PhraseIndex, stock_df: int, run: Run) -> Runs:
+    texts, trie = index.texts, index.trie
+    with run.stage("stock text"):
+        run.memory.require(5 * len(trie.deepest) + 8 * trie.size + 16 * len(texts.spans), "the shared runs")
+        sizes = list(run.workers.map(lambda part: (nodes := part.load())[_is_shared(nodes), TEXTS], trie.parts))
+        starts, firsts = (bounds_of(list(map(len, parts))).tolist() for parts in (trie.parts, sizes))
+        first_run = dict(zip(starts, firsts, strict=True))
+
+        def number(nodes: Array, first: int) -> Array:
+            is_shared = _is_shared(nodes)
+            return inherit(nodes, SHARED_RUN, np.where(is_shared, np.cumsum(is_shared) + first_run[first] - 1, -1))
+
+        number_of = trie.by_node(number, np.int32, run)
+    runs = Runs(
+        np.empty(len(trie.deepest), np.int32),
+        np.concatenate([np.empty(0, np.int32), *sizes]),
+        np.empty(len(trie.deepest), np.uint8),
+        np.zeros(len(texts.spans), np.int64),
+        np.zeros(len(texts.spans), np.int64),
+        stock_limit(stock_df),
+    )
+    for_each_stretch(
+        index, "stock text", lambda some, deepest, first: _mark(texts.spans, some, deepest, first, number_of, runs), run
+    )
+    run.counts["mostly_stock"] = int(texts.copies[2 * runs.own_terms < runs.all_terms].sum())
+    warn_of_stock(stock_df, run)
+    return runs
+
+
+def mark_places(sequence: Array, spans: Array, numbers: Array, texts: Array, stock_df: int) -> Runs:
+    """As `mark_runs`, where the run at each place of a sequence is known by its number, or -1."""
+    sums = np.zeros((2, len(spans)), np.int64)
+    runs = Runs(np.empty_like(numbers), texts, np.empty(len(numbers), np.uint8), sums[0], sums[1], stock_df)
+    numbers[sequence == 0] = FIELD_END
+    _mark(spans, np.arange(len(spans)), numbers, 0, np.arange(len(texts), dtype=np.int32), runs)
+    return runs
+
+
+def warn_of_stock(stock_df: int, run: Run) -> None:
+    if (mostly := run.counts["mostly_stock"]) >= stock_df > 0:
+        run.warn(
+            f"{counted(mostly, 'record')} are mostly stock text, which is found in {stock_df:,} or more records and "
+            "does not count. If they are near-copies that should, raise --stock-df."
+        )
+
+
+def for_each_stretch(index: PhraseIndex, name: str, task: Callable[[Array, Array, int], None], run: Run) -> None:
+    """Call `task` with some texts that lie together, their stretch of `Trie.deepest`, and its first place."""
+    spans = index.texts.spans
+    order = np.argsort(spans[:, 0])
+    cuts = np.flatnonzero(np.diff(spans[order, 0] // _PLACES_PER_TASK)) + 1
+
+    def load(texts: Array) -> None:
+        first, last = int(spans[texts[0], 0]), int(spans[texts[-1], 1])
+        task(texts, index.trie.deepest.load(first, last), first)
+
+    run.each(name, load, np.split(order, cuts) if len(order) else [])
+
+
+def _is_shared(nodes: Array) -> Array:
+    return (nodes[:, LENGTH] == SHARED_RUN) & (nodes[:, TEXTS] > 1)
+
+
+@kernel
+def _mark(spans: Array, texts: Array, deepest: Array, first: int, number_of: Array, runs: Runs) -> None:
+    for text in texts:
+        start, stop = spans[text, 0], spans[text, 1]
+        for place in range(start, stop):
+            node = deepest[place - first]
+            runs.numbers[place] = number_of[node] if node >= 0 else -1
+        for place in range(start, stop):
+            prefetch(runs.texts, runs.numbers[place])
+        stock_until = start
+        for place in range(start, stop):
+            if runs.numbers[place] >= 0 and runs.texts[runs.numbers[place]] >= runs.stock_df:
+                stock_until = place + SHARED_RUN
+            is_term = deepest[place - first] != FIELD_END
+            runs.counts[place] = is_term & (place >= stock_until)
+            runs.own_terms[text] += runs.counts[place]
+            runs.all_terms[text] += is_term

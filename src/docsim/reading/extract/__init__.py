@@ -1,0 +1,1 @@
+"""Formats in which a file is one document, whose text is taken out of it."""

@@ -1,0 +1,1 @@
+"""Cells under an input's own names become the fields of records."""

@@ -1,0 +1,150 @@
+"""Rows under an input's own names become records under ours."""
+
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+from numpy.typing import NDArray
+
+from docsim.reading.columns import EXTRA_FIELDS, METADATA_FIELDS, TEXT_FIELDS, find_columns
+from docsim.reading.dialects import find_dialect
+from docsim.reading.encoding import NOT_UTF8
+from docsim.reading.fields import metadata
+from docsim.reading.fields.ids import complete_ids
+from docsim.reading.fields.missing import without_placeholders
+from docsim.reading.fields.values import TEXT_LIST, OnFault, empty_as_null, list_column, split_keywords, text_column
+from docsim.reading.limits import MAX_RECORD_BYTES, TOO_LARGE
+from docsim.reading.rows import Rows, Source, dict_rows
+from docsim.runtime.arrays import TEXT, as_mask, bounds_of, text_buffers
+from docsim.settings import InputSettings
+
+_TYPES = {"keywords": TEXT_LIST, "authors": TEXT_LIST, "year": pa.int32()}
+SCHEMA = pa.schema((name, _TYPES.get(name, TEXT)) for name in ("id", *TEXT_FIELDS, *METADATA_FIELDS, *EXTRA_FIELDS))
+
+
+@dataclass
+class Records:
+    """A batch of records from one input. Every record has an id, and whatever is missing is null."""
+
+    table: pa.RecordBatch
+    source: Source
+    places: NDArray[np.int64]
+    positional: NDArray[np.bool_]  # The id is only a position in a list, and so names nothing outside that list.
+    given: NDArray[np.bool_]  # The id is the data's own, with nothing of a file's name or a row's number in it.
+    originals: Rows  # As the reader gave them,
+    original_rows: NDArray[np.int64]  # and each record's place among those.
+
+    def texts(self) -> list[pa.Array]:
+        """Title, abstract, keywords and text, each as one string per record."""
+        return [as_text(self.table[field]) for field in TEXT_FIELDS]
+
+    def where(self, keep: NDArray[np.bool_]) -> "Records":
+        arrays = {name: getattr(self, name)[keep] for name in ("places", "positional", "given", "original_rows")}
+        return replace(self, table=self.table.filter(keep), **arrays)
+
+
+def as_text(column: pa.Array) -> pa.Array:
+    return pc.binary_join(column, pa.scalar("; ", TEXT)) if column.type == TEXT_LIST else column.cast(TEXT)
+
+
+def to_records(rows: Rows, source: Source) -> Records:
+    """Pick and convert the columns. A row that cannot be converted is reported to `source`, and left out."""
+    fields = _Fields(rows, source)
+    columns = {name: fields.field(name) for name in source.fields}
+    has_id = as_mask(columns["id"].is_valid())
+    positional = ~has_id & (source.label is None)
+    given = has_id & (not source.is_document and not (source.settings.prefix_ids and source.label))
+    keys = fields.field("key") if "key" in fields.found else None
+    columns["id"] = complete_ids(columns["id"], keys, rows.ordinals, source)
+    order = np.arange(len(positional))
+    records = Records(pa.record_batch(columns), source, _as_array(rows.places), positional, given, rows, order)
+
+    sizes = sum(np.diff(text_buffers(texts)[1]) for texts in records.texts())
+    faults = fields.faults | dict.fromkeys(np.flatnonzero(sizes > MAX_RECORD_BYTES).tolist(), TOO_LARGE)
+    for row in sorted(faults):
+        source.bad(None if source.is_document else rows.places[row], faults[row])
+    return records.where(~np.isin(order, list(faults))) if faults else records
+
+
+def _as_array(numbers: Any) -> NDArray[np.int64]:
+    return np.arange(numbers.start, numbers.stop) if isinstance(numbers, range) else np.array(numbers, np.int64)
+
+
+class _Fields:
+    """Makes each field of a batch from its columns, and collects the rows at fault."""
+
+    def __init__(self, rows: Rows, source: Source) -> None:
+        self.faults: dict[int, str] = {}
+        self._source = source
+        self._rows = self._adapted(rows)
+        self.found = find_columns(
+            self._rows.names, InputSettings() if source.is_document else source.settings, source.fields
+        )
+        for field, names in self.found.items():
+            source.columns[field] = list(dict.fromkeys([*source.columns.get(field, []), *names]))
+
+    def field(self, field: str) -> pa.Array:
+        """From the first of its columns that has a value. Keywords are gathered from all of theirs."""
+        columns = [self._column(field, name) for name in self.found.get(field, [])]
+        if field == "pages" and "first_page" in self.found:
+            columns.append(metadata.page_ranges(self.field("first_page"), self.field("last_page")))
+        if not columns:
+            return pa.nulls(len(self._rows.places), _TYPES.get(field, TEXT))
+        if field == "keywords":
+            return _gather(columns)
+        return pc.coalesce(*columns) if len(columns) > 1 else columns[0]
+
+    def _column(self, field: str, name: str) -> pa.Array:
+        cells, on_fault = self._rows.column(name), self._on_fault(field, name)
+        if field == "keywords":
+            return list_column(cells, on_fault, split_keywords)
+        if field == "authors":
+            return _gather([list_column(cells, on_fault, metadata.split_authors)])
+        values = text_column(cells, on_fault)
+        if field not in TEXT_FIELDS:
+            values = pc.utf8_trim_whitespace(values)
+        if field in ("id", "key") or self._source.is_document:
+            return empty_as_null(values)
+        if field in ("year", "doi"):
+            return metadata.years(values) if field == "year" else metadata.dois(values)
+        if field in ("volume", "issue", "first_page", "last_page"):  # As pandas saves a column of numbers with gaps.
+            values = pc.replace_substring_regex(values, r"^(\d+)\.0$", r"\1")
+        values, placeholders = without_placeholders(values)
+        self._source.run.counts["placeholders"] += placeholders * (field in TEXT_FIELDS)
+        return values
+
+    def _on_fault(self, field: str, name: str) -> OnFault:
+        def note(row: int, cause: str) -> None:
+            # A column that merely has a metadata name, and holds something else, does not cost the record.
+            if field in ("id", *TEXT_FIELDS) or cause == NOT_UTF8:
+                self.faults.setdefault(row, f"column {name!r}: {cause}")
+
+        return note
+
+    def _adapted(self, rows: Rows) -> Rows:
+        """The rows of a dialect, under our names."""
+        dialect = find_dialect(rows.names)
+        if dialect is None or (dialect.name in ("csl", "crossref") and self._source.format in ("csv", "tsv", "xlsx")):
+            return rows
+        self._source.dialect = dialect.name
+        own = self._source.own_columns(rows.names, dialect)
+        adapted = []
+        for number, row in enumerate(rows.as_dicts()):
+            try:
+                adapted.append(dialect.adapt(row) | {name: row[name] for name in own if row.get(name) is not None})
+            except (ValueError, RecursionError) as error:
+                self.faults[number] = str(error)
+                adapted.append({})
+        return dict_rows(adapted, rows.places, rows.ordinals)
+
+
+def _gather(columns: list[pa.Array]) -> pa.Array:
+    """Each row's items from all the list columns, less placeholders; null for a row that is left with none."""
+    items, _ = without_placeholders(pc.utf8_trim_whitespace(pa.concat_arrays([column.flatten() for column in columns])))
+    owners = np.concatenate([pc.list_parent_indices(column).to_numpy() for column in columns])
+    kept = np.flatnonzero(as_mask(items.is_valid()))
+    kept = kept[np.argsort(owners[kept], kind="stable")]
+    sizes = np.bincount(owners[kept], minlength=len(columns[0]))
+    return pa.LargeListArray.from_arrays(bounds_of(sizes), items.take(kept), mask=pa.array(sizes == 0))

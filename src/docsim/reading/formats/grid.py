@@ -1,0 +1,79 @@
+"""Rows of cells under a header, as CSV files and worksheets have them."""
+
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import islice
+from typing import NamedTuple
+
+from docsim.reading.columns import header_strength
+from docsim.reading.rows import Source
+
+HEADER_SEARCH_ROWS = 50
+_WIDE_TABLE = 10  # From this many columns on, a table is an export, with an exporter's habits.
+
+
+class Header(NamedTuple):
+    strength: tuple[int, int, int]  # The fields that it names, how early it comes, and its width.
+    row: int  # Rows above it.
+    names: list[str]
+
+
+def find_header(rows: Iterable[Sequence[str]], source: Source) -> Header:
+    """Among the first rows, the one that names the most known columns. Without any, the first that is not empty."""
+    best = Header((-1, 0, 0), 0, [])
+    for number, cells in enumerate(islice(rows, HEADER_SEARCH_ROWS)):
+        names = [cell.strip() for cell in cells]
+        strength = header_strength(names, source.settings) if source.fields else min(sum(map(bool, names)), 2)
+        # One known name in a row no wider than those above is a value, such as "summary" in a column of kinds.
+        stands_out = strength > 1 or sum(map(bool, names)) > sum(map(bool, best.names))
+        if stands_out and strength > best.strength[0]:
+            best = Header((strength, -number, len(names)), number, names)
+    return best
+
+
+def grid_entries(
+    rows: Iterable[tuple[int, list[str] | None]], header: list[str], source: Source
+) -> Iterator[tuple[int, dict[str, str] | None]]:
+    """Each row below the header as a dict. A row of None was skipped, and stays so."""
+    names = _distinct_names(header)
+    width = max(number for number, name in enumerate(header, 1) if name)
+    # Some exporters leave out the empty cells at the end of a row. That does no harm past the last column in use.
+    needed = max(header.index(name) + 1 for name in source.check_header(header, every=False) if name)
+    has_short_rows = False
+    for line, cells, is_last in _marking_last(row for row in rows if row[1] is None or any(map(str.strip, row[1]))):
+        may_be_short = width >= _WIDE_TABLE and (has_short_rows or not is_last)
+        if cells is None:
+            yield line, None
+        elif cells == header:  # That of an appended file.
+            continue
+        elif len(cells) == 1 and width >= _WIDE_TABLE and not is_last:
+            source.run.warn(f"{source.place(line)}: a row of one cell is taken for a heading, not a record.")
+            source.run.counts["not_records"] += 1
+        elif len(cells) < (needed if may_be_short else width) or any(cells[len(names) :]):
+            hint = "the row may be cut off" if len(cells) < width else "a cell that holds the separator needs quotes"
+            source.bad(line, f"the header has {width} columns but this row has {len(cells)}; {hint}")
+            yield line, None
+        else:
+            if len(cells) < width and not has_short_rows:
+                has_short_rows = True
+                source.run.warn(
+                    f"{source.place(line)}: rows that lack their last cells are read as if those were empty."
+                )
+            yield line, dict(zip(names, cells, strict=False))
+
+
+def _marking_last(rows: Iterator[tuple[int, list[str] | None]]) -> Iterator[tuple[int, list[str] | None, bool]]:
+    row = next(rows, None)
+    while row:
+        following = next(rows, None)
+        yield *row, following is None
+        row = following
+
+
+def _distinct_names(header: list[str]) -> list[str]:
+    seen: Counter[str] = Counter()
+    names = []
+    for name in header:
+        seen[name] += 1
+        names.append(name if seen[name] == 1 else f"{name} ({seen[name]})")
+    return names

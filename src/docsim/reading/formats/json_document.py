@@ -1,0 +1,136 @@
+"""JSON that is not one record a line: arrays, API pages and indented objects. Records are decoded one at a time."""
+
+import codecs
+import json
+import re
+from collections.abc import Iterator
+from typing import Any
+
+from docsim.reading.encoding import utf8_chunks
+from docsim.reading.formats.json_values import DECODER, mended
+from docsim.reading.limits import MAX_RECORD_BYTES, TOO_LARGE
+from docsim.reading.rows import Rows, Source, batched_rows
+from docsim.reading.streams import DAMAGE, Stream
+
+# The keys under which a page holds its records, and the keys that show an object to be a record itself.
+CONTAINERS = ("results", "items", "message", "records", "data", "documents", "docs", "response", "papers", "works")
+_RECORD_KEYS = {"title", "abstract", "text", "maintitle", "doi"}
+_MAX_CONTAINERS = 4
+_SPACE = re.compile(r"\s*")
+
+Entries = Iterator[tuple[int, dict[str, Any] | None]]
+
+
+class _BrokenError(Exception):
+    """The file cannot be read past the cursor."""
+
+
+class _Cursor:
+    """A place in a stream of JSON text. Only the text from there on is kept."""
+
+    def __init__(self, chunks: Iterator[bytes]) -> None:
+        self._chunks = codecs.iterdecode(chunks, "utf-8", "surrogateescape")
+        self._text, self._at = "", 0
+        self.line = 1
+
+    def peek(self) -> str:
+        """The next character that is not white space, or "" at the end."""
+        while True:
+            self._advance(_SPACE.match(self._text, self._at).end())  # type: ignore[union-attr]
+            if self._at < len(self._text) or not self._read_more():
+                return self._text[self._at : self._at + 1]
+
+    def take(self, *expected: str) -> str:
+        if (found := self.peek()) not in expected:
+            raise _BrokenError(f"not valid JSON (expected {' or '.join(expected)})" if found else "the file is cut off")
+        self._at += 1
+        return found
+
+    def value(self) -> Any:
+        self.peek()
+        while True:
+            try:
+                value, end = DECODER.raw_decode(self._text, self._at)
+                # A number may go on in the next chunk.
+                if end - self._at > MAX_RECORD_BYTES:
+                    raise _BrokenError(TOO_LARGE)
+                if end + 2 < len(self._text) or not self._read_more():
+                    value = mended(value, self._text[self._at : end])
+                    self._advance(end)
+                    return value
+            except json.JSONDecodeError as error:
+                may_go_on = error.msg.startswith("Unterminated") or error.pos + 16 >= len(self._text)
+                if may_go_on and len(self._text) - self._at > MAX_RECORD_BYTES:
+                    raise _BrokenError(TOO_LARGE) from None
+                if not (may_go_on and self._read_more()):
+                    self._advance(error.pos)
+                    hint = "; the file may be cut off" if may_go_on else ""
+                    raise _BrokenError(f"not valid JSON ({error.msg.removesuffix(' at')}){hint}") from None
+            except RecursionError:
+                raise _BrokenError("the JSON is nested too deeply") from None
+            except ValueError:
+                raise _BrokenError("a number has too many digits") from None
+
+    def _advance(self, to: int) -> None:
+        self.line += self._text.count("\n", self._at, to)
+        self._at = to
+
+    def _read_more(self) -> bool:
+        chunk = next(self._chunks, "")
+        if chunk:
+            self._text, self._at = self._text[self._at :] + chunk, 0
+        return bool(chunk)
+
+
+def has_record_key(value: dict[str, Any]) -> bool:
+    return not _RECORD_KEYS.isdisjoint(map(str.lower, value))
+
+
+def read_json_document(stream: Stream, source: Source) -> Iterator[Rows]:
+    source.format, source.unit = "json", "line"
+    return batched_rows(_entries(_Cursor(utf8_chunks(stream, source)), source))
+
+
+def _entries(cursor: _Cursor, source: Source) -> Entries:
+    try:
+        while first := cursor.peek():
+            yield from _array(cursor, source) if first == "[" else _page_or_record(cursor, source, 0)
+    except _BrokenError as error:
+        source.bad(cursor.line, f"{error}; nothing after this can be read")
+    except DAMAGE as error:
+        source.damaged(cursor.line, error)
+
+
+def _array(cursor: _Cursor, source: Source) -> Entries:
+    cursor.take("[")
+    while cursor.peek() != "]":
+        line, item = cursor.line, cursor.value()
+        if not isinstance(item, dict | str):
+            source.bad(line, "this item of the array is neither an object nor a text")
+            item = None
+        yield line, {"text": item} if isinstance(item, str) else item
+        if cursor.peek() != "]":
+            cursor.take(",")
+    cursor.take("]")
+
+
+def _page_or_record(cursor: _Cursor, source: Source, depth: int) -> Entries:
+    line = cursor.line
+    record: dict[str, Any] = {}
+    is_page = False
+    cursor.take("{")
+    while cursor.peek() != "}":
+        if not isinstance(key := cursor.value(), str):
+            raise _BrokenError("not valid JSON (a key is not a string)")
+        cursor.take(":")
+        holds_records = key in CONTAINERS and depth < _MAX_CONTAINERS and not has_record_key(record)
+        if holds_records and cursor.peek() in ("[", "{"):
+            is_page = True
+            yield from _array(cursor, source) if cursor.peek() == "[" else _page_or_record(cursor, source, depth + 1)
+        else:
+            record[key] = cursor.value()
+        if cursor.peek() != "}":
+            cursor.take(",")
+    cursor.take("}")
+    if not is_page:
+        yield line, record

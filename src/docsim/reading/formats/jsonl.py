@@ -1,0 +1,114 @@
+"""JSON Lines: one object a line."""
+
+import json
+from collections.abc import Iterator
+from typing import Any
+
+import orjson
+import pyarrow as pa
+import pyarrow.json as pa_json
+
+from docsim.reading.columns import find_columns
+from docsim.reading.encoding import NOT_UTF8
+from docsim.reading.formats.json_values import DECODER, mended
+from docsim.reading.lines import line_blocks
+from docsim.reading.rows import Rows, Source, dict_rows
+from docsim.reading.streams import Stream
+from docsim.runtime.arrays import TEXT
+
+_ARROW_TYPES = {str: TEXT, list: pa.list_(TEXT), int: pa.int64(), float: pa.float64(), bool: pa.bool_()}
+_FLAT_KEYS = 64
+
+
+def read_jsonl(stream: Stream, source: Source) -> Iterator[Rows]:
+    """Each block goes to the quickest parser that reads it right: Arrow's, then orjson, then a line at a time."""
+    ordinal, schema = 1, None
+    for first, count, block in line_blocks(stream, source):
+        if block.isspace():
+            continue
+        numbers = range(first, first + count), range(ordinal, ordinal + count)
+        rows = _parse_flat(block, schema, *numbers, source) if schema and not source.whole else None
+        if not rows:
+            rows = _parse_strict(block, *numbers, source)
+            schema = _flat_schema(rows) if rows else None
+        if rows:
+            ordinal += count
+            yield rows
+            continue
+        objects, places, ordinals = [], [], []
+        for number, line in enumerate(block.split(b"\n"), first):
+            if not line.strip():
+                continue
+            try:
+                objects.append(_parse_leniently(line))
+                places.append(number)
+                ordinals.append(ordinal)
+            except ValueError as error:
+                source.bad(number, str(error))
+            ordinal += 1
+        if objects:
+            yield dict_rows(objects, places, ordinals)
+
+
+def _flat_schema(rows: Rows) -> pa.Schema | None:
+    """The rows' keys and types, if each key holds one simple type: the next block will most likely be alike."""
+    types = {}
+    for name in rows.names[: _FLAT_KEYS + 1]:
+        values = [value for value in rows.column(name) if value is not None]
+        kinds = set(map(type, values)) or {str}
+        if kinds == {list} and not {type(item) for value in values for item in value} <= {str, type(None)}:
+            return None
+        types[name] = _ARROW_TYPES.get(kinds.pop())
+        if kinds or types[name] is None:
+            return None
+    return pa.schema(types) if len(types) <= _FLAT_KEYS else None
+
+
+def _parse_flat(block: bytes, schema: pa.Schema, places: range, ordinals: range, source: Source) -> Rows | None:
+    """For lines that all fit `schema`. Arrow makes no Python objects, and frees the GIL."""
+    try:
+        table = pa_json.read_json(
+            pa.BufferReader(block),
+            pa_json.ReadOptions(use_threads=False, block_size=len(block) + 1),
+            pa_json.ParseOptions(explicit_schema=schema, unexpected_field_behavior="error"),
+        )
+    except pa.ArrowException:
+        return None
+    if table.num_rows != len(places):  # Blank lines, which would put the line numbers out.
+        return None
+    return _unless_float_ids(Rows(schema.names, lambda name: table[name].combine_chunks(), places, ordinals), source)
+
+
+def _parse_strict(block: bytes, places: range, ordinals: range, source: Source) -> Rows | None:
+    """For lines that are all valid objects."""
+    try:
+        objects = list(map(orjson.loads, block.split(b"\n")[:-1]))
+    except orjson.JSONDecodeError:
+        return None
+    if set(map(type, objects)) != {dict}:
+        return None
+    return _unless_float_ids(dict_rows(objects, places, ordinals), source)
+
+
+def _unless_float_ids(rows: Rows, source: Source) -> Rows | None:
+    """An id such as 2101.00010, or one of over 64 bits, has lost digits as a float."""
+    for name in find_columns(rows.names, source.settings, ["id"]).get("id", []):
+        ids = rows.column(name)
+        if float in map(type, ids) if isinstance(ids, list) else pa.types.is_floating(ids.type):
+            return None
+    return rows
+
+
+def _parse_leniently(line: bytes) -> dict[str, Any]:
+    try:
+        text = line.decode().lstrip("\ufeff")
+        value = mended(DECODER.decode(text), text)
+    except UnicodeDecodeError:
+        raise ValueError(NOT_UTF8) from None
+    except json.JSONDecodeError as error:
+        raise ValueError(f"not valid JSON ({error.msg.removesuffix(' at')} at column {error.colno})") from None
+    except RecursionError:
+        raise ValueError("the JSON is nested too deeply") from None
+    if not isinstance(value, dict):
+        raise ValueError("the line is valid JSON, but not an object with fields such as title")
+    return value

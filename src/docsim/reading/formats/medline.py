@@ -1,0 +1,33 @@
+"""PubMed's MEDLINE format, also saved as .nbib."""
+
+import re
+from collections.abc import Iterator
+from typing import Any
+
+from docsim.reading.formats.tagged import Syntax, Tags, read_tagged
+from docsim.reading.rows import Rows, Source
+from docsim.reading.streams import Stream
+
+_SYNTAX = Syntax(re.compile(r"(?=.{4}-)([A-Z]{2,4}) *-(.*)"), "PMID", None)
+
+
+def read_medline(stream: Stream, source: Source) -> Iterator[Rows]:
+    return read_tagged(stream, source, _SYNTAX, _adapt)
+
+
+def _adapt(tags: Tags) -> dict[str, Any]:
+    return {
+        "key": tags.first("PMID"),
+        "title": tags.first("TI", "BTI", "TT"),
+        "abstract": "\n".join(tags.all("AB") or tags.all("OAB")),
+        "keywords": tags.all("OT", "MH"),
+        "authors": tags.all("FAU") or tags.all("AU") or tags.all("CN"),
+        "year": tags.first("DP"),
+        "doi": next((id.removesuffix("[doi]") for id in tags.all("AID", "LID") if id.endswith("[doi]")), None),
+        "journal": tags.first("JT", "TA"),
+        "volume": tags.first("VI"),
+        "issue": tags.first("IP"),
+        "pages": tags.first("PG"),
+        "language": tags.first("LA"),
+        "type": "; ".join(tags.all("PT")),
+    }

@@ -1,0 +1,59 @@
+"""Data that is already in Python: tables, dicts and texts."""
+
+import os
+from collections.abc import Iterable, Iterator, Mapping
+from typing import Any
+
+import pyarrow as pa
+
+from docsim.reading.limits import BATCH_ROWS
+from docsim.reading.rows import Rows, Source, arrow_rows, batched_rows
+from docsim.runtime.workers import ranges
+
+
+def is_table(data: Any) -> bool:
+    """Whether `data` is a pandas, Polars or Arrow table. One column of theirs is an iterable of texts instead."""
+    return hasattr(data, "columns") or isinstance(data, pa.RecordBatchReader)
+
+
+def read_table(table: Any, source: Source) -> Iterator[Rows]:
+    source.format, source.unit = "table", "row"
+    if hasattr(table, "iloc"):
+        yield from _read_pandas(table, source)
+        return
+    table = table.collect() if hasattr(table, "collect_schema") and hasattr(table, "collect") else table
+    batches = pa.RecordBatchReader.from_stream(table)
+    names = source.check_header(batches.schema.names)
+    yield from arrow_rows((batch.select(names) for batch in batches), 0)
+
+
+def _read_pandas(frame: Any, source: Source) -> Iterator[Rows]:
+    """Cell by cell, since Arrow refuses the object columns of mixed types that pandas allows."""
+    if frame.index.name is not None and frame.index.name not in frame.columns:
+        frame = frame.reset_index()
+    frame = frame.rename(columns=str)
+    if frame.empty:
+        return
+    names = source.check_header(list(frame.columns))
+    for start, stop in ranges(len(frame), BATCH_ROWS // 8):
+        cells = {name: frame[name].iloc[start:stop].tolist() for name in names}
+        yield Rows(names, cells.__getitem__, range(start, stop), range(start, stop))
+
+
+def read_items(items: Iterable[Any], source: Source) -> Iterator[Rows]:
+    """Texts and dicts, in any mix. A missing text keeps its position."""
+    source.format, source.unit = "list", "item"
+    text_key = source.settings.text_column or "text"
+
+    def entries() -> Iterator[tuple[int, Mapping[str, Any] | None]]:
+        for position, item in enumerate(items):
+            if isinstance(item, Mapping):
+                yield position, item
+            elif isinstance(item, str | float | None) or type(item).__name__ == "NAType":
+                yield position, {text_key: item}
+            else:
+                mixed = "; files cannot be mixed with texts" if isinstance(item, os.PathLike) else ""
+                source.bad(position, f"expected a text or a dict, not {type(item).__name__}{mixed}")
+                yield position, None
+
+    return batched_rows(entries(), 0)

@@ -1,0 +1,1 @@
+"""Results and records to files, whole or not at all."""

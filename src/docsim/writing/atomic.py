@@ -1,0 +1,92 @@
+"""Outputs that appear whole or not at all."""
+
+import os
+import secrets
+import shutil
+import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from dataclasses import replace
+from pathlib import Path
+from typing import IO
+
+from docsim.errors import DocsimError, OutputError, UsageError
+from docsim.reading.remote import Remote, locate, reporting_remote
+from docsim.settings import PathLike
+
+
+@contextmanager
+def atomic_file(path: PathLike) -> Iterator[IO[bytes]]:
+    """A file that takes the place of `path` when the block ends well. After a failure, `path` is as it was."""
+    if isinstance(path := locate(path), Remote):
+        with _uploading(path) as file:
+            yield file
+        return
+    if Path(path).is_dir():
+        raise UsageError(f"{path} is a folder. Name a file to write.")
+    if Path(path).exists() and not Path(path).is_file():  # A device or a pipe cannot be replaced, only written to.
+        with _reporting(path), Path(path).open("wb") as device:
+            yield device
+        return
+    target = Path(path).resolve()
+    if not target.parent.is_dir():
+        raise UsageError(f"Cannot write {path}: the folder {Path(path).parent} does not exist.")
+    temporary = _beside(target)
+    try:
+        with _reporting(path):
+            with temporary.open("xb") as file:
+                yield file
+                file.flush()
+                os.fsync(file.fileno())
+            with suppress(FileNotFoundError):
+                shutil.copymode(target, temporary)
+            temporary.replace(target)
+    finally:
+        with suppress(OSError):
+            temporary.unlink()
+
+
+@contextmanager
+def atomic_folder(path: PathLike) -> Iterator[Path]:
+    """A folder that takes the place of `path` when the block ends well. The caller vouches that `path` may go."""
+    target = Path(path).resolve()
+    temporary, old = _beside(target), _beside(target)
+    try:
+        with _reporting(path):
+            temporary.mkdir(parents=True)
+            yield temporary
+            if target.exists():
+                target.rename(old)
+            temporary.rename(target)
+    finally:
+        if old.exists() and not target.exists():
+            old.rename(target)
+        for folder in (temporary, old):
+            shutil.rmtree(folder, ignore_errors=True)
+
+
+@contextmanager
+def _uploading(target: Remote) -> Iterator[IO[bytes]]:
+    """The file is made locally, and sent once it is complete."""
+    with reporting_remote(target, OutputError):
+        if target.scheme != "hdfs" and not replace(target, key="").exists():  # Found now, and not after the work.
+            raise UsageError(f"Cannot write {target}: there is no such bucket.")
+        with tempfile.TemporaryDirectory(prefix="docsim-") as folder:
+            with (local := Path(folder, secrets.token_hex(8))).open("wb") as file:
+                yield file
+            target.upload(local)
+
+
+def _beside(target: Path) -> Path:
+    # Hidden, so that a reader of the folder passes over it.
+    return target.with_name(f".{target.name[:50]}.{secrets.token_hex(4)}.tmp")
+
+
+@contextmanager
+def _reporting(path: PathLike) -> Iterator[None]:
+    try:
+        yield
+    except DocsimError:
+        raise
+    except OSError as error:
+        raise OutputError(f"Cannot write {path}: {error.strerror or error}. Nothing was changed there.") from error
