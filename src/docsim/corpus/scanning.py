@@ -39,7 +39,7 @@ class ScannedWords(NamedTuple):
 class Corpus:
     catalogue: Catalogue
     words: list[ScannedWords]
-    kept: FieldStore
+    fields: FieldStore
     without_text: int
 
 
