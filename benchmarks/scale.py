@@ -19,6 +19,8 @@ from isal import igzip
 from benchmarks.data import WORK, read_records, work_file
 from benchmarks.grow import corpus
 from benchmarks.timing import THREADS, Timing, docsim, measure, print_header, print_row
+from docsim.reading.plan import plan_reading
+from docsim.runtime.ragged import Ragged
 
 _REAL_RECORDS = 56_866
 _LARGEST = 176
@@ -75,19 +77,17 @@ def sample() -> None:
     from docsim.corpus.scanning import read_corpus
     from docsim.corpus.terms import find_terms
     from docsim.linking.weighting import weigh
-    from docsim.reading.inputs import Inputs
-    from docsim.runtime.ragged import gather
     from docsim.runtime.run import Run
     from docsim.settings import InputSettings, LinkSettings, TextSettings
     from docsim.text.analyser import Analyser
 
     work, settings = Run(THREADS), LinkSettings()
-    read = read_corpus(Inputs(corpus(_LARGEST), None, InputSettings(), work), work)
+    read = read_corpus(plan_reading({"data": corpus(_LARGEST)}, InputSettings(), work.warn), work)
     ids, weighted = (
         read.catalogue.ids,
         weigh(find_terms(read, Analyser(TextSettings()), work), len(read.catalogue), settings, work),
     )
-    entries, bounds = gather(weighted.cut.entries, *weighted.cut.spans.T)
+    entries, bounds = Ragged.gather(weighted.cut.entries, *weighted.cut.spans.T)
     cut = sparse.csr_array((entries & 0xFFFFFFFF, (entries >> 32).astype(np.int32), bounds))
     del entries
     postings, whole = cut.T.tocsr(), weighted.whole

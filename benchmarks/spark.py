@@ -16,6 +16,8 @@ import pyarrow.parquet as pq
 from benchmarks.data import work_file
 from benchmarks.grow import corpus
 from benchmarks.timing import THREADS, docsim, measure, module, print_header, print_row
+from docsim.reading.plan import plan_reading
+from docsim.runtime.ragged import Ragged
 
 _MASTER = f"local-cluster[{THREADS},1,4096]"
 
@@ -58,18 +60,16 @@ def peer(disciplines: int) -> None:
     from docsim.corpus.terms import find_terms
     from docsim.linking.vectors import UNIT
     from docsim.linking.weighting import weigh
-    from docsim.reading.inputs import Inputs
-    from docsim.runtime.ragged import gather
     from docsim.runtime.run import Run
     from docsim.settings import InputSettings, LinkSettings, TextSettings
     from docsim.text.analyser import Analyser
 
     run = Run(1)
-    read = read_corpus(Inputs(corpus(disciplines), None, InputSettings(), run), run)
+    read = read_corpus(plan_reading({"data": corpus(disciplines)}, InputSettings(), run.warn), run)
     cut = weigh(
         find_terms(read, Analyser(TextSettings()), run), len(read.catalogue), LinkSettings(refine=False), run
     ).cut
-    entries, bounds = gather(cut.entries, *cut.spans.T)
+    entries, bounds = Ragged.gather(cut.entries, *cut.spans.T)
     documents = np.arange(len(cut.spans), dtype=np.int32).repeat(np.diff(bounds))
     columns = {"document": documents, "term": (entries >> 32).astype(np.int32), "weight": (entries & 0xFFFFFFFF) / UNIT}
     pq.write_table(pa.table(columns), work_file("weights.parquet"), row_group_size=1 << 16)

@@ -1,4 +1,7 @@
-"""The errors and the warning that docsim raises. A message names the place, the cause and the way out."""
+"""The errors and the warning that docsim raises. A message names the place, the cause and the way out.
+
+It names an option as Python has it, in backticks: `skip_bad=True`. The command line turns that into its flag.
+"""
 
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
@@ -14,6 +17,18 @@ class UsageError(DocsimError, ValueError):
 
 class InputError(DocsimError, ValueError):
     """An input cannot be read, or contradicts itself."""
+
+
+class UnknownIdError(UsageError):
+    """An index has no record with an id that was asked for."""
+
+
+class DamagedIndexError(InputError):
+    """A file of an index is missing, cut off or altered."""
+
+
+class NewerFormatError(InputError):
+    """An index was written by a later release."""
 
 
 class OutputError(DocsimError, OSError):

@@ -4,19 +4,23 @@ import codecs
 import numbers
 import os
 import re
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field, fields
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, Self
 
 from docsim.errors import UsageError, nearest
 
 PathLike = str | os.PathLike[str]
 _MIN_DF = 2
+# A default is of a type of its own, so that the same value, given by the caller, can be told from it.
+_DEFAULT_TYPES = {kind: type(kind.__name__, (kind,), {}) for kind in (int, float, str)}
+_KEYWORD = re.compile(r'`([a-z_]+)(?:="?([^`]*?)"?)?`')
 
 
 def option(default: Any, kind: type, help: str, *, low: float = 0, high: float | None = None, metavar: str = "") -> Any:
     """A dataclass field that is also a flag. `low` and `high` bound a number, both included."""
     metavar = metavar or {int: "N", float: "X", str: "NAME"}.get(kind, "")
+    default = _DEFAULT_TYPES[type(default)](default) if type(default) in _DEFAULT_TYPES else default
     return field(default=default, metadata={"kind": kind, "help": help, "low": low, "high": high, "metavar": metavar})
 
 
@@ -29,6 +33,18 @@ def same_option(group: "type[Settings]", name: str) -> Any:
 def flag(name: str) -> str:
     """The command-line spelling of a setting."""
     return "--" + name.replace("_", "-")
+
+
+def with_flags(message: str) -> str:
+    """A message names an option as Python has it, in backticks. This gives the command line's spelling."""
+
+    def spell(keyword: re.Match[str]) -> str:
+        name, value = keyword.groups()
+        if name not in _OPTIONS:
+            return keyword[0]
+        return flag("no_" * (value == "False") + name) + ("" if value in (None, "True", "False") else f" {value}")
+
+    return _KEYWORD.sub(spell, message)
 
 
 def parse_size(size: object, name: str) -> int:
@@ -51,7 +67,7 @@ def check_choice(name: str, value: object, choices: Collection[str]) -> None:
     """Raise UsageError unless `value` is one of `choices`."""
     if value not in choices:
         raise UsageError(
-            f"{flag(name)} {value!r} is not known. Did you mean {nearest(str(value), choices)!r}? "
+            f"`{name}` {value!r} is not known. Did you mean {nearest(str(value), choices)!r}? "
             f"The choices are: {', '.join(choices)}."
         )
 
@@ -61,8 +77,12 @@ class Settings:
     """Checks each number against its range when the settings are made."""
 
     def __post_init__(self) -> None:
+        given = {one.name: value for one in fields(self) if (value := getattr(self, one.name)) is not one.default}
+        object.__setattr__(self, "_given", given)
         for setting in fields(self):
             value, kind = getattr(self, setting.name), setting.metadata["kind"]
+            if kind is str and isinstance(value, str):
+                object.__setattr__(self, setting.name, str(value))
             if kind not in (int, float) or (value is None and setting.default is None):
                 continue
             low, high = setting.metadata["low"], setting.metadata["high"]
@@ -70,8 +90,20 @@ class Settings:
             if not (is_number and not isinstance(value, bool) and low <= value <= (2**62 if high is None else high)):
                 wanted = "a whole number" if kind is int else "a number"
                 span = f"of {low} or more" if high is None else f"from {low} to {high}"
-                raise UsageError(f"{flag(setting.name)} must be {wanted} {span}, not {value!r}.")
+                raise UsageError(f"`{setting.name}` must be {wanted} {span}, not {value!r}.")
             object.__setattr__(self, setting.name, kind(value))
+
+    @classmethod
+    def among(cls, arguments: Mapping[str, Any]) -> Self:
+        """The settings of this kind among a function's arguments."""
+        return cls(**{one.name: arguments[one.name] for one in fields(cls) if one.name in arguments})
+
+    def values(self) -> dict[str, Any]:
+        return {one.name: getattr(self, one.name) for one in fields(self)}
+
+    def over(self, inherited: Mapping[str, Any]) -> Self:
+        """With an inherited value for each setting that was not given. A preset keeps its own."""
+        return self if getattr(self, "preset", None) else self.among({**inherited, **vars(self)["_given"]})
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -93,7 +125,7 @@ class InputSettings(Settings):
             try:
                 "".encode(codecs.lookup(self.encoding).name)
             except LookupError:
-                raise UsageError(f"--encoding {self.encoding!r} is not known. Try a name such as cp1251.") from None
+                raise UsageError(f"`encoding` {self.encoding!r} is not known. Try a name such as cp1251.") from None
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -133,7 +165,7 @@ class MemorySettings(Settings):
     def __post_init__(self) -> None:
         super().__post_init__()
         if self.memory is not None:
-            object.__setattr__(self, "memory", parse_size(self.memory, "--memory"))
+            object.__setattr__(self, "memory", parse_size(self.memory, "`memory`"))
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -153,7 +185,7 @@ class EngineSettings(Settings):
         check_choice("engine", self.engine, ["local", "spark"])
         for name in ("master", "partitions"):
             if self.engine != "spark" and getattr(self, name) is not None:
-                raise UsageError(f"{flag(name)} needs --engine spark.")
+                raise UsageError(f"{flag(name)} needs `engine` spark.")
 
 
 class CommonSettings(NamedTuple):
@@ -166,8 +198,8 @@ class CommonSettings(NamedTuple):
 
 
 @dataclass(frozen=True, kw_only=True)
-class LinkSettings(Settings):
-    """The method behind `links`. Once made, it holds no None but for `preset`."""
+class RankSettings(Settings):
+    """How candidates become links, in a batch and in a query alike. A ranker's or a filter's setting goes here."""
 
     top_links: int = option(20, int, "Links to keep per document.", low=1)
     min_score: float = option(0.0, float, "Keep only links that score at least this.", high=1)
@@ -176,6 +208,12 @@ class LinkSettings(Settings):
         None, bool, "Score the best candidates again on the whole documents. Default: on, but off with a preset."
     )
     candidates: int = option(None, int, "Candidates to refine per document. Default: 3 times --top-links.", low=1)
+
+
+@dataclass(frozen=True, kw_only=True)
+class LinkSettings(RankSettings):
+    """The method behind `links`. Once made, it holds no None but for `preset`."""
+
     top_terms: int = option(20, int, "Heaviest terms to keep per document.", low=1)
     min_terms: int = option(2, int, "A document left with fewer terms takes no part.")
     min_df: int = option(None, int, "Drop terms found in fewer records. Default: 2, or 20 with --preset openaire.")
@@ -196,10 +234,10 @@ class LinkSettings(Settings):
             if getattr(self, name) is None:
                 object.__setattr__(self, name, value)
         if self.refine and self.candidates < self.top_links:
-            raise UsageError(f"--candidates ({self.candidates}) must be at least --top-links ({self.top_links}).")
+            raise UsageError(f"`candidates` ({self.candidates}) must be at least `top_links` ({self.top_links}).")
         if self.min_terms > self.top_terms:
             raise UsageError(
-                f"--min-terms ({self.min_terms}) is above --top-terms ({self.top_terms}), so no document could take "
+                f"`min_terms` ({self.min_terms}) is above `top_terms` ({self.top_terms}), so no document could take "
                 "part. Lower the first or raise the second."
             )
 
@@ -248,19 +286,15 @@ class IndexSettings(NoveltySettings):
         self.for_links()
 
     def for_links(self, **others: Any) -> LinkSettings:
-        names = ("top_terms", "min_terms", "min_df", "max_df")
-        return LinkSettings(**{name: getattr(self, name) for name in names} | others)
+        return LinkSettings.among(self.values() | others)
 
 
 @dataclass(frozen=True, kw_only=True)
-class RelatedSettings(Settings):
+class RelatedSettings(RankSettings):
     """What may change from one query of an index to the next."""
 
     top_links: int = option(LinkSettings.top_links, int, "Links to give.", low=1)
-    min_score: float = same_option(LinkSettings, "min_score")
-    explain: bool = same_option(LinkSettings, "explain")
     refine: bool = option(True, bool, "Score the best candidates again on the whole documents. Default: on.")
-    candidates: int | None = same_option(LinkSettings, "candidates")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -276,3 +310,7 @@ class EvaluationSettings(Settings):
     """How a result is scored."""
 
     top_links: int = option(LinkSettings.top_links, int, "The rank up to which nDCG counts.", low=1)
+
+
+_GROUPS = (group for group in list(globals().values()) if isinstance(group, type) and issubclass(group, Settings))
+_OPTIONS = {one.name for group in _GROUPS for one in fields(group)} | {"against", "decisions", "id", "plot", "review"}

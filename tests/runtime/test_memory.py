@@ -13,8 +13,7 @@ import docsim
 from docsim.linking import join, pipeline
 from docsim.overlap import runs, trie
 from docsim.reading import rows
-from docsim.runtime import memory, steps, system, workspace
-from docsim.runtime import spill as kept
+from docsim.runtime import memory, spill, steps, system, workspace
 from docsim.settings import parse_size
 from tests.conftest import DATA, EXAMPLE, command, needs_data, run_cli, run_process, write_jsonl
 from tests.linking import test_exact as test_links_exact
@@ -33,7 +32,7 @@ def with_the_least_room(monkeypatch):
         (pipeline, "_ROWS_PER_BATCH", 50),
         (trie, "_PLACES_PER_TASK", 40),
         (runs, "_PLACES_PER_TASK", 100),
-        (kept, "_READ_THROUGH", 64),
+        (spill, "_READ_THROUGH", 64),
     ]:
         monkeypatch.setattr(module, name, value)
 

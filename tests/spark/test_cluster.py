@@ -72,7 +72,7 @@ def test_a_data_frame_in_which_one_term_and_one_text_dominate(spark, refine):
 @needs_java
 @in_session
 def test_duplicates_outlast_a_killed_executor(spark, monkeypatch):
-    from docsim.spark import duplicates as shared
+    from docsim.spark import overlap
 
     def executors():
         for child in psutil.Process().children(recursive=True):
@@ -86,8 +86,8 @@ def test_duplicates_outlast_a_killed_executor(spark, monkeypatch):
         threading.Timer(0.5, killed[0].kill).start()
         return count_phrases(*arguments)
 
-    killed, count_phrases, records = [], shared._count_phrases, skewed_records()
-    monkeypatch.setattr(shared, "_count_phrases", kill_midway)
+    killed, count_phrases, records = [], overlap.count_phrases, skewed_records()
+    monkeypatch.setattr(overlap, "count_phrases", kill_midway)
     found = docsim.spark.duplicates(spark.createDataFrame(pa.Table.from_pylist(records)), partitions=2).toArrow()
     assert in_order(found) == docsim.duplicates(records).to_pylist()
     assert not killed[0].is_running()
@@ -99,7 +99,7 @@ def test_an_executors_error_arrives_as_ours(spark):
     frame = spark.createDataFrame([("a", "One title"), (None, "Another")], "id string, title string")
     with pytest.raises(docsim.InputError, match="^data: a row has no id"):
         docsim.spark.links(frame)
-    with pytest.raises(docsim.UsageError, match="--explain is not available"):
+    with pytest.raises(docsim.UsageError, match="`explain=True` is not available"):
         docsim.spark.links(frame, explain=True)
 
 

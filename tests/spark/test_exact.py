@@ -6,15 +6,12 @@ import pytest
 
 import docsim
 from docsim.overlap import copies
-from docsim.reading.inputs import Inputs
+from docsim.reading.inputs import read_records
+from docsim.reading.plan import InMemory, ReadPlan
 from docsim.runtime.run import Run
 from docsim.settings import DuplicateSettings, InputSettings, LinkSettings, TextSettings
-from docsim.spark import duplicates as shared
-from docsim.spark import flow, pairing, texts
-from docsim.spark import join as joining
-from docsim.spark import links as related
-from docsim.spark.documents import Piece, Reading
-from docsim.spark.jobs import plan_duplicates, plan_links
+from docsim.spark import flow, frames, join, linking, overlap, pairing, phrases, texts
+from docsim.spark.documents import Reading
 from docsim.text.analyser import Analyser
 from tests.linking import test_exact as test_links_exact
 from tests.overlap import test_exact as test_phrases_exact
@@ -24,30 +21,29 @@ pytestmark = [pytest.mark.kernels, pytest.mark.filterwarnings("ignore::docsim.Do
 
 
 def partitioned(plan, settings, records, against, partitions, language="none", task_vectors=10**6):
-    def pieces(items, keep, run):
-        for side, some in items:
-            yield from (Piece.of(side, batch) for _, batch in Inputs(some, None, InputSettings(), run).batches(keep))
+    def read(items, keep, run):
+        return read_records(
+            ReadPlan([(side, InMemory("data", some)) for side, some in items], InputSettings()), run, keep
+        )
 
     items = fake_spark.Rdd([[(0, records[::2])], [(0, records[1::2]), (1, against or [])]])
-    reading, run = Reading(items, pieces, InputSettings(), against is not None), Run(1)
+    reading, run = Reading(items, read, against is not None, partitions), Run(1)
     steps = flow.Flow(fake_spark.Context({"spark.docsim.taskVectors": task_vectors}), run)
     with steps.waiting("all"):
-        batches = plan(
-            steps, reading, Analyser(TextSettings(language=language)), settings, partitions, lambda _, rows: rows
-        )
+        batches = plan(steps, reading, Analyser(TextSettings(language=language)), settings, lambda _, rows: rows)
     return [row for batch in batches.collect() for row in batch.to_pylist()], run
 
 
 def in_small_pieces(monkeypatch):
-    monkeypatch.setattr(flow, "_FRAME_BYTES", 500)
+    monkeypatch.setattr(frames, "_FRAME_BYTES", 500)
     for module, name in [
-        (joining, "_VECTORS_AT_ONCE"),
-        (related, "_QUERIES_AT_ONCE"),
+        (join, "_VECTORS_AT_ONCE"),
+        (linking, "_QUERIES_AT_ONCE"),
         (texts, "_TEXTS_AT_ONCE"),
-        (shared, "_PAIRS_AT_ONCE"),
+        (phrases, "_PAIRS_AT_ONCE"),
     ]:
         monkeypatch.setattr(module, name, 6)
-    for module in (pairing, shared):
+    for module in (pairing, phrases):
         monkeypatch.setattr(module, "_PLACES_AT_ONCE", 150)
 
 
@@ -78,7 +74,7 @@ def test_links(seed, monkeypatch, summary):
     }
     expected = docsim.links(records, against=against, language="none", summary=summary.path, **options).to_pylist()
     sizes = chance.choice([None, 1, 3, 7]), "none", chance.choice([30, 10**6])
-    found, run = partitioned(plan_links, LinkSettings(**options), records, against, *sizes)
+    found, run = partitioned(linking.find_links, LinkSettings(**options), records, against, *sizes)
     assert found == expected
     assert run.summary()["no_part"] == summary["no_part"]
     assert all(run.counts[name] == summary["counts"].get(name, 0) for name in ("read", "documents", "links"))
@@ -88,7 +84,7 @@ def test_a_long_list_is_split_and_the_main_language_is_the_collections():
     records = [{"id": f"a{number:02}", "title": f"chevaux {'journaux ' * (number % 7)}"} for number in range(40)]
     records += [{"id": "z", "title": "Le cheval et le journal sont dans la ferme avec nous"}]
     records += [{"id": f"z{number}", "title": "Il est sur la table et elle ne dort pas"} for number in range(5)]
-    found, run = partitioned(plan_links, LinkSettings(min_terms=1), records, None, 4, "auto", 10)
+    found, run = partitioned(linking.find_links, LinkSettings(min_terms=1), records, None, 4, "auto", 10)
     assert found == docsim.links(records, min_terms=1).to_pylist()
     assert any(row["id"] == "z" and row["other_id"].startswith("a") for row in found)
     assert run.details["split_terms"] == 2
@@ -106,6 +102,6 @@ def test_duplicates(seed, monkeypatch):
     options |= {"min_shared": chance.choice([1, 1, 3])}
     expected, language = docsim.duplicates(records, against=against, **options).to_pylist(), options.pop("language")
     found, _ = partitioned(
-        plan_duplicates, DuplicateSettings(**options), records, against, chance.choice([1, 2, 5]), language
+        overlap.find_duplicates, DuplicateSettings(**options), records, against, chance.choice([1, 2, 5]), language
     )
     assert sorted(found, key=lambda row: (row["id"], row["other_id"])) == expected

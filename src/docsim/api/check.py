@@ -5,16 +5,15 @@ from typing import Any
 
 from docsim.html.reports import WriteReport
 from docsim.html.views import check_view
-from docsim.index.check import Report, check_document
-from docsim.index.snapshot import Snapshot
-from docsim.index.writer import find_all
-from docsim.reading.queries import Query
+from docsim.index.check import Report
+from docsim.index.searcher import Searcher
+from docsim.records import Query
 from docsim.runtime.run import Run
 from docsim.settings import CheckSettings
 
 
 def run_check(
-    snapshot: Snapshot,
+    searcher: Searcher,
     queries: list[Query],
     exclude: Iterable[str],
     settings: CheckSettings,
@@ -23,16 +22,15 @@ def run_check(
 ) -> list[Report]:
     def values() -> dict[str, Any]:
         return {
-            "reports": [check_view(one, query.text, snapshot) for one, query in zip(reports, queries, strict=True)],
-            "documents": snapshot.manifest["documents"],
+            "reports": [check_view(one, query.text, searcher) for one, query in zip(reports, queries, strict=True)],
+            "documents": searcher.size,
             "excluded": ids,
             "skip_references": settings.skip_references,
-            "warnings": [warning for warning in run.warnings if warning != snapshot.stemmer_problem],
+            "warnings": [warning for warning in run.warnings if warning != searcher.stemmer_problem],
         }
 
-    if snapshot.stemmer_problem:
-        run.warn(snapshot.stemmer_problem)
-    excluded = find_all(snapshot, ids := list(exclude))
-    reports = run.each("check", lambda query: check_document(snapshot, query, excluded, settings, run.warn), queries)
+    if searcher.stemmer_problem:
+        run.warn(searcher.stemmer_problem)
+    reports = searcher.check(queries, ids := list(exclude), settings, run)
     report("check", values)
     return reports

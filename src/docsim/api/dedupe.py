@@ -11,9 +11,10 @@ from docsim.deduplication.pipeline import Outcome, deduplicate
 from docsim.deduplication.review import check_unmarked
 from docsim.errors import UsageError
 from docsim.html.reports import html_report
+from docsim.reading.fields.records import WholeRecord
 from docsim.settings import PathLike, Settings
 from docsim.writing.output import table_output
-from docsim.writing.records import WholeRecord, reference_output, reference_table
+from docsim.writing.records import records_output, records_table
 
 
 class DedupeFiles(NamedTuple):
@@ -49,20 +50,20 @@ def dedupe(
     """
     files = DedupeFiles(output, removed, review, decisions, html)
     with library_job(data, None, Settings(), options, files.not_inputs()) as job:
-        return reference_table(run_dedupe(job, files))
+        return records_table(run_dedupe(job, files))
 
 
-def run_dedupe(job: Job, files: DedupeFiles) -> list[WholeRecord]:
+def run_dedupe(job: Job[Any], files: DedupeFiles) -> list[WholeRecord]:
     """Write the files that are named, each only once all are complete, and return the kept records."""
     if files.decisions is not None and not Path(files.decisions).is_file():
-        raise UsageError(f"--decisions {files.decisions}: no such file.")
+        raise UsageError(f"`decisions` {files.decisions}: no such file.")
     if files.review is not None and not files.are_one(files.review, files.decisions):
         check_unmarked(files.review, job.run)
     with ExitStack() as stack:
-        write_kept = None if files.output is None else stack.enter_context(reference_output(files.output))
+        write_kept = None if files.output is None else stack.enter_context(records_output(files.output))
         tables = [None if path is None else stack.enter_context(table_output(path)) for path in files[1:3]]
         report = stack.enter_context(html_report(files.html))
-        outcome = deduplicate(job.inputs, job.analyser, files.decisions, job.run)
+        outcome = deduplicate(job.plan, job.analyser, files.decisions, job.run)
         for write, result in zip(tables, (outcome.removed, outcome.review), strict=True):
             if write:
                 write(result)
@@ -72,7 +73,7 @@ def run_dedupe(job: Job, files: DedupeFiles) -> list[WholeRecord]:
     return outcome.kept
 
 
-def _report_values(outcome: Outcome, job: Job) -> dict[str, Any]:
+def _report_values(outcome: Outcome, job: Job[Any]) -> dict[str, Any]:
     return {
         "counts": job.run.counts,
         "sources": job.run.details["sources"],

@@ -6,11 +6,12 @@ from typing import Any, Unpack
 
 import pyarrow as pa
 
-from docsim.api.job import Job, LargeOptions, library_job, settings_from
+from docsim.api.job import Job, LargeOptions, library_job
 from docsim.html.reports import MOST_PAIRS, html_report, pairs_view
 from docsim.overlap.duplicates import find_duplicates
+from docsim.records import Result
 from docsim.settings import DuplicateSettings, PathLike
-from docsim.writing.output import Result, table_output
+from docsim.writing.output import table_output
 
 
 def duplicates(
@@ -35,14 +36,13 @@ def duplicates(
     `against` are as for `links`. `groups` names a file for the groups of duplicates, and `html` one for a report.
     Every option is the flag of `docsim duplicates` that has its name; `verify=False` is `--no-verify`.
     """
-    settings = settings_from(DuplicateSettings, locals())
+    settings = DuplicateSettings.among(locals())
     with library_job(data, against, settings, options, [groups, html], is_large=True) as job:
-        return run_duplicates(job, settings, groups, html, Result.table)
+        return run_duplicates(job, groups, html, Result.table)
 
 
 def run_duplicates(
-    job: Job,
-    settings: DuplicateSettings,
+    job: Job[DuplicateSettings],
     groups: PathLike | None,
     html: PathLike | None,
     use: Callable[[Result], Any],
@@ -50,7 +50,7 @@ def run_duplicates(
 ) -> Any:
     """Give the pairs to `use`, and write the other files only once that has gone well."""
     with nullcontext() if groups is None else table_output(groups) as write_groups, html_report(html) as report:
-        found = find_duplicates(job.inputs, job.analyser, job.method(settings), job.run, keep, html is not None)
+        found = find_duplicates(job.plan, job.analyser, job.settings, job.run, keep, html is not None)
         outcome = use(found.pairs)
         if write_groups:
             write_groups(found.groups())

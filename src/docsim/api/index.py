@@ -8,15 +8,15 @@ from typing import Any, Self, Unpack
 import pyarrow as pa
 
 from docsim.api.check import run_check
-from docsim.api.job import LargeOptions, Options, library_job, library_run, settings_from
+from docsim.api.job import LargeOptions, Options, library_job, library_run
 from docsim.errors import UsageError
 from docsim.html.reports import html_report
-from docsim.index import writer as changes
+from docsim.index import writer
 from docsim.index.check import Report
 from docsim.index.current import Current
-from docsim.index.info import Info, describe_index
-from docsim.index.searcher import answer_id, answer_queries, stored_record
-from docsim.reading.queries import Query, one_query, read_queries, text_query
+from docsim.index.searcher import Info, Searcher
+from docsim.reading.queries import one_query, read_queries, text_query
+from docsim.records import Query
 from docsim.settings import CheckSettings, IndexSettings, InputSettings, PathLike, RelatedSettings, Settings
 
 Document = PathLike | Mapping[str, Any]
@@ -52,9 +52,9 @@ class Index:
         **options: Unpack[LargeOptions],
     ) -> Self:
         """Index `data`, which is as for `links`, in the folder `output`: a new or empty one, or an index to replace."""
-        settings = settings_from(IndexSettings, locals())
+        settings = IndexSettings.among(locals())
         with library_job(data, None, settings, options, is_large=True) as job:
-            changes.build_index(Path(output), job.inputs, job.analyser, job.method(settings), job.run)
+            writer.build_index(Path(output), job.plan, job.analyser, job.settings, job.run)
         return cls(output)
 
     def add(self, data: Any, **options: Unpack[Options]) -> dict[str, int]:
@@ -64,32 +64,32 @@ class Index:
         """
         _refuse_text_options(options)
         with library_job(data, None, Settings(), options) as job:
-            changes.add_records(self._current.folder, job.inputs, job.run)
+            writer.add_records(self._current.folder, job.plan, job.run)
         return {name: job.run.counts[name] for name in ("added", "replaced", "unchanged", "renamed")}
 
     def remove(self, ids: str | Iterable[str]) -> int:
         """Remove the records with these ids, and count them. If one is not there, none is removed."""
         with library_run() as run:
-            changes.remove_records(self._current.folder, _as_ids(ids), run)
+            writer.remove_records(self._current.folder, _as_ids(ids), run)
         return run.counts["removed"]
 
     def compact(self, **options: Unpack[LargeOptions]) -> None:
         """Make the index what a fresh build of its records would be. It takes options such as `threads`."""
         _refuse_text_options(options)
         with library_job(self._current.folder, None, Settings(), options, is_large=True) as job:
-            changes.compact_index(self._current.folder, job.run)
+            writer.compact_index(self._current.folder, job.run)
 
     def verify(self) -> None:
         """Check every byte on disk. Raises InputError at the first damage."""
-        self._current.verify()
+        Searcher(self._current.folder).verify()
 
     def info(self) -> Info:
         """The counts, the size, the settings, and whether it is time to compact."""
-        return describe_index(self._current.get())
+        return self._current.get().info()
 
     def document(self, id: str) -> dict[str, Any]:
         """The stored record, with the fields of `read`. Any markup is still in it."""
-        return stored_record(self._current.get(), id)
+        return self._current.get().record(id)
 
     def related(
         self,
@@ -108,19 +108,17 @@ class Index:
 
         As `document`, a `str` is a text, a `Path` is a file, and a dict is a record.
         """
-        settings = settings_from(RelatedSettings, locals())
+        settings = RelatedSettings.among(locals())
         if sum(given is not None for given in (document, id, text)) != 1:
             raise UsageError("Give one of a document, id= and text=.")
-        snapshot, document = self._current.get(), text if document is None else document
+        searcher, document = self._current.get(), text if document is None else document
         with library_run() as run:
-            if id is not None:
-                return answer_id(snapshot, str(id), settings, run).table()
-            queries: Iterable[Query]
+            asked: str | Iterable[Query]
             if isinstance(document, os.PathLike | Mapping):
-                queries = read_queries([document], InputSettings(encoding=encoding), run)
+                asked = read_queries([document], InputSettings(encoding=encoding), run)
             else:
-                queries = [text_query("document", document, run)]
-            return answer_queries(snapshot, queries, settings, run).table()
+                asked = [text_query("document", document, run)] if id is None else str(id)
+            return searcher.related(asked, settings, run).table()
 
     def check(
         self,
@@ -138,24 +136,24 @@ class Index:
         are those of `compare` with their `text` and `other_text`. The ids in `exclude` are no sources, and
         `html` names a file for a report.
         """
-        settings, snapshot = settings_from(CheckSettings, locals()), self._current.get()
+        settings, searcher = CheckSettings.among(locals()), self._current.get()
         with library_run() as run, html_report(html, [document]) as report:
             query = one_query(document, InputSettings(encoding=encoding), run, "Check each record as a dict.")
-            return run_check(snapshot, [query], _as_ids(exclude), settings, report, run)[0]
+            return run_check(searcher, [query], _as_ids(exclude), settings, report, run)[0]
 
     def __len__(self) -> int:
-        return self._current.get().manifest["documents"]
+        return self._current.get().size
 
     def __contains__(self, id: object) -> bool:
-        try:
-            changes.find_all(self._current.get(), [str(id)])
-        except changes.UnknownIdError:
-            return False
-        return True
+        return self._current.get().has(str(id))
 
     def __fspath__(self) -> str:
         """So an index can be the `data` of any function, or its `against`."""
         return str(self._current.folder)
+
+    def __reduce__(self) -> tuple[type[Self], tuple[Path]]:
+        """A pickle holds just the folder, which another process opens for itself."""
+        return type(self), (self._current.folder,)
 
     def __repr__(self) -> str:
         return f"Index({str(self.path)!r})"

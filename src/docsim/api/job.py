@@ -5,15 +5,15 @@ import re
 import warnings
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 from contextlib import ExitStack, contextmanager
-from dataclasses import dataclass, fields, replace
+from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, TypedDict, TypeVar
+from typing import Any, Generic, TypedDict, TypeVar
 
 import orjson
 
 from docsim.errors import DocsimWarning, UsageError, nearest
-from docsim.index.store.manifest import read_manifest
-from docsim.reading.inputs import Inputs
+from docsim.index.as_input import index_settings, read_index
+from docsim.reading.plan import ReadPlan, plan_reading
 from docsim.reading.remote import locate, resolved
 from docsim.runtime.memory import Memory
 from docsim.runtime.run import Run
@@ -51,25 +51,22 @@ class LargeOptions(Options, total=False):
 
 
 @dataclass
-class Job:
-    inputs: Inputs
+class Job(Generic[Kind]):
+    plan: ReadPlan
     analyser: Analyser
+    settings: Kind  # Of the method. What was not given is that of the first index among the inputs.
     run: Run
-    inherited: Mapping[str, Any]  # The settings of the first index among the inputs.
-
-    def method(self, settings: Kind) -> Kind:
-        return _inherit(settings, self.inherited)
 
 
 @contextmanager
 def start_job(
     data: Any,
     against: Any,
-    method: Settings,
+    method: Kind,
     common: CommonSettings,
     on_warning: Callable[[str], None] | None,
     outputs: Iterable[PathLike | None] = (),
-) -> Iterator[Job]:
+) -> Iterator[Job[Kind]]:
     """Check all that can be checked before the work. When the block ends well, the summary is written."""
     with ExitStack() as stack:
         run = stack.enter_context(_start_run(common, on_warning))
@@ -77,19 +74,20 @@ def start_job(
         for path in written:
             if written.count(path) > 1:
                 raise UsageError(f"{path.name} is named for two outputs. Give each its own file.")
-        inputs = Inputs(data, against, common.input, run, written)
-        inherited = _index_settings(inputs.indexes[0]) if inputs.indexes else {}
-        method, text = _inherit(method, inherited), _inherit(common.text, inherited)
+        sides = {"data": data} if against is None else {"data": data, "against": against}
+        plan = plan_reading(sides, common.input, run.warn, written, read_index)
+        inherited = index_settings(plan.indexes[0]) if plan.indexes else {}
+        method, text = method.over(inherited), common.text.over(inherited)
         analyser = Analyser(text)
         if common.memory and common.memory.work_dir is not None:
-            if stamps := inputs.stamps():
+            if stamps := plan.stamps():
                 run.steps.fingerprint = repr((__version__, method, analyser.describe(), common.input, stamps))
             else:
                 run.warn("This run cannot be resumed, since its input is not a plain file that can be read again.")
         summary = stack.enter_context(atomic_file(common.run.summary)) if common.run.summary is not None else None
-        yield Job(inputs, analyser, run, inherited)
+        yield Job(plan, analyser, method, run)
         if summary:
-            settings = {**vars(method), **vars(text), **vars(common.input), "threads": run.workers.threads}
+            settings = method.values() | text.values() | common.input.values() | {"threads": run.workers.threads}
             if common.memory:
                 run.details["memory"] = {"limit": run.memory.limit, "spilled": run.memory.spilled}
             report = {"version": __version__, "settings": settings, **run.summary()}
@@ -113,32 +111,19 @@ def _start_run(common: CommonSettings, on_warning: Callable[[str], None] | None)
             workspace.close(keep_steps=run.steps.has_saved and not is_done)
 
 
-def _index_settings(folder: Path) -> dict[str, Any]:
-    manifest = read_manifest(folder)
-    return manifest["settings"] | {name: manifest["text"][name] for name in ("language", "stop_words")}
-
-
-def _inherit(settings: Kind, inherited: Mapping[str, Any]) -> Kind:
-    """Each setting that is at its default takes the index's value. A preset keeps its own."""
-    defaults = {} if getattr(settings, "preset", None) else vars(type(settings)())
-    unset = [name for name in inherited.keys() & defaults.keys() if getattr(settings, name) == defaults[name]]
-    return replace(settings, **{name: inherited[name] for name in unset})
-
-
-def settings_from(kind: type[Kind], given: Mapping[str, Any]) -> Kind:
-    """The settings of this kind among a function's arguments."""
-    return kind(**{field.name: given[field.name] for field in fields(kind) if field.name in given})
+def refuse_unknown(options: Mapping[str, Any], known: list[str]) -> None:
+    for name in options.keys() - known:
+        raise TypeError(f"Unknown option {name!r}. Did you mean {nearest(name, known)!r}?")
 
 
 def common_settings(options: Mapping[str, Any], method: Settings, is_large: bool) -> CommonSettings:
     known = (LargeOptions if is_large else Options).__annotations__
-    for name in options.keys() - known.keys():
-        raise TypeError(f"Unknown option {name!r}. Did you mean {nearest(name, [*known, *vars(method)])!r}?")
+    refuse_unknown(options, [*known, *method.values()])
     return CommonSettings(
-        settings_from(InputSettings, options),
-        settings_from(TextSettings, options),
-        settings_from(RunSettings, options),
-        settings_from(MemorySettings, options) if is_large else None,
+        InputSettings.among(options),
+        TextSettings.among(options),
+        RunSettings.among(options),
+        MemorySettings.among(options) if is_large else None,
     )
 
 
@@ -146,12 +131,12 @@ def common_settings(options: Mapping[str, Any], method: Settings, is_large: bool
 def library_job(
     data: Any,
     against: Any,
-    method: Settings,
+    method: Kind,
     options: Mapping[str, Any],
     outputs: Iterable[PathLike | None] = (),
     *,
     is_large: bool = False,
-) -> Iterator[Job]:
+) -> Iterator[Job[Kind]]:
     """As `start_job`, for a public function: its warnings become Python's, and point at its caller."""
     common = common_settings(options, method, is_large)
     with start_job(data, against, method, common, None, outputs) as job:

@@ -4,7 +4,7 @@ from typing import Any, Unpack
 
 import pyarrow as pa
 
-from docsim.api.job import LargeOptions, library_job, settings_from
+from docsim.api.job import LargeOptions, library_job
 from docsim.linking.pipeline import find_links
 from docsim.settings import LinkSettings
 
@@ -36,6 +36,6 @@ def links(
     Raises InputError for input that cannot be read, and UsageError for a setting out of range. An empty result comes
     with a DocsimWarning that says why.
     """
-    settings = settings_from(LinkSettings, locals())
+    settings = LinkSettings.among(locals())
     with library_job(data, against, settings, options, is_large=True) as job:
-        return find_links(job.inputs, job.analyser, job.method(settings), job.run).table()
+        return find_links(job.plan, job.analyser, job.settings, job.run).table()

@@ -4,7 +4,7 @@ from typing import Any, Unpack
 
 import pyarrow as pa
 
-from docsim.api.job import LargeOptions, library_job, settings_from
+from docsim.api.job import LargeOptions, library_job
 from docsim.overlap.novelty import find_novelty
 from docsim.settings import NoveltySettings
 
@@ -25,6 +25,6 @@ def novelty(
     `novelty` is 1 minus the share of a document's terms inside runs of 8 or more that other documents have too. With
     `against`, only that side's documents are sources. Every option is the flag of `docsim novelty` that has its name.
     """
-    settings = settings_from(NoveltySettings, locals())
+    settings = NoveltySettings.among(locals())
     with library_job(data, against, settings, options, is_large=True) as job:
-        return find_novelty(job.inputs, job.analyser, job.method(settings), job.run).table()
+        return find_novelty(job.plan, job.analyser, job.settings, job.run).table()

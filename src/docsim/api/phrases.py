@@ -4,7 +4,7 @@ from typing import Any, Unpack
 
 import pyarrow as pa
 
-from docsim.api.job import Options, library_job, settings_from
+from docsim.api.job import Options, library_job
 from docsim.overlap.listing import list_phrases
 from docsim.settings import PhraseSettings
 
@@ -24,8 +24,6 @@ def phrases(
     With `id`, only the `top_phrases` that describe that document, weighted by their counts in it. Every option is the
     flag of `docsim phrases` that has its name.
     """
-    settings = settings_from(PhraseSettings, locals())
+    settings = PhraseSettings.among(locals())
     with library_job(data, None, settings, options) as job:
-        return list_phrases(
-            job.inputs, job.analyser, job.method(settings), None if id is None else str(id), job.run
-        ).table()
+        return list_phrases(job.plan, job.analyser, job.settings, None if id is None else str(id), job.run).table()

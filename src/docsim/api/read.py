@@ -6,9 +6,8 @@ import pyarrow as pa
 
 from docsim.api.job import Job, Options, library_job
 from docsim.corpus.conversion import understood_records
+from docsim.records import RECORD, Result
 from docsim.settings import Settings
-from docsim.writing.output import Result
-from docsim.writing.records import RECORD
 
 
 def read(data: Any, **options: Unpack[Options]) -> pa.Table:
@@ -21,6 +20,6 @@ def read(data: Any, **options: Unpack[Options]) -> pa.Table:
         return records_result(job).table()
 
 
-def records_result(job: Job) -> Result:
-    batches = understood_records(job.inputs, job.run)
+def records_result(job: Job[Any]) -> Result:
+    batches = understood_records(job.plan, job.run)
     return Result(RECORD, (records.table.select(RECORD.names).cast(RECORD) for records in batches))

@@ -6,7 +6,7 @@ from functools import lru_cache
 from itertools import accumulate
 from typing import Any, NamedTuple
 
-from docsim.reading.columns import EXTRA_FIELDS, METADATA_FIELDS
+from docsim.records import EXTRA_FIELDS, METADATA_FIELDS
 from docsim.text.folding import fold
 from docsim.text.markup import plain_text
 

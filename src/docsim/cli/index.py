@@ -38,7 +38,7 @@ def build(
     from docsim.index.writer import build_index
 
     with command_job(inputs, None, method, common._replace(memory=memory)) as job:
-        build_index(output, job.inputs, job.analyser, job.method(method), job.run)
+        build_index(output, job.plan, job.analyser, job.settings, job.run)
     say_summary(job.run, f"Indexed {counted(job.run.counts['documents'], 'document')}", output)
 
 
@@ -52,7 +52,7 @@ def add(folder: IndexFolder, inputs: InputNames, *, reading: InputSettings, runn
     from docsim.index.writer import add_records
 
     with command_job(inputs, None, Settings(), CommonSettings(input=reading, run=running)) as job:
-        add_records(folder, job.inputs, job.run)
+        add_records(folder, job.plan, job.run)
     counts = job.run.counts
     outcome = f"Added {counts['added']:,}, replaced {counts['replaced']:,} and left {counts['unchanged']:,} unchanged"
     say_summary(job.run, outcome, None)
@@ -95,10 +95,10 @@ def compact(folder: IndexFolder, *, running: RunSettings, memory: MemorySettings
     Example: docsim index compact papers.index
     """
     from docsim.cli.session import command_job
-    from docsim.index.store.manifest import read_manifest
+    from docsim.index.as_input import index_settings
     from docsim.index.writer import compact_index
 
-    read_manifest(folder)
+    index_settings(folder)  # So that what is no index is called that, and not read as input.
     with command_job([str(folder)], None, Settings(), CommonSettings(run=running, memory=memory)) as job:
         compact_index(folder, job.run)
     seconds = job.run.summary()["seconds"]["total"]
@@ -112,11 +112,11 @@ def verify(folder: IndexFolder) -> None:
     Example: docsim index verify papers.index
     """
     from docsim.cli.session import command_run
-    from docsim.index.current import Current
-    from docsim.index.info import describe_index
+    from docsim.index.searcher import Searcher
 
     with command_run() as run, run.stage("verify"):
-        about = describe_index(Current(folder).verify())
+        (searcher := Searcher(folder)).verify()
+    about = searcher.info()
     print(harmless(f"{folder} is sound: {counted(about['documents'], 'document')} in {show_size(about['bytes'])}."))
 
 
@@ -126,10 +126,9 @@ def info(folder: IndexFolder, *, as_json: AsJson = False) -> None:
     \b
     Example: docsim index info papers.index --json
     """
-    from docsim.index.info import describe_index
-    from docsim.index.snapshot import Snapshot
+    from docsim.index.searcher import Searcher
 
-    about = describe_index(Snapshot.open(folder))
+    about = Searcher(folder).info()
     if as_json:
         return print_json(about)
     settings = {**about["settings"], "stop_words": "built in" if about["settings"]["stop_words"] is None else "its own"}
@@ -147,10 +146,9 @@ def info(folder: IndexFolder, *, as_json: AsJson = False) -> None:
 
 
 def _advise(folder: Path) -> None:
-    from docsim.index.info import describe_index
-    from docsim.index.snapshot import Snapshot
+    from docsim.index.searcher import Searcher
 
-    if reason := describe_index(Snapshot.open(folder))["compact"]:
+    if reason := Searcher(folder).info()["compact"]:
         say(f"It is time for docsim index compact {folder}: {reason}.")
 
 

@@ -28,10 +28,10 @@ def links(
         if engine.engine == "spark":
             from docsim.spark.jobs import write_table_parts
 
-            write_table_parts(job, job.method(method), engine, to.path)
+            write_table_parts(job, engine, to.path)
         else:
             with to.open() as write:
-                write(find_links(job.inputs, job.analyser, job.method(method), job.run, to.keep))
+                write(find_links(job.plan, job.analyser, job.settings, job.run, to.keep))
     to.show("links")
     say_summary(job.run, links_outcome(job.run.counts), to.path)
 

@@ -10,7 +10,7 @@ import typer
 from docsim.cli import evaluate, index, links, openaire, queries, records, serve, shared_text
 from docsim.cli.messages import say
 from docsim.cli.options import with_settings
-from docsim.cli.process import tune_process
+from docsim.cli.process import load_libraries, tune_process
 from docsim.errors import DocsimError, InputError, UsageError
 from docsim.version import __version__
 
@@ -63,7 +63,7 @@ def main() -> None:
     tune_process()
     signal.signal(signal.SIGTERM, lambda *_: sys.exit(143))  # Unwind, so that no temporary file is left.
     try:
-        app(prog_name="docsim")
+        app(prog_name="docsim", obj=load_libraries)
     except (UsageError, InputError) as error:
         _fail(str(error), 2)
     except (DocsimError, OSError) as error:

@@ -13,7 +13,16 @@ import typer
 from docsim.cli.links import links_outcome
 from docsim.cli.messages import say, warn
 from docsim.errors import InputError, UsageError, counted, nearest
-from docsim.settings import CommonSettings, EngineSettings, LinkSettings, MemorySettings, flag, parse_size, show_size
+from docsim.settings import (
+    CommonSettings,
+    EngineSettings,
+    LinkSettings,
+    MemorySettings,
+    flag,
+    parse_size,
+    show_size,
+    with_flags,
+)
 
 if TYPE_CHECKING:
     from docsim.reading.remote import Place
@@ -86,9 +95,9 @@ def openaire(
         if engine.engine == "spark":
             from docsim.spark.jobs import write_parts
 
-            write_parts(job, method, engine, partial(write_similarity_part, folder), heap)
+            write_parts(job, engine, partial(write_similarity_part, folder), heap)
         else:
-            write_similarity_parts(folder, find_links(job.inputs, job.analyser, method, job.run).batches)
+            write_similarity_parts(folder, find_links(job.plan, job.analyser, method, job.run).batches)
     say_summary(job.run, links_outcome(job.run.counts), output)
 
 
@@ -178,6 +187,7 @@ def _method(given: dict[str, str]) -> LinkSettings:
 
 
 def _in_original_names(message: str) -> str:
+    message = with_flags(message)
     for name, setting in _SETTINGS.items():
         message = message.replace(flag(setting), name)
     return message

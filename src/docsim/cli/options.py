@@ -8,7 +8,8 @@ from typing import Annotated, Any
 
 import typer
 
-from docsim.settings import CommonSettings, InputSettings, RunSettings, Settings, TextSettings, flag
+from docsim.errors import DocsimError
+from docsim.settings import CommonSettings, InputSettings, RunSettings, Settings, TextSettings, flag, with_flags
 
 InputNames = Annotated[
     list[str], typer.Argument(metavar="INPUT...", help="Files, folders or globs; - is standard input.")
@@ -43,16 +44,27 @@ def with_settings(command: Callable[..., None]) -> Callable[..., None]:
     """Show each parameter of `command` that is a settings class, or CommonSettings, as that class's flags."""
     parameters = inspect.signature(command).parameters.values()
 
-    def run(**given: Any) -> None:
+    def run(context: typer.Context, **values: Any) -> None:
+        given = {
+            name: values[name]
+            for name in values
+            if getattr(context.get_parameter_source(name), "name", "") != "DEFAULT"
+        }
+
         def build(kind: Any) -> Any:
-            if kind is CommonSettings:
-                return CommonSettings(*map(build, _COMMON))
-            return kind(**{field.name: given[field.name] for field in fields(kind)})
+            return CommonSettings(*map(build, _COMMON)) if kind is CommonSettings else kind.among(given)
 
-        command(**{p.name: build(p.annotation) if _groups(p.annotation) else given[p.name] for p in parameters})
+        if context.obj:  # The real program's last preparations, which --help does not wait for.
+            context.obj()
+        try:
+            command(**{p.name: build(p.annotation) if _groups(p.annotation) else values[p.name] for p in parameters})
+        except DocsimError as error:
+            error.args = (with_flags(str(error)),)
+            raise
 
-    plain = [p.replace(kind=p.KEYWORD_ONLY) for p in parameters if not _groups(p.annotation)]
-    shown = plain + [flag for p in parameters for group in _groups(p.annotation) for flag in _flags(group)]
+    shown = [inspect.Parameter("context", inspect.Parameter.KEYWORD_ONLY, annotation=typer.Context)]
+    shown += [p.replace(kind=p.KEYWORD_ONLY) for p in parameters if not _groups(p.annotation)]
+    shown += [flag for p in parameters for group in _groups(p.annotation) for flag in _flags(group)]
     run.__name__, run.__doc__ = command.__name__, command.__doc__
     run.__signature__ = inspect.Signature(shown)  # type: ignore[attr-defined]
     run.__annotations__ = {parameter.name: parameter.annotation for parameter in shown}

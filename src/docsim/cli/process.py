@@ -3,22 +3,25 @@
 import gc
 import os
 import sys
+from importlib import import_module
 
 
 def tune_process() -> None:
-    # Arrow imports pandas and Numba imports SciPy where they are installed: half a second that no command uses.
-    sys.meta_path.insert(0, _Unwanted())
     gc.set_threshold(200_000, 50, 100)  # The imports and the readers make many objects, and few cycles.
     os.environ.setdefault("ARROW_DEFAULT_MEMORY_POOL", "system")  # So that NumPy can reuse what Arrow frees.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # Its idle threads spin, and nothing here multiplies matrices.
 
 
-def allow_all_imports() -> None:
-    """PySpark looks for pandas and SciPy, and takes a refusal for an error."""
-    sys.meta_path[:] = (finder for finder in sys.meta_path if not isinstance(finder, _Unwanted))
+def load_libraries() -> None:
+    """Arrow looks for pandas, and Numba for SciPy, once each. Loading those takes half a second that most runs waste.
 
-
-class _Unwanted:
-    def find_spec(self, name: str, *_: object) -> None:
-        if name in ("pandas", "scipy"):
-            raise ModuleNotFoundError(f"the docsim command does not load {name}", name=name)
+    So the two look now, and find nothing. Afterwards anything may import either, and Arrow does when it needs to.
+    """
+    hidden = [name for name in ("pandas", "scipy") if name not in sys.modules]
+    sys.modules.update(dict.fromkeys(hidden))  # type: ignore[arg-type]
+    try:
+        import_module("pyarrow").array([])
+        import_module("numba.np.arraymath")
+    finally:
+        for name in hidden:
+            del sys.modules[name]

@@ -33,9 +33,9 @@ def related(
     Example: docsim related papers.index --text "coral bleaching in heatwaves" --explain
     """
     from docsim.cli.session import Destination, command_run
-    from docsim.index.searcher import answer_id, answer_queries
-    from docsim.index.snapshot import Snapshot
-    from docsim.reading.queries import TEXT_ID, Query, read_queries
+    from docsim.index.searcher import Searcher
+    from docsim.reading.queries import read_queries
+    from docsim.records import Query
 
     if sum(given is not None for given in (file, id, text)) != 1:
         raise UsageError("Give one of --id ID, --text TEXT and FILE.")
@@ -43,12 +43,8 @@ def related(
         raise UsageError(f"{file} is both an input and an output. Give the output another name.")
     to = Destination(output)
     with command_run() as run, to.open() as write:
-        snapshot = Snapshot.open(folder)
-        if id is not None:
-            write(answer_id(snapshot, id, method, run, to.is_terminal))
-        else:
-            queries = read_queries(file, reading, run) if text is None else [Query(TEXT_ID, ("", "", "", text))]
-            write(answer_queries(snapshot, queries, method, run, to.is_terminal))
+        asked = id if id is not None else read_queries(file, reading, run) if text is None else [Query.of(text)]
+        write(Searcher(folder).related(asked, method, run, to.is_terminal))
     to.show("links")
 
 
@@ -79,15 +75,15 @@ def check(
     from docsim.cli.passages import draw_report
     from docsim.cli.session import command_run
     from docsim.html.reports import html_report
-    from docsim.index.snapshot import Snapshot
+    from docsim.index.searcher import Searcher
     from docsim.reading.queries import read_queries
 
     with command_run() as run, html_report(html, files) as write_report:
-        snapshot, queries = Snapshot.open(folder), list(read_queries(files, reading, run))
+        searcher, queries = Searcher(folder), list(read_queries(files, reading, run))
         empty = [query.id for query in queries if not query.text.strip()]
         if len(empty) == len(queries) or (empty and fail_below is not None):  # It would pass as new.
             raise InputError(f"{empty[0] if empty else files[0]}: there is no text in it to check.")
-        reports = run_check(snapshot, queries, exclude or [], method, write_report, run)
+        reports = run_check(searcher, queries, exclude or [], method, write_report, run)
     if as_json:
         print_json(reports)
     else:

@@ -8,6 +8,7 @@ import typer
 from docsim.cli.messages import say
 from docsim.cli.options import Html, InputNames, file_option
 from docsim.errors import counted
+from docsim.records import Result
 from docsim.settings import CommonSettings, InputSettings, RunSettings, Settings
 
 RecordOutput = Annotated[
@@ -31,15 +32,16 @@ def convert(inputs: InputNames, *, output: RecordOutput = None, reading: InputSe
     from docsim.api.read import records_result
     from docsim.cli.session import Destination, command_job, say_summary
     from docsim.corpus.conversion import understood_records
-    from docsim.writing.output import check_suffix
-    from docsim.writing.records import RECORD_SUFFIXES, REFERENCE_SUFFIXES, WholeRecord, reference_output
+    from docsim.reading.fields.records import WholeRecord
+    from docsim.writing.output import output_format
+    from docsim.writing.records import records_output
 
     to = Destination(output)
     with command_job(inputs, None, Settings(), CommonSettings(input=reading, run=running), to.path) as job:
-        if to.path and check_suffix(to.path, RECORD_SUFFIXES) in REFERENCE_SUFFIXES:
-            batches = understood_records(job.inputs, job.run, whole=True)
-            with reference_output(to.path) as write_references:
-                write_references(reference for records in batches for reference in WholeRecord.of(records))
+        if to.path and output_format(to.path, of_records=True).write_records:
+            batches = understood_records(job.plan, job.run, whole=True)
+            with records_output(to.path) as write_records:
+                write_records(record for records in batches for record in WholeRecord.of(records))
         else:
             with to.open() as write:
                 write(records_result(job))
@@ -65,8 +67,7 @@ def dedupe(
     """
     from docsim.api.dedupe import DedupeFiles, run_dedupe
     from docsim.cli.session import Destination, command_job, say_summary
-    from docsim.writing.output import Result
-    from docsim.writing.records import reference_table
+    from docsim.writing.records import records_table
 
     to = Destination(output)
     files = DedupeFiles(to.path, removed, review, decisions, html)
@@ -74,7 +75,7 @@ def dedupe(
         kept = run_dedupe(job, files)
         if to.path is None:
             with to.open() as write:
-                write(Result.of(reference_table(kept)))
+                write(Result.of(records_table(kept)))
     to.show("records")
     counts = job.run.counts
     _say_each(job.run.details["sources"], "{source}: {read:,} read, {removed:,} removed, {kept:,} kept".format_map)
@@ -96,6 +97,8 @@ def _say_each(files: list[dict[str, Any]], describe: Any) -> None:
 
 
 def _describe_file(file: dict[str, Any]) -> str:
+    from docsim.reading.formats import FORMATS
+
     counts = f"{counted(file['records'], 'record')}, {file['with_title']:,} with a title"
     counts += f", {file['with_abstract']:,} with an abstract"
     renamed = [
@@ -103,7 +106,7 @@ def _describe_file(file: dict[str, Any]) -> str:
         for field, names in file["columns"].items()
         if [field] != [name.lower() for name in names]
     ]
-    is_table = file["format"] in ("csv", "tsv", "xlsx", "jsonl", "json", "parquet", "avro")
+    is_table = any(format.layout for format in FORMATS if format.name == file["format"])
     return f"{Path(file['file'])}: {file['format']}, {counts}" + (
         f"; {', '.join(renamed)}" if renamed and is_table else ""
     )

@@ -41,12 +41,12 @@ def serve(
     """
     with needs_extra("web", "docsim serve"):
         from docsim.web import server
-        from docsim.web.app import Site, warm_up
+        from docsim.web.app import Site
         from docsim.web.guards import is_loopback
     from docsim.cli.session import command_job, command_run
-    from docsim.index.snapshot import Snapshot
-    from docsim.index.store.manifest import is_index
+    from docsim.index.searcher import Searcher
     from docsim.index.writer import build_index
+    from docsim.reading.index_marks import is_index
     from docsim.runtime.workers import available_cores
 
     if token is not None and not re.fullmatch(r"[!-~]+", token):
@@ -60,14 +60,14 @@ def serve(
             with command_job(
                 inputs, None, IndexSettings(), CommonSettings(reading, text, memory=MemorySettings())
             ) as job:
-                build_index(folder, job.inputs, job.analyser, job.method(IndexSettings()), job.run)
+                build_index(folder, job.plan, job.analyser, job.settings, job.run)
             say("Built a temporary index. To keep one, run: docsim index build INPUT... -o DIR")
         elif (reading, text) != (InputSettings(), TextSettings()):
             raise UsageError(f"{inputs[0]} is an index, so the options for reading files do not apply.")
         with command_run():
-            warm_up(snapshot := Snapshot.open(folder))
-        documents = snapshot.manifest["documents"]
-        del snapshot
+            (searcher := Searcher(folder)).warm_up()
+        documents = searcher.size
+        del searcher
         if not (is_loopback(address) or token):
             warn(f"anyone who can reach {host} can read every record. To prevent that, set --token or DOCSIM_TOKEN.")
         shown = f"[{address}]" if ":" in address else address

@@ -8,15 +8,16 @@ from typing import Any
 
 import pyarrow as pa
 
-from docsim.api.job import Job, start_job
+from docsim.api.job import Job, Kind, start_job
 from docsim.cli.messages import say, warn
-from docsim.cli.process import allow_all_imports
 from docsim.cli.progress import show_progress
 from docsim.errors import UsageError, counted
+from docsim.reading.formats.delimited import CSV
 from docsim.reading.remote import locate
+from docsim.records import Result
 from docsim.runtime.run import Run
-from docsim.settings import CommonSettings, EngineSettings, MemorySettings, PathLike, Settings
-from docsim.writing.output import WRITERS, Result, table_output
+from docsim.settings import CommonSettings, EngineSettings, MemorySettings, PathLike, with_flags
+from docsim.writing.output import table_output, write_table
 
 _REASONS = {
     "repeated": "repeated under the same id",
@@ -32,18 +33,18 @@ _SHOWN_ROWS = 1000
 def command_job(
     inputs: list[str],
     against: list[str] | None,
-    method: Settings,
+    method: Kind,
     common: CommonSettings,
     *outputs: PathLike | None,
     reword: Callable[[str], str] = str,
-) -> Iterator[Job]:
+) -> Iterator[Job[Kind]]:
     """A job whose inputs are all names of files, with progress and warnings on standard error."""
     data, other = list(map(locate, inputs)), list(map(locate, against)) if against else None
     with (
         start_job(data, other, method, common, lambda text: warn(reword(text)), outputs) as job,
         show_progress(job.run),
     ):
-        job.run.say = say
+        job.run.say, job.run.spell = say, with_flags
         yield job
 
 
@@ -52,7 +53,6 @@ def on_engine(common: CommonSettings, memory: MemorySettings, engine: EngineSett
         return common._replace(memory=memory)
     if memory != MemorySettings():
         raise UsageError("--memory and --work-dir are for one machine. On Spark, --partitions sizes the tasks.")
-    allow_all_imports()
     warnings.filterwarnings("ignore", category=FutureWarning, module="pyspark")  # Of pandas, which is not used here.
     return common
 
@@ -61,6 +61,7 @@ def on_engine(common: CommonSettings, memory: MemorySettings, engine: EngineSett
 def command_run() -> Iterator[Run]:
     """As `command_job`, for a command that reads no collection."""
     run = Run(1, warn)
+    run.spell = with_flags
     with show_progress(run):
         yield run
 
@@ -100,7 +101,7 @@ class Destination:
             self._rows += batch.num_rows
 
     def _pipe(self, result: Result) -> None:
-        WRITERS[".csv"](sys.stdout.buffer, result.schema, result.batches)
+        write_table(sys.stdout.buffer, CSV, result)
         sys.stdout.buffer.flush()
 
 

@@ -47,10 +47,10 @@ def duplicates(
         if engine.engine == "spark":
             from docsim.spark.jobs import write_table_parts
 
-            write_table_parts(job, job.method(method), engine, to.path)
+            write_table_parts(job, engine, to.path)
         else:
             with to.open() as write:
-                run_duplicates(job, method, groups, html, write, to.keep)
+                run_duplicates(job, groups, html, write, to.keep)
     to.show("duplicates")
     counts = job.run.counts
     verdicts = ", ".join(f"{counts[verdict]:,} {verdict}" for verdict in ("duplicate", "contained", "possible"))
@@ -76,7 +76,7 @@ def novelty(
 
     to = Destination(output)
     with command_job(inputs, against, method, common._replace(memory=memory), to.path) as job, to.open() as write:
-        write(find_novelty(job.inputs, job.analyser, job.method(method), job.run, to.keep))
+        write(find_novelty(job.plan, job.analyser, job.settings, job.run, to.keep))
     to.show("novelty")
     say_summary(job.run, f"Novelty of {counted(job.run.counts['rows'], 'document')}", to.path)
 
@@ -99,7 +99,7 @@ def phrases(
 
     to = Destination(output)
     with command_job(inputs, None, method, common, to.path) as job, to.open() as write:
-        write(list_phrases(job.inputs, job.analyser, job.method(method), id, job.run))
+        write(list_phrases(job.plan, job.analyser, job.settings, id, job.run))
     to.show("phrases")
     say_summary(job.run, counted(job.run.counts["rows"], "phrase"), to.path)
 

@@ -7,8 +7,11 @@ import numpy as np
 import pyarrow as pa
 
 from docsim.errors import InputError
-from docsim.reading.rows import Source
-from docsim.runtime.arrays import TEXT, bounds_of, number_sorted
+from docsim.reading.fields.records import Records
+from docsim.reading.source import Source
+from docsim.records import TEXT, as_text
+from docsim.runtime.arrays import bounds_of, number_sorted
+from docsim.runtime.hashing import GOLDEN, digest
 from docsim.runtime.jit import Array
 from docsim.runtime.run import Run
 
@@ -19,9 +22,13 @@ class Entries(NamedTuple):
     ids: pa.Array
     digests: Array  # Of each record's content.
     positional: Array
-    side: int
-    source: Source
     places: Array
+    source: Source
+
+    @staticmethod
+    def of(records: Records) -> "Entries":
+        table = records.table
+        return Entries(table["id"], record_digests(table), records.positional, records.places, records.source)
 
 
 @dataclass
@@ -48,7 +55,7 @@ def build_catalogue(batches: list[Entries], two_sided: bool, run: Run) -> Catalo
     ids = pa.concat_arrays([pa.array([], TEXT), *(batch.ids for batch in batches)])
     digests = np.concatenate([np.empty(0, np.uint64), *(batch.digests for batch in batches)])
     positional = np.concatenate([np.empty(0, bool), *(batch.positional for batch in batches)])
-    sides = np.repeat(np.array([batch.side for batch in batches], np.int8), sizes)
+    sides = np.repeat(np.array([batch.source.side for batch in batches], np.int8), sizes)
     ranks, distinct = number_sorted(ids)
     # Of different records with one id, the lowest digest stays: the order of the input must not decide.
     rows = np.argsort(ranks) if len(distinct) == len(ids) else np.lexsort((digests, sides, ranks))
@@ -57,7 +64,7 @@ def build_catalogue(batches: list[Entries], two_sided: bool, run: Run) -> Catalo
     firsts = rows[np.maximum.accumulate(np.where(repeats, 0, np.arange(len(rows))))]
     clashes = digests[rows] != digests[firsts]
     for first, clash in zip(firsts[clashes], rows[clashes], strict=True):
-        _report_clash(batches, bounds, int(first), int(clash))
+        _report_clash(batches, bounds, int(first), int(clash), run)
     run.no_part["repeated"] += int((repeats & ~clashes).sum())
     rows = rows[~repeats]
 
@@ -77,26 +84,36 @@ def _same_as_previous(values: Array) -> Array:
     return same
 
 
-def _report_clash(batches: list[Entries], bounds: Array, kept_row: int, other_row: int) -> None:
+def _report_clash(batches: list[Entries], bounds: Array, kept_row: int, other_row: int, run: Run) -> None:
     def locate(row: int) -> tuple[Entries, int, int]:
         number = int(np.searchsorted(bounds, row, "right")) - 1
         return batches[number], int(batches[number].places[row - bounds[number]]), row - int(bounds[number])
 
     (kept, kept_place, _), (other, other_place, position) = locate(kept_row), locate(other_row)
     report_clash(
-        other.ids[position].as_py(), kept.source.place(kept_place), other.source, other_place, other_row < kept_row
+        other.ids[position].as_py(), kept.source.place(kept_place), other.source, other_place, run, other_row < kept_row
     )
 
 
-def report_clash(id: str, kept_place: str, source: Source, place: int, came_first: bool = False) -> None:
+def report_clash(id: str, kept_place: str, source: Source, place: int, run: Run, came_first: bool = False) -> None:
     """Raise InputError for a record whose id another has, or with `skip_bad`, count it as skipped."""
     if source.settings.skip_bad:
         source.records -= 1
-        source.run.counts["read"] -= 1
+        source.report.counts["read"] -= 1
         source.bad(place, f"the id {id[:200]!r} is also on a different record, at {kept_place}")
+        source.report.move_to(run)
         return
     places = [kept_place, source.place(place)][:: -1 if came_first else 1]
     raise InputError(
         f"The id {id[:200]!r} is on two different records: {places[0]} and {places[1]}. If each file numbers its own "
-        "records, use --prefix-ids. Otherwise name another --id-column, or use --skip-bad to keep one of them."
+        "records, use `prefix_ids=True`. Otherwise name another `id_column`, or use `skip_bad=True` to keep one "
+        "of them."
     )
+
+
+def record_digests(table: pa.RecordBatch) -> Array:
+    """A hash of all that was read of each record, but its id."""
+    digests = np.zeros(table.num_rows, np.uint64)
+    for column in table.columns[1:]:
+        digests = digests * GOLDEN + digest(as_text(column))
+    return digests

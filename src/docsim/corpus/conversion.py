@@ -6,20 +6,20 @@ from dataclasses import replace
 import numpy as np
 import pyarrow.compute as pc
 
-from docsim.corpus.catalogue import report_clash
-from docsim.corpus.scanning import record_digests
-from docsim.reading.columns import EXTRA_FIELDS, METADATA_FIELDS
+from docsim.corpus.catalogue import record_digests, report_clash
 from docsim.reading.fields.records import Records
-from docsim.reading.inputs import Inputs
-from docsim.reading.rows import Source
+from docsim.reading.inputs import read_records
+from docsim.reading.plan import ReadPlan
+from docsim.reading.source import Source
+from docsim.records import SCHEMA
 from docsim.runtime.run import Run
 from docsim.text.markup import strip_markup
 
 
-def understood_records(inputs: Inputs, run: Run, *, whole: bool = False) -> Iterator[Records]:
+def understood_records(plan: ReadPlan, run: Run, *, whole: bool = False) -> Iterator[Records]:
     """Titles and abstracts lose their markup. A record that repeats another under one id is counted and left out."""
     seen: dict[str, tuple[int, Source, int]] = {}
-    for _, records in inputs.batches(METADATA_FIELDS + EXTRA_FIELDS, whole=whole):
+    for records in read_records(plan, run, SCHEMA.names, whole=whole):
         is_new, source = np.ones(len(records.places), bool), records.source
         entries = zip(
             records.table["id"].to_pylist(),
@@ -34,7 +34,7 @@ def understood_records(inputs: Inputs, run: Run, *, whole: bool = False) -> Iter
                 if first[0] == digest:
                     run.no_part["repeated"] += 1
                 else:
-                    report_clash(id, first[1].place(first[2]), source, place)
+                    report_clash(id, first[1].place(first[2]), source, place, run)
         run.counts["rows"] += int(is_new.sum())
         yield without_markup(records if is_new.all() else records.where(is_new))
 

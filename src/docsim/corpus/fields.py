@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 import pyarrow as pa
 
-from docsim.reading.fields.records import SCHEMA
+from docsim.records import SCHEMA
 from docsim.runtime.jit import Array
 from docsim.runtime.spill import Spillable, table_from
 

@@ -10,9 +10,10 @@ import pyarrow as pa
 from docsim.corpus.catalogue import Catalogue, Entries, build_catalogue
 from docsim.corpus.fields import FieldStore
 from docsim.corpus.tokens import SpillableTokens, hold_tokens
-from docsim.reading.columns import TEXT_FIELDS
-from docsim.reading.fields.records import Records, as_text
-from docsim.reading.inputs import Inputs
+from docsim.reading.fields.records import Records
+from docsim.reading.inputs import read_records
+from docsim.reading.plan import ReadPlan
+from docsim.records import FIELDS, TEXT_FIELDS, as_text
 from docsim.runtime.arrays import bounds_of, how_many
 from docsim.runtime.hashing import digest
 from docsim.runtime.jit import Array
@@ -23,7 +24,6 @@ from docsim.runtime.spill import Spillable, table_bytes
 from docsim.text.markup import strip_markup
 from docsim.text.words import split_words
 
-FIELDS = len(TEXT_FIELDS)
 _TELLING_SHARE = 0.05  # Of the input, from which the size of the whole is estimated.
 
 
@@ -44,17 +44,17 @@ class Corpus:
 
 
 def read_corpus(
-    inputs: Inputs, run: Run, *, keep: Sequence[str] = (), sample: float = 1.0, needs: Needs | None = None
+    plan: ReadPlan, run: Run, *, keep: Sequence[str] = (), sample: float = 1.0, needs: Needs | None = None
 ) -> Corpus:
     """Read the inputs and split them into words. With `sample`, only that share of the ids is used.
 
     With `needs`, it stops as soon as it is clear that the memory limit cannot be met.
     """
-    return build_corpus(inputs.batches(keep), inputs.two_sided, run, keep=keep, sample=sample, needs=needs)
+    return build_corpus(read_records(plan, run, keep), plan.two_sided, run, keep=keep, sample=sample, needs=needs)
 
 
 def build_corpus(
-    batches: Iterable[tuple[int, Records]],
+    batches: Iterable[Records],
     two_sided: bool,
     run: Run,
     *,
@@ -62,16 +62,12 @@ def build_corpus(
     sample: float = 1.0,
     needs: Needs | None = None,
 ) -> Corpus:
-    """As `read_corpus`, for (side, records) batches that the caller has."""
+    """As `read_corpus`, for batches that the caller has."""
     slabs = Slabs()
 
-    def scan(item: tuple[int, Records]) -> tuple[Entries, ScannedWords, Spillable]:
-        side, records = item
-        if sample < 1:
-            records = records.where(in_sample(records.table["id"], sample))
-        digests = record_digests(records.table)
-        entries = Entries(records.table["id"], digests, records.positional, side, records.source, records.places)
-        return entries, *scan_records(records.table, keep, run, slabs)
+    def scan(records: Records) -> tuple[Entries, ScannedWords, Spillable]:
+        records = in_sample(records, sample)
+        return Entries.of(records), *scan_records(records.table, keep, run, slabs)
 
     scanned, records, words = [], 0, 0
     for batch in run.workers.map(scan, batches):
@@ -89,8 +85,8 @@ def build_corpus(
         return as_corpus(build_catalogue(entries, two_sided, run), [batch[1:] for batch in scanned], run)
 
 
-def in_sample(ids: pa.Array, sample: float) -> Array:
-    return digest(ids) < int(sample * 2**64)
+def in_sample(records: Records, sample: float) -> Records:
+    return records.where(digest(records.table["id"]) < int(sample * 2**64)) if sample < 1 else records
 
 
 def scan_records(table: pa.RecordBatch, keep: Sequence[str], run: Run, slabs: Slabs) -> tuple[ScannedWords, Spillable]:
@@ -109,14 +105,6 @@ def as_corpus(catalogue: Catalogue, scanned: list[tuple[ScannedWords, Spillable]
     run.no_part["no_text"] += without_text
     kept = FieldStore([fields for _, fields in scanned], bounds_of(list(map(len, catalogue.numbers))), catalogue.rows)
     return Corpus(catalogue, [words for words, _ in scanned], kept, without_text)
-
-
-def record_digests(table: pa.RecordBatch) -> Array:
-    """A hash of all that was read of each record, but its id."""
-    digests = np.zeros(table.num_rows, np.uint64)
-    for column in table.columns[1:]:
-        digests = digests * np.uint64(0x9E3779B97F4A7C15) + digest(as_text(column))
-    return digests
 
 
 def _interleave(columns: list[pa.Array]) -> pa.Array:

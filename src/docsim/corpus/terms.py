@@ -8,9 +8,10 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from docsim.corpus.scanning import FIELDS, Corpus
+from docsim.corpus.scanning import Corpus
 from docsim.corpus.word_forms import SpillableBatch, WordBatch, WordForms, renumber
-from docsim.runtime.arrays import TEXT, as_mask, how_many, number_sorted, rewrite
+from docsim.records import FIELDS, TEXT
+from docsim.runtime.arrays import as_mask, how_many, number_sorted, rewrite
 from docsim.runtime.jit import Array
 from docsim.runtime.run import Run
 from docsim.text import detection
@@ -65,34 +66,34 @@ def find_terms(
     With `mark_short`, words under `min_letters` stay. A term's number is then doubled, and is one more for those.
     """
     with run.stage("terms"):
-        spellings, folded, senses = _senses(corpus, analyser, run)
-        words = folded.take(senses.spellings)
+        spellings, folded, forms = _word_forms(corpus, analyser, run)
+        words = folded.take(forms.spellings)
         kept = np.ones(len(words), bool)
-        for language, span in _by_language(senses.languages):
+        for language, span in _by_language(forms.languages):
             kept[span] = ~analyser.are_stop_words(words[span], language)
         is_long = (pc.utf8_length(folded).to_numpy() >= min_letters) | as_mask(pc.utf8_is_digit(folded))
-        kept &= is_long[senses.spellings] | mark_short
+        kept &= is_long[forms.spellings] | mark_short
 
         documents = None
         if keep_words:
             numbers, distinct_words = number_sorted(words)
             word_df = np.zeros(len(distinct_words), np.int64)
-            as_words = senses.translate(np.where(kept, numbers, -1), word_df)
+            as_words = forms.translate(np.where(kept, numbers, -1), word_df)
             documents = sum(how_many(batch.rest.distinct) for batch in as_words)
             kept &= keep_words(distinct_words, word_df, documents)[numbers]
 
         words = words.filter(kept)
-        stemmed = [stem(words[span], language) for language, span in _by_language(senses.languages[kept])]
+        stemmed = [stem(words[span], language) for language, span in _by_language(forms.languages[kept])]
         terms = np.full(len(kept), -1, np.int32)
         terms[kept], stems = number_sorted(pa.concat_arrays([words[:0], *stemmed]))
         df = np.zeros(len(stems) << mark_short, np.int64)
-        table = 2 * terms + ~is_long[senses.spellings] if mark_short else terms
-        batches = list(senses.translate(table, df, last=True))
+        table = 2 * terms + ~is_long[forms.spellings] if mark_short else terms
+        batches = list(forms.translate(table, df, last=True))
         if documents is None:
             documents = sum(how_many(batch.rest.distinct) for batch in batches)
         run.no_part["no_terms"] += len(corpus.catalogue) - corpus.without_text - documents
 
-    readable = Readable(spellings.take(senses.spellings[kept]), terms[kept], senses.occurrences[kept])
+    readable = Readable(spellings.take(forms.spellings[kept]), terms[kept], forms.occurrences[kept])
     return Terms(batches, stems, df, documents, readable)
 
 
@@ -111,8 +112,8 @@ def language_evidence(corpus: Corpus, analyser: Analyser, run: Run) -> list[dete
     return _weigh_languages(batches, folded, analyser, run)
 
 
-def _senses(corpus: Corpus, analyser: Analyser, run: Run) -> tuple[pa.Array, pa.Array, WordForms]:
-    """The collection's distinct spellings, their folded forms, and its senses."""
+def _word_forms(corpus: Corpus, analyser: Analyser, run: Run) -> tuple[pa.Array, pa.Array, WordForms]:
+    """The collection's distinct spellings, their folded forms, and its forms."""
     spellings, folded, batches = _word_batches(corpus, analyser, run)
     corpus.words = []
     if analyser.language is None:

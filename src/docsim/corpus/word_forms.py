@@ -1,4 +1,4 @@
-"""Rewrites a collection's tokens through a table. A *sense* is a spelling in one language: it has one term."""
+"""Rewrites a collection's tokens through a table. A *form* is a spelling in one language: it has one term."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -6,9 +6,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from docsim.corpus.scanning import FIELDS
 from docsim.corpus.tokens import SpillableTokens, hold_tokens
+from docsim.records import FIELDS
 from docsim.runtime.jit import Array, kernel, unsigned
+from docsim.runtime.keys import distinct, first_of, pair, second_of
 from docsim.runtime.numbering import Numbering
 from docsim.runtime.run import Run
 from docsim.runtime.workers import ranges
@@ -48,35 +49,34 @@ class SpillableBatch(NamedTuple):
 
 @dataclass
 class _Use:
-    """A batch's senses, as cells of a table with a row for each of its languages and a column for each spelling."""
+    """A batch's forms, as cells of a table with a row for each of its languages and a column for each spelling."""
 
     batch: WordBatch
     rows: Array  # Each record's row.
     shape: tuple[int, int]
     cells: Array
-    senses: Array  # The sense of each of `cells`.
+    forms: Array  # The form of each of `cells`.
 
 
 class WordForms:
-    """The senses that occur in a collection, ordered by language."""
+    """The forms that occur in a collection, ordered by language."""
 
     def __init__(self, batches: list[WordBatch], run: Run) -> None:
         self._run, workers = run, run.workers
-        found = list(workers.map(_find_senses, batches))
+        found = list(workers.map(_find_forms, batches))
         self._uses = [use for use, _ in found]
         keys = np.empty(0, np.int64)
         for start, stop in ranges(len(found), _BATCHES_AT_ONCE):
-            keys = np.sort(np.concatenate([keys, *(use.senses for use in self._uses[start:stop])]))
-            keys = keys[np.diff(keys, prepend=-1) > 0]
-        self.languages, self.spellings = keys >> 32, keys & 0xFFFFFFFF
+            keys = distinct(np.concatenate([keys, *(use.forms for use in self._uses[start:stop])]))
+        self.languages, self.spellings = first_of(keys), second_of(keys)
         self.occurrences = np.zeros(len(keys), np.int64)
-        numbered = workers.map(Numbering(keys).find, (use.senses for use in self._uses))
-        for (use, counts), senses in zip(found, numbered, strict=True):
-            use.senses = senses
-            self.occurrences[use.senses] += counts
+        numbered = workers.map(Numbering(keys).find, (use.forms for use in self._uses))
+        for (use, counts), forms in zip(found, numbered, strict=True):
+            use.forms = forms
+            self.occurrences[use.forms] += counts
 
     def translate(self, terms: Array, df: Array, *, last: bool = False) -> Iterator[SpillableBatch]:
-        """Yield the batches with `terms[sense]` for each token (-1 drops it), and count their records into `df`.
+        """Yield the batches with `terms[form]` for each token (-1 drops it), and count their records into `df`.
 
         The `last` pass lets go of the words.
         """
@@ -94,19 +94,19 @@ def renumber(kept: SpillableBatch, terms: Array, run: Run) -> tuple[SpillableBat
     return _translate_batch(use, terms, run)
 
 
-def _find_senses(batch: WordBatch) -> tuple[_Use, Array]:
+def _find_forms(batch: WordBatch) -> tuple[_Use, Array]:
     languages, rows = np.unique(batch.languages, return_inverse=True)
     counts = np.zeros((len(languages), len(batch.spellings)), np.int32)
     _count_tokens(batch.tokens.load(), batch.bounds[::FIELDS].copy(), batch.documents, rows, counts)
     row, column = np.nonzero(counts)
-    keys = languages[row].astype(np.int64) << 32 | batch.spellings[column]
+    keys = pair(languages[row], batch.spellings[column])
     cells = (row * counts.shape[1] + column).astype(np.uint32)
     return _Use(batch, rows, counts.shape, cells, keys), counts[row, column]
 
 
 def _translate_batch(use: _Use, terms: Array, run: Run) -> tuple[SpillableBatch, Array]:
     words, tokens = use.batch, use.batch.tokens.load()
-    cell_terms = terms[use.senses]
+    cell_terms = terms[use.forms]
     batch_terms, positions = np.unique(cell_terms[cell_terms >= 0], return_inverse=True)
     # Dropped words go to one spare term at the end, which spares the kernel a branch.
     table = np.full(use.shape, len(batch_terms), np.uint32)
@@ -138,13 +138,12 @@ def _translate(
     tokens: Array, bounds: Array, rows: Array, table: Array, last_seen: Array, batch: TermBatch, df: Array
 ) -> None:
     dropped = len(batch.terms)
-    fields = (len(bounds) - 1) // max(len(rows), 1)
     written = 0
     for record in range(len(rows)):
         row = table[rows[record]]
         last_seen[dropped] = record
-        distinct = 0
-        for field in range(record * fields, (record + 1) * fields):
+        seen = 0
+        for field in range(record * FIELDS, (record + 1) * FIELDS):
             if batch.documents[record] >= 0:
                 for word in tokens[bounds[field] : bounds[field + 1]]:
                     term = row[word]
@@ -153,6 +152,6 @@ def _translate(
                     is_new = last_seen[term] != record
                     last_seen[term] = record
                     df[term] += is_new
-                    distinct += is_new
+                    seen += is_new
             batch.bounds[field + 1] = written
-        batch.distinct[record] = distinct
+        batch.distinct[record] = seen

@@ -24,7 +24,7 @@ _TITLE_END = 24
 def pairs_by_text(library: Library, analyser: Analyser, run: Run) -> dict[Pair, bool]:
     """The pairs that share phrases, and for each whether it has the same text."""
     with run.stage("shared text"), closing((inner := Run(run.workers.threads)).workers):
-        corpus = build_corpus(((0, records) for records in library.batches), False, inner)
+        corpus = build_corpus(library.batches, False, inner)
         settings, terms = DuplicateSettings(), find_terms(corpus, analyser, inner, min_letters=MIN_LETTERS)
         index = index_phrases(
             gather_texts(terms, corpus.catalogue.is_target, inner), terms, settings, inner, SHARED_RUN
@@ -55,8 +55,8 @@ def pairs_by_citation(citations: list[Citation]) -> set[Pair]:
 def pairs_read_twice(library: Library) -> Iterator[Pair]:
     """The records of a file that was given again, each with its first reading."""
     firsts: dict[tuple[str, int], int] = {}
-    for number, reference in enumerate(library.references):
-        if (first := firsts.setdefault((reference.source.name, reference.ordinal), number)) != number:
+    for number, record in enumerate(library.records):
+        if (first := firsts.setdefault((record.source.name, record.ordinal), number)) != number:
             yield first, number
 
 

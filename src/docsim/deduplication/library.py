@@ -9,28 +9,28 @@ from typing import Any
 import pyarrow as pa
 
 from docsim.corpus.conversion import without_markup
-from docsim.reading.columns import EXTRA_FIELDS, METADATA_FIELDS
-from docsim.reading.fields.records import Records
-from docsim.reading.inputs import Inputs
-from docsim.runtime.arrays import TEXT
-from docsim.writing.records import WholeRecord
+from docsim.reading.fields.records import Records, WholeRecord
+from docsim.reading.inputs import read_records
+from docsim.reading.plan import ReadPlan
+from docsim.records import SCHEMA, TEXT
+from docsim.runtime.run import Run
 
 
 @dataclass
 class Library:
-    references: list[WholeRecord]  # In the natural order of their ids, so that the order of the input decides nothing.
+    records: list[WholeRecord]  # In the natural order of their ids, so that the order of the input decides nothing.
     batches: list[Records]
 
     def __post_init__(self) -> None:
-        self.numbers = {reference.fields["id"]: number for number, reference in enumerate(self.references)}
+        self.numbers = {record.fields["id"]: number for number, record in enumerate(self.records)}
 
     def id(self, number: int) -> str:
-        return self.references[number].fields["id"]
+        return self.records[number].fields["id"]
 
 
-def read_library(inputs: Inputs) -> Library:
+def read_library(plan: ReadPlan, run: Run) -> Library:
     """Every record read is an entry of its own. When ids repeat, all get their file's name in front."""
-    batches = [without_markup(records) for _, records in inputs.batches(METADATA_FIELDS + EXTRA_FIELDS, whole=True)]
+    batches = list(map(without_markup, read_records(plan, run, SCHEMA.names, whole=True)))
     ids = [records.table["id"].to_pylist() for records in batches]
     if len({id for some in ids for id in some}) < sum(map(len, ids)):
         taken: Counter[str] = Counter()
@@ -43,8 +43,8 @@ def read_library(inputs: Inputs) -> Library:
                     id += f"#{taken[id]}"
                 taken[id], ids[number][row] = 1, id
             batches[number] = replace(records, table=records.table.set_column(0, "id", pa.array(ids[number], TEXT)))
-    references = [reference for records in batches for reference in WholeRecord.of(records)]
-    return Library(sorted(references, key=lambda reference: _natural(reference.fields["id"])), batches)
+    everything = [record for records in batches for record in WholeRecord.of(records)]
+    return Library(sorted(everything, key=lambda record: _natural(record.fields["id"])), batches)
 
 
 def fullness(fields: Mapping[str, Any]) -> tuple[bool, int, int]:

@@ -13,12 +13,12 @@ from docsim.deduplication.clusters import Clusters, cluster
 from docsim.deduplication.library import Library, fullness, read_library
 from docsim.deduplication.review import read_decisions, review_rows
 from docsim.errors import InputError
-from docsim.reading.inputs import Inputs
+from docsim.reading.fields.records import WholeRecord
+from docsim.reading.plan import ReadPlan
+from docsim.records import Result
 from docsim.runtime.run import Run
 from docsim.settings import PathLike
 from docsim.text.analyser import Analyser
-from docsim.writing.output import Result
-from docsim.writing.records import WholeRecord
 
 _REMOVED = pa.schema(dict.fromkeys(("id", "duplicate_of", "reason", "source", "title"), pa.string()))
 _READ_TWICE = Judgement(Finding.SAME, "the same record of a file that was given twice", False)
@@ -31,12 +31,12 @@ class Outcome:
     review: Result
 
 
-def deduplicate(inputs: Inputs, analyser: Analyser, decisions_file: PathLike | None, run: Run) -> Outcome:
-    library = read_library(inputs)
+def deduplicate(plan: ReadPlan, analyser: Analyser, decisions_file: PathLike | None, run: Run) -> Outcome:
+    library = read_library(plan, run)
     decisions = {} if decisions_file is None else read_decisions(decisions_file, library, run)
     same_text = pairs_by_text(library, analyser, run)
     with run.stage("judge"):
-        citations = [cite(reference.fields) for reference in library.references]
+        citations = [cite(record.fields) for record in library.records]
         judge_once = cache(judge)
         judged = (
             (pair, judge_once(citations[pair[0]], citations[pair[1]], same_text.get(pair, False)))
@@ -58,7 +58,7 @@ def deduplicate(inputs: Inputs, analyser: Analyser, decisions_file: PathLike | N
             if keeper[one] != keeper[other]
         }
     _count(library, keeper, len(doubts), run)
-    kept = [reference for number, reference in enumerate(library.references) if keeper[number] == number]
+    kept = [record for number, record in enumerate(library.records) if keeper[number] == number]
     return Outcome(
         kept, _removed(library, keeper, clusters, matching, decisions), review_rows(library, doubts, decisions)
     )
@@ -66,9 +66,9 @@ def deduplicate(inputs: Inputs, analyser: Analyser, decisions_file: PathLike | N
 
 def _keepers(library: Library, clusters: Clusters) -> list[int]:
     """For each record, the fullest of its cluster; of equally full ones, the first."""
-    keeper = list(range(len(library.references)))
+    keeper = list(range(len(library.records)))
     for members in {id(members): members for members in clusters.of_record if len(members) > 1}.values():
-        best = max(sorted(members), key=lambda number: fullness(library.references[number].fields))
+        best = max(sorted(members), key=lambda number: fullness(library.records[number].fields))
         for number in members:
             keeper[number] = best
     return keeper
@@ -82,7 +82,7 @@ def _removed(
     decisions: dict[Pair, bool],
 ) -> Result:
     rows = []
-    for number, reference in enumerate(library.references):
+    for number, record in enumerate(library.records):
         if (kept := keeper[number]) == number:
             continue
         (via, reason), direct = clusters.links[number], matching.get(ordered(number, kept))
@@ -90,13 +90,13 @@ def _removed(
             reason = direct.reason
         elif via != kept:
             reason = f"through {library.id(via)}: {reason}"
-        values = library.id(number), library.id(kept), reason, reference.source.label, reference.fields["title"]
+        values = library.id(number), library.id(kept), reason, record.source.label, record.fields["title"]
         rows.append(dict(zip(_REMOVED.names, values, strict=True)))
     return Result.of(pa.Table.from_pylist(rows, _REMOVED))
 
 
 def _count(library: Library, keeper: list[int], doubtful: int, run: Run) -> None:
-    kept = Counter(id(library.references[number].source) for number in set(keeper))
+    kept = Counter(id(library.records[number].source) for number in set(keeper))
     run.counts.update(kept=kept.total(), removed=len(keeper) - kept.total(), doubtful_pairs=doubtful)
     sources = {id(records.source): records.source for records in library.batches}
     run.details["sources"] = [

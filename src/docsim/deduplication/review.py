@@ -7,10 +7,10 @@ import pyarrow as pa
 from docsim.deduplication.candidates import Pair, ordered
 from docsim.deduplication.library import Library
 from docsim.errors import InputError, UsageError
-from docsim.reading.inputs import read_plain_table
+from docsim.reading.tables import read_plain_table
+from docsim.records import Result
 from docsim.runtime.run import Run
 from docsim.settings import PathLike
-from docsim.writing.output import Result
 
 _SHOWN = ("title", "authors", "year", "journal", "volume", "issue", "pages", "doi", "abstract")
 _MARKS = {
@@ -28,7 +28,7 @@ def review_rows(library: Library, doubts: dict[Pair, str], decisions: dict[Pair,
     for field in ("id", *_SHOWN):
         for end, side in enumerate(("", "other_")):
             columns[side + field] = [
-                _cell(library.references[pair[end]].fields[field]) for _, pair, _ in [*rows, *decided]
+                _cell(library.records[pair[end]].fields[field]) for _, pair, _ in [*rows, *decided]
             ]
         if field == "id":
             columns["reason"] = [reason for _, _, reason in [*rows, *decided]]
@@ -39,7 +39,7 @@ def read_decisions(path: PathLike, library: Library, run: Run) -> dict[Pair, boo
     """Each marked pair, and whether it is one work."""
     table = read_plain_table("decisions", Path(path), run)
     if len(table) and not all(name in table for name in ("decision", "id", "other_id")):
-        raise InputError(f"{path}: decisions need the columns decision, id and other_id, as --review writes them.")
+        raise InputError(f"{path}: decisions need the columns decision, id and other_id, as `review` writes them.")
     decisions: dict[Pair, bool] = {}
     columns = (table.text(name).to_pylist() for name in ("decision", "id", "other_id", "title", "other_title"))
     for row, (mark, *ends) in enumerate(zip(*columns, strict=True)):
@@ -48,9 +48,7 @@ def read_decisions(path: PathLike, library: Library, run: Run) -> dict[Pair, boo
         if mark.lower() not in _MARKS:
             raise InputError(f"{table.place(row)}: the decision {mark[:40]!r} is not understood. Write yes or no.")
         for id, title in (ends[::2], ends[1::2]):
-            if id not in library.numbers or not _is_titled(
-                library.references[library.numbers[id]].fields["title"], title
-            ):
+            if id not in library.numbers or not _is_titled(library.records[library.numbers[id]].fields["title"], title):
                 raise InputError(
                     f"{table.place(row)}: the input has no record {id!r} with this title. "
                     "Give the same files, unchanged, as when the review file was written."
@@ -67,7 +65,7 @@ def check_unmarked(path: PathLike, run: Run) -> None:
         marks = read_plain_table("review", Path(path), run).text("decision")
         if marks.null_count < len(marks):
             raise UsageError(
-                f"{path} holds a reviewer's decisions. Apply them with --decisions {path}, or name another file."
+                f'{path} holds a reviewer\'s decisions. Apply them with `decisions="{path}"`, or name another file.'
             )
 
 

@@ -13,7 +13,7 @@ _KINDS = (".png", ".svg", ".pdf")
 
 def plot_curves(curves: Curves, path: PathLike) -> None:
     kind = check_suffix(path, _KINDS)
-    with needs_extra("plot", "--plot"):
+    with needs_extra("plot", "`plot`"):
         from matplotlib.figure import Figure
 
     figure = Figure(figsize=(10, 4), layout="constrained")

@@ -12,6 +12,7 @@ from docsim.reading.columns import list_names
 from docsim.reading.tables import PlainTable
 from docsim.runtime.arrays import as_mask
 from docsim.runtime.jit import Array
+from docsim.runtime.keys import first_of, pair, second_of
 
 _GROUP_COLUMNS = ("group", "cluster", "group_id", "cluster_id")
 _PAIR_COLUMNS = [("id", "other_id"), ("a", "b"), ("id1", "id2"), ("id_1", "id_2"), ("documentid", "otherdocumentid")]
@@ -30,7 +31,7 @@ class Truth:
 
 def pair_keys(ones: Array, others: Array) -> Array:
     """One number for each pair, whichever way round it is given."""
-    return np.minimum(ones, others).astype(np.int64) << 32 | np.maximum(ones, others)
+    return pair(np.minimum(ones, others), np.maximum(ones, others))
 
 
 def pair_columns(table: PlainTable) -> tuple[pa.Array, pa.Array] | None:
@@ -59,7 +60,7 @@ def _from_pairs(table: PlainTable, ones: pa.Array, others: pa.Array) -> Truth:
     for name in [name for name in _LABEL_COLUMNS if name in table][:1]:
         is_true &= ~as_mask(pc.is_in(pc.utf8_lower(table.required(name)), pa.array(_NO)))
     keys = np.unique(pair_keys(one, other)[is_true])
-    partners = np.bincount(np.concatenate([keys >> 32, keys & 0xFFFFFFFF]), minlength=len(encoded.dictionary))
+    partners = np.bincount(np.concatenate([first_of(keys), second_of(keys)]), minlength=len(encoded.dictionary))
     return Truth(encoded.dictionary, partners, lambda ones, others: np.isin(pair_keys(ones, others), keys))
 
 

@@ -8,7 +8,7 @@ from typing import Any
 
 from docsim.errors import UsageError
 from docsim.overlap.passages import compare_texts
-from docsim.reading.queries import Query
+from docsim.records import Query
 from docsim.runtime.run import Run
 from docsim.settings import PathLike
 from docsim.text.analyser import Analyser

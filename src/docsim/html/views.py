@@ -7,10 +7,8 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from docsim.index.check import Report
-from docsim.index.snapshot import Snapshot
-from docsim.index.writer import find_all
+from docsim.index.searcher import Searcher
 from docsim.overlap.passages import Comparison
-from docsim.reading.queries import as_queries
 
 _CONTEXT = 90
 
@@ -53,9 +51,8 @@ def comparison_view(comparison: Comparison, names: tuple[str, str], texts: tuple
     }
 
 
-def check_view(report: Report, text: str, snapshot: Snapshot) -> dict[str, Any]:
-    documents = np.sort(find_all(snapshot, [source["id"] for source in report["sources"]]))
-    texts = {record.id: record.text for record in as_queries(snapshot.records(documents))}
+def check_view(report: Report, text: str, searcher: Searcher) -> dict[str, Any]:
+    texts = searcher.texts(source["id"] for source in report["sources"])
     sources = [
         {
             **source,

@@ -1,21 +1,21 @@
 """`check`: what is new in one document, and where the rest is from."""
 
 from collections.abc import Callable
-from typing import TypedDict
 
 import numpy as np
+from typing_extensions import TypedDict
 
 from docsim.index.bibliography import find_bibliography
 from docsim.index.phrases import description_count, percentile_of
 from docsim.index.snapshot import Snapshot
-from docsim.index.sources import Candidate, Checked, Sequence, find_candidates
+from docsim.index.sources import Candidate, Checked, Sequence, find_sources
 from docsim.overlap.matches import CONTAINED_TERMS
 from docsim.overlap.passages import Passage, passages_of
 from docsim.overlap.phrase_index import KNOWN_RUN, SHARED_RUN
-from docsim.overlap.repeats import spread
+from docsim.overlap.repeats import within_runs
 from docsim.overlap.tiling import tile
 from docsim.overlap.verify import count_covered
-from docsim.reading.queries import Query, as_queries
+from docsim.records import Query, as_queries
 from docsim.runtime.arrays import bounds_of, how_many
 from docsim.runtime.jit import Array
 from docsim.settings import CheckSettings
@@ -60,7 +60,7 @@ def check_document(
         warn(f"{query.id} has under {KNOWN_RUN} terms{rest}, so it counts as new even if it is a copy.")
     is_known, found, left_out = np.zeros(len(document.tokens), bool), dict[str, Source](), 0
     for reading in (checked, *readings):
-        candidates, known_places = find_candidates(snapshot, reading, excluded)
+        candidates, known_places = find_sources(snapshot, reading, excluded)
         is_known |= reading.words_within(known_places)
         some, more = _sources(snapshot, query, reading, candidates, settings.top_sources)
         found |= {one["id"]: one for one in some if one["covered"] > found.get(one["id"], {"covered": -1})["covered"]}
@@ -133,7 +133,7 @@ def _source(
             text=text[passage["start"] : passage["end"]],
             other_text=other_text[passage["other_start"] : passage["other_end"]],
         )
-        for passage in _passages(checked, spread(starts, SHARED_RUN), other, spread(names >= 0, SHARED_RUN))
+        for passage in _passages(checked, within_runs(starts, SHARED_RUN), other, within_runs(names >= 0, SHARED_RUN))
     ]
     return Source(
         id=record.id,
@@ -165,5 +165,5 @@ def _passages(checked: Checked, is_shared: Array, other: Sequence, other_is_shar
 
 def _condense(sequence: Sequence, is_shared: Array, gap: int) -> tuple[Array, Array]:
     """The shared terms, with `gap` after each stretch of them, and the place of each."""
-    places = np.flatnonzero(spread(is_shared, 2))
+    places = np.flatnonzero(within_runs(is_shared, 2))
     return np.where(is_shared[places], sequence.hashes[places], np.uint64(gap)), places

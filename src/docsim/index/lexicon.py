@@ -9,9 +9,11 @@ import pyarrow as pa
 from docsim.corpus.terms import Terms
 from docsim.index.store.data_file import DataFile, FileWriter
 from docsim.index.store.lookup import add_numbered
-from docsim.runtime.arrays import TEXT, number_sorted, text_buffers
+from docsim.records import TEXT
+from docsim.runtime.arrays import number_sorted, text_buffers
 from docsim.runtime.hashing import digest
 from docsim.runtime.jit import Array, kernel, signed, unsigned
+from docsim.runtime.keys import distinct, first_of, pair, second_of
 
 
 @dataclass(frozen=True)
@@ -72,9 +74,9 @@ class Lexicon:
 
     def without(self, terms: Array, documents: Array) -> "Lexicon":
         """Without the documents that have these terms, each of which belongs to the document beside it."""
-        pairs = np.unique(documents << 32 | terms)
-        df = self.df - np.bincount(pairs & 0xFFFFFFFF, minlength=len(self))
-        return replace(self, df=df, documents=self.documents - len(np.unique(pairs >> 32)))
+        pairs = distinct(pair(documents, terms))
+        df = self.df - np.bincount(second_of(pairs), minlength=len(self))
+        return replace(self, df=df, documents=self.documents - len(distinct(first_of(pairs))))
 
 
 @kernel
@@ -94,7 +96,7 @@ def _find_stems(
         bucket = signed((hashes[row] >> unsigned(32)) * unsigned(len(buckets) - 1) >> unsigned(32))
         numbers[row] = following
         for key in keys[buckets[bucket] : buckets[bucket + 1]]:
-            term = signed(key) & 0xFFFFFFFF
+            term = second_of(signed(key))
             if (key ^ hashes[row]) >> unsigned(32) == 0 and term < count:
                 own, other = text[bounds[row] : bounds[row + 1]], stems[stem_bounds[term] : stem_bounds[term + 1]]
                 is_same = len(own) == len(other)

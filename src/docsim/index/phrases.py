@@ -10,6 +10,7 @@ from docsim.overlap.phrase_index import SHARED_RUN, PhraseIndex, index_sequence
 from docsim.overlap.runs import stock_limit
 from docsim.overlap.trie import LENGTH, TEXTS
 from docsim.runtime.jit import Array
+from docsim.runtime.ragged import Ragged
 from docsim.runtime.run import Run
 from docsim.settings import IndexSettings
 
@@ -48,7 +49,7 @@ def write_phrases(writer: FileWriter, index: PhraseIndex, stock_df: int, run: Ru
 
 def description_count(phrases: DataFile, sequence: Array, documents: int, settings: IndexSettings) -> int:
     """How often the phrases of a sequence's description occur in the index."""
-    index = index_sequence(sequence, np.array([0, len(sequence)]), documents, settings)
+    index = index_sequence(Ragged(sequence, np.array([0, len(sequence)])), documents, settings)
     describer = Describer(index, Run(1))
     nodes = np.flatnonzero(describer.counts)
     known, rows = find_keys(phrases, "phrases", describer.hashes[nodes])

@@ -1,24 +1,26 @@
 """One document's links in an index: candidates from the stored lists, scored by the current frequencies."""
 
 from itertools import pairwise
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 import pyarrow as pa
 
-from docsim.corpus.scanning import FIELDS
+from docsim.corpus.word_forms import TermBatch
 from docsim.index import postings, sequences
 from docsim.index.snapshot import Snapshot
 from docsim.linking.copies import vector_hashes
 from docsim.linking.explain import explain
-from docsim.linking.graph import Neighbours, as_links, best_of, rescore
-from docsim.linking.join import lowest_score
-from docsim.linking.pipeline import link_schema
-from docsim.linking.vectors import LAST, LOW_HALF, Vectors, spread_table
+from docsim.linking.graph import NeighbourGraph, link_schema
+from docsim.linking.rank import Ranking
+from docsim.linking.rank.cosine import by_cosine
+from docsim.linking.rank.steps import Ends
+from docsim.linking.vectors import Vectors, term_of, weight_of
 from docsim.linking.weighting import weigh_few
-from docsim.reading.queries import Query
-from docsim.runtime.arrays import TEXT
+from docsim.records import FIELDS, TEXT, Query
 from docsim.runtime.jit import Array
+from docsim.runtime.keys import number_of, rank_key
+from docsim.runtime.ragged import Ragged
 from docsim.settings import LinkSettings
 from docsim.text.analysed import analyse
 
@@ -30,12 +32,20 @@ class Question(NamedTuple):
 
 
 class Answer(NamedTuple):
-    links: pa.RecordBatch
+    columns: list[Any]  # Those of `link_schema`.
     documents: Array  # The other end of each link.
 
 
+class _Weighed(NamedTuple):
+    """Some documents and, last, the question."""
+
+    cut: Vectors
+    scoring: Vectors  # Whole when refining, and otherwise cut.
+    terms: Array  # The index's number for each of their terms.
+
+
 def stored_question(snapshot: Snapshot, id: str, document: int) -> Question:
-    return Question(id, snapshot.sequences(np.array([document]))[0], document)
+    return Question(id, snapshot.sequences(np.array([document])).values, document)
 
 
 def new_question(snapshot: Snapshot, query: Query) -> Question:
@@ -53,51 +63,49 @@ def new_question(snapshot: Snapshot, query: Query) -> Question:
 
 def find_related(snapshot: Snapshot, question: Question, settings: LinkSettings) -> Answer:
     """As `links` would give them, best first."""
-    cut, _, terms, set_hash = _weigh(snapshot, question, question.tokens, settings, with_set_hash=True)
-    vector = cut.entries[slice(*cut.spans[0])]
+    ranking, (batch, numbers) = Ranking(settings), sequences.as_batch(question.tokens, snapshot.lexicon)
+    weighed = _weigh(snapshot, question, batch, numbers, settings)
+    vector = weighed.cut.entries[slice(*weighed.cut.spans[0])]
     if not len(vector) or (question.document is not None and len(vector) < settings.min_terms):
-        return Answer(pa.RecordBatch.from_pylist([], link_schema(settings.explain)), np.empty(0, np.int64))
-    candidates = _candidates(snapshot, question, terms[vector >> 32], vector & LOW_HALF, settings)
-    alike = snapshot.look_up("term_sets", set_hash)[1] if settings.refine else vector[:0]
+        return Answer([pa.array([], field.type) for field in link_schema(settings.explain)], vector[:0])
+    candidates = _candidates(snapshot, question, weighed.terms[term_of(vector)], weight_of(vector), ranking.candidates)
+    alike = snapshot.look_up("term_sets", sequences.set_hashes(batch, numbers))[1] if settings.refine else vector[:0]
     alike = alike[snapshot.is_live(alike) & (alike != (-1 if question.document is None else question.document))]
+    documents, copies, weighed = _with_copies(snapshot, question, candidates, alike, settings)
 
-    # Documents with the same terms may be copies, which are always candidates. Nearly all are, so a few tries suffice.
-    count = settings.top_links
-    while True:
-        tried = set(alike[:count].tolist())
-        documents = np.array(sorted(candidates | tried), np.int64)
-        tokens = np.concatenate([snapshot.sequences(documents)[0], question.tokens])
-        _, vectors, terms, _ = _weigh(snapshot, question, tokens, settings)
-        rows = np.arange(len(documents))
-        if count < len(alike) or not tried <= candidates:
-            hashes = vector_hashes(vectors)
-            copies = tried.intersection(documents[hashes[:-1] == hashes[-1]].tolist())
-            if count < len(alike) and len(copies) < settings.top_links:
-                count *= 4
-                continue
-            rows = np.searchsorted(documents, sorted(candidates | copies))
-        return _answer(snapshot, question, documents, rows, vectors, terms, settings)
+    ids = snapshot.ids(documents).to_pylist()
+    # The graph numbers its documents by id, so that ties go by id also between segments. The question comes last.
+    order = np.array([*sorted(range(len(ids)), key=ids.__getitem__), -1])
+    documents, own = documents[order[:-1]], np.array([len(ids)])
+    cut, scoring = weighed.cut.take(order), weighed.scoring.take(order)
+    others = np.array([at for at, document in enumerate(documents.tolist()) if document in candidates], np.int64)
+    graph = by_cosine(NeighbourGraph(own, Ragged(rank_key(0, others), np.array([0, len(others)]))), cut.take(own), cut)
+    if copies:
+        others = np.flatnonzero(np.isin(documents, copies)).astype(np.int32)
+        graph = graph.with_copies(Ragged(others, np.array([0, len(others)])), np.zeros(1, np.int32), ranking.top_links)
+    ends = Ends(scoring if settings.refine else None, _fields(snapshot, question, documents, ranking.fields))
+    owns, others, scores, ranks = ranking.rank(graph, ends.take(own), ends).links()
+
+    other_ids = [ids[row] for row in order[others].tolist()]
+    columns = [pa.array([question.id] * len(others), pa.string()), pa.array(other_ids, pa.string()), scores, ranks]
+    if settings.explain:  # Only a shared term's word is read, and the index has every such term.
+        columns.append(explain(owns, others, scoring, snapshot.lexicon.words, weighed.terms))
+    return Answer(columns, documents[others])
 
 
 def _weigh(
-    snapshot: Snapshot, question: Question, tokens: Array, settings: LinkSettings, with_set_hash: bool = False
-) -> tuple[Vectors, Vectors, Array, Array]:
-    """As `weigh_few`, with the index's numbers for the terms. The last sequence is the question's."""
+    snapshot: Snapshot, question: Question, batch: TermBatch, numbers: Array, settings: LinkSettings
+) -> _Weighed:
     lexicon, is_new = snapshot.lexicon, question.document is None
-    batch, numbers = sequences.as_batch(tokens, lexicon)
     df = np.where(numbers < len(lexicon), lexicon.df.take(numbers, mode="clip"), 0) if len(lexicon) else 0 * numbers
     if is_new:
         df[batch.tokens[batch.bounds[-1 - FIELDS] :]] += 1
     cut, scoring, terms = weigh_few(batch, df, lexicon.documents + is_new, settings)
-    set_hash = sequences.set_hashes(batch, numbers) if with_set_hash else numbers[:0]
-    return cut, scoring, numbers[terms], set_hash
+    return _Weighed(cut, scoring, numbers[terms])
 
 
-def _candidates(
-    snapshot: Snapshot, question: Question, terms: Array, weights: Array, settings: LinkSettings
-) -> set[int]:
+def _candidates(snapshot: Snapshot, question: Question, terms: Array, weights: Array, size: int) -> set[int]:
     """The documents whose stored cut vectors score best."""
-    size = settings.candidates if settings.refine else settings.top_links
     excluded = snapshot.removed
     if question.document is not None:
         excluded = np.sort(np.append(excluded, question.document), kind="stable")
@@ -105,31 +113,36 @@ def _candidates(
         postings.best_documents(segment, terms, weights, excluded - first, size) - first
         for segment, first in zip(snapshot.segments, snapshot.firsts.tolist(), strict=False)
     ]
-    return {LAST - (key & LOW_HALF) for key in sorted(np.concatenate(keys).tolist())[-size:]}
+    return set(number_of(np.sort(np.concatenate(keys))[-size:]).tolist())
 
 
-def _answer(
-    snapshot: Snapshot,
-    question: Question,
-    documents: Array,
-    order: Array,
-    vectors: Vectors,
-    terms: Array,
-    settings: LinkSettings,
-) -> Answer:
-    """`order` has the positions of the candidates in `documents` and `vectors`."""
-    ids = snapshot.ids(documents).to_pylist()
-    if len(snapshot.segments) > 1:  # So that ties go by id, also between segments.
-        order = np.array(sorted(order.tolist(), key=ids.__getitem__), np.int64)
-    vectors = vectors._replace(spans=vectors.spans[np.append(order, -1)])
-    own, weight_of = np.array([len(order)]), np.zeros(len(terms), np.int32)
-    found = Neighbours(own, LAST - np.arange(len(order))[None, :], own.copy())
-    rescore(found, vectors._replace(spans=vectors.spans[-1:]), vectors, 0, spread_table(len(terms)))
-    found = best_of(found, settings.top_links, lowest_score(settings.min_score))
-    owns, others, scores, ranks = as_links(found)
-    other_ids = [ids[row] for row in order[others].tolist()]
-    columns = [pa.array([question.id] * len(others), pa.string()), pa.array(other_ids, pa.string()), scores, ranks]
-    if settings.explain:
-        # Only a shared term's word is read, and the index has every such term.
-        columns.append(explain(owns, others, vectors, snapshot.lexicon.words, weight_of, terms))
-    return Answer(pa.record_batch(columns, schema=link_schema(settings.explain)), documents[order[others]])
+def _with_copies(
+    snapshot: Snapshot, question: Question, candidates: set[int], alike: Array, settings: LinkSettings
+) -> tuple[Array, list[int], _Weighed]:
+    """Weigh the candidates, and enough of the documents with the question's terms to find its first copies.
+
+    Nearly all of those are copies, so a few tries suffice.
+    """
+    count = settings.top_links
+    while True:
+        tried = set(alike[:count].tolist())
+        documents = np.array(sorted(candidates | tried), np.int64)
+        tokens = np.concatenate([snapshot.sequences(documents).values, question.tokens])
+        weighed = _weigh(snapshot, question, *sequences.as_batch(tokens, snapshot.lexicon), settings)
+        if count >= len(alike) and tried <= candidates:
+            return documents, [], weighed
+        hashes = vector_hashes(weighed.scoring)
+        copies = tried.intersection(documents[hashes[:-1] == hashes[-1]].tolist())
+        if count >= len(alike) or len(copies) >= settings.top_links:
+            return documents, list(copies), weighed
+        count *= 4
+
+
+def _fields(snapshot: Snapshot, question: Question, documents: Array, names: list[str]) -> pa.Table | None:
+    """Of these documents and then the question, which has none if it is from outside."""
+    if not names:
+        return None
+    wanted = documents if question.document is None else np.append(documents, question.document)
+    ascending, positions = np.unique(wanted, return_inverse=True)
+    rows = pa.array([*positions.tolist(), None][: len(documents) + 1], pa.int64())
+    return pa.table(snapshot.records(ascending).select(names)).take(rows)

@@ -10,16 +10,15 @@ from docsim.index.postings import find_lists
 from docsim.index.related import find_related, new_question
 from docsim.index.sequences import terms_of
 from docsim.index.snapshot import Snapshot
-from docsim.reading.queries import TEXT_ID, Query
-from docsim.runtime.arrays import TEXT
+from docsim.records import TEXT, Query
 from docsim.runtime.jit import Array
+from docsim.runtime.keys import pair, second_of
 
 _TITLES_READ = 1000
 
 
 def search(snapshot: Snapshot, words: str, limit: int) -> list[int]:
-    """The record with this id; then those with all the words in their title; then related ones."""
-    question = new_question(snapshot, Query(TEXT_ID, ("", "", "", words)))
+    question = new_question(snapshot, Query.of(words))
     found = [
         *snapshot.find(pa.array([words.strip()], TEXT)).tolist(),
         *_by_title(snapshot, words, question.tokens, limit),
@@ -39,8 +38,8 @@ def _by_title(snapshot: Snapshot, words: str, tokens: Array, limit: int) -> list
             documents = reduce(_common, sorted(np.split(items, bounds[1:-1]), key=len))
             documents = documents[snapshot.is_live(documents + first)]
             starts, stops = segment.spans("titles", documents)
-            keys.append((stops - starts) << 32 | documents + first)
-    shortest = np.sort(np.sort(np.concatenate(keys))[:_TITLES_READ] & 0xFFFFFFFF)
+            keys.append(pair(stops - starts, documents + first))
+    shortest = np.sort(second_of(np.sort(np.concatenate(keys))[:_TITLES_READ]))
     titles, wanted = map(_letters, snapshot.titles(shortest).to_pylist()), _letters(words)
     ranked = sorted(
         (not title.startswith(wanted), len(title), document)

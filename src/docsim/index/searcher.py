@@ -1,71 +1,168 @@
-"""`related`, from an id or from documents to rows."""
+"""The one way to ask an index: the library, the command and the server all call a Searcher."""
 
 from collections.abc import Iterable, Iterator
 from functools import lru_cache
+from pathlib import Path
 from typing import Any
 
 import numpy as np
 import pyarrow as pa
+from typing_extensions import TypedDict
 
+from docsim.index.check import Report, check_document
 from docsim.index.related import Question, find_related, new_question, stored_question
+from docsim.index.search import search
 from docsim.index.snapshot import Snapshot
-from docsim.index.writer import find_all
-from docsim.linking.pipeline import link_schema
-from docsim.reading.queries import Query
+from docsim.index.store.manifest import FORMAT_VERSION, files_of
+from docsim.linking.graph import link_schema
+from docsim.records import RECORD, TEXT, Query, Result, as_queries
+from docsim.runtime.jit import Array
 from docsim.runtime.run import Run
-from docsim.settings import IndexSettings, LinkSettings, RelatedSettings
-from docsim.writing.output import Result
-from docsim.writing.records import RECORD
+from docsim.settings import CheckSettings, IndexSettings, LinkSettings, RelatedSettings
+from docsim.text.analyser import Analyser
 
 _TITLES = [pa.field("title", pa.string()), pa.field("other_title", pa.string())]
+_MOST_DRIFT = 0.1
+_MOST_SEGMENTS = 20
 
 
-def stored_record(snapshot: Snapshot, id: str) -> dict[str, Any]:
-    """The record with this id, with the fields of `read`."""
-    return snapshot.records(find_all(snapshot, [id])).select(RECORD.names).to_pylist()[0]
+class Info(TypedDict):
+    """`generation` is the number of the commit that answers, and `compact` why it is time to compact, if it is."""
+
+    format_version: int
+    generation: int
+    documents: int
+    terms: int
+    phrases: int
+    segments: int
+    removed: int
+    drift: float
+    bytes: int
+    compact: str | None
+    settings: dict[str, Any]
 
 
-def answer_id(snapshot: Snapshot, id: str, settings: RelatedSettings, run: Run, titles: bool = False) -> Result:
-    """With `titles`, the columns `title` and `other_title` are added."""
-    documents = find_all(snapshot, [id])
-    title = snapshot.titles(documents)[0].as_py() if titles else ""
-    return _answer(snapshot, [(stored_question(snapshot, id, int(documents[0])), title)], settings, run, titles)
+class Searcher:
+    """Answers from one commit, which stays whole even when a writer deletes its files. Any threads may share one.
 
+    An id that the index lacks raises UnknownIdError, and damage DamagedIndexError.
+    """
 
-def answer_queries(
-    snapshot: Snapshot, queries: Iterable[Query], settings: RelatedSettings, run: Run, titles: bool = False
-) -> Result:
-    """Each document's links, in the order given."""
-    if snapshot.stemmer_problem:
-        run.warn(snapshot.stemmer_problem)
-    questions = ((new_question(snapshot, query), query.fields[0]) for query in queries)
-    return _answer(snapshot, questions, settings, run, titles)
+    def __init__(self, folder: Path, earlier: "Searcher | None" = None) -> None:
+        """What an `earlier` searcher has opened and checked is shared with it."""
+        self._snapshot: Snapshot = Snapshot.open(folder, earlier._snapshot if earlier else None)
+        self.folder, self.stemmer_problem = folder, self._snapshot.stemmer_problem
+        self.commit = self._snapshot.state.path.stem  # No other commit of any index has this name.
+        self.size: int = self._snapshot.manifest["documents"]
 
+    @property
+    def analyser(self) -> Analyser:
+        return self._snapshot.analyser
 
-def _answer(
-    snapshot: Snapshot, questions: Iterable[tuple[Question, str]], asked: RelatedSettings, run: Run, titles: bool
-) -> Result:
-    settings = _link_settings(snapshot.settings, asked)
-    schema = pa.schema([*link_schema(asked.explain), *_TITLES]) if titles else link_schema(asked.explain)
+    def has(self, id: str) -> bool:
+        return bool(self._snapshot.find(pa.array([id.encode(errors="replace")], TEXT))[0] >= 0)
 
-    def batches() -> Iterator[pa.RecordBatch]:
-        for question, title in questions:
-            links, documents = find_related(snapshot, question, settings)
-            run.counts.update(links=links.num_rows, linked_documents=links.num_rows > 0)
-            if titles:
-                ascending = np.sort(documents)
-                title_of = dict(zip(ascending.tolist(), snapshot.titles(ascending).to_pylist(), strict=True))
-                others = [title_of[document] or None for document in documents.tolist()]
-                columns = [pa.array(values, pa.string()) for values in ([title or None] * len(others), others)]
-                links = pa.record_batch([*links.columns, *columns], schema=schema)
-            yield links
-        if not run.counts["links"]:
-            cause = f"none reaches --min-score {asked.min_score}" if asked.min_score else None
-            run.warn(f"No links: {cause or 'too few of its words are in other records of the index'}.")
+    def record(self, id: str) -> dict[str, Any]:
+        """With the fields of `read`."""
+        return self._records(self._snapshot.find_all([id]).tolist())[0]
 
-    return Result(schema, batches())
+    def texts(self, ids: Iterable[str]) -> dict[str, str]:
+        documents = np.unique(self._snapshot.find_all(ids))
+        return {record.id: record.text for record in as_queries(self._snapshot.records(documents))}
+
+    def titles(self, ids: list[str]) -> list[str | None]:
+        """None where there is no title, or no such record."""
+        return self._titles(self._snapshot.find(pa.array(ids, TEXT)))
+
+    def search(self, words: str, limit: int) -> list[dict[str, Any]]:
+        """The record with this id; then those with all the words in their title; then related ones."""
+        return self._records(search(self._snapshot, words, limit))
+
+    def sample(self, count: int) -> list[dict[str, Any]]:
+        """Up to `count` records from all over the index."""
+        last = self._snapshot.firsts[-1]
+        spread = np.unique(np.linspace(0, last, count, endpoint=False).astype(np.int64))
+        return self._records(spread[self._snapshot.is_live(spread) & (spread < last)].tolist())
+
+    def related(
+        self, asked: str | Iterable[Query], settings: RelatedSettings, run: Run, titles: bool = False
+    ) -> Result:
+        """The links of the record with an id, or of new documents in turn. `titles` adds those of both ends."""
+        snapshot, method = self._snapshot, _link_settings(self._snapshot.settings, settings)
+        schema = pa.schema([*link_schema(method.explain), *_TITLES]) if titles else link_schema(method.explain)
+        questions: Iterable[tuple[Question, str | None]]
+        if isinstance(asked, str):
+            own = snapshot.find_all([asked])
+            questions = [(stored_question(snapshot, asked, int(own[0])), self._titles(own)[0] if titles else None)]
+        else:
+            if self.stemmer_problem:
+                run.warn(self.stemmer_problem)
+            questions = ((new_question(snapshot, query), query.fields[0] or None) for query in asked)
+
+        def batches() -> Iterator[pa.RecordBatch]:
+            for question, title in questions:
+                columns, documents = find_related(snapshot, question, method)
+                run.counts.update(links=len(documents), linked_documents=len(documents) > 0)
+                both = ([title] * len(documents), self._titles(documents)) if titles else ()
+                yield pa.record_batch([*columns, *(pa.array(end, pa.string()) for end in both)], schema=schema)
+            if not run.counts["links"]:
+                cause = f"none reaches `min_score` {method.min_score}" if method.min_score else None
+                run.warn(f"No links: {cause or 'too few of its words are in other records of the index'}.")
+
+        return Result(schema, batches())
+
+    def check(self, queries: list[Query], exclude: Iterable[str], settings: CheckSettings, run: Run) -> list[Report]:
+        excluded = self._snapshot.find_all(exclude)
+        return run.each("check", lambda one: check_document(self._snapshot, one, excluded, settings, run.warn), queries)
+
+    def warm_up(self) -> None:
+        """Load or compile the kernels now, so that no question waits for them."""
+        for record in self.search(" ".join(self._snapshot.lexicon.words[:1].to_pylist()), 1):
+            query = Query(tuple((record[name] or "")[:500] for name in ("title", "abstract", "id", "text")))
+            for asked in (record["id"], [query]):
+                self.related(asked, RelatedSettings(explain=True), Run(1), titles=True).table()
+            self.check([query], [], CheckSettings(), Run(1))
+
+    def verify(self) -> None:
+        """Check every byte. Ask a new searcher, since a file may have been cut short under an old one's map."""
+        for file in self._snapshot.files:
+            file.verify()
+
+    def info(self) -> Info:
+        snapshot = self._snapshot
+        manifest, text = snapshot.manifest, snapshot.manifest["text"]
+        drift = manifest["changes"] / max(int(snapshot.firsts[1]), 1)
+        reason = None
+        if drift > _MOST_DRIFT:
+            reason = f"the records added and removed come to {drift:.0%} of those that it was built with"
+        elif len(snapshot.segments) > _MOST_SEGMENTS:
+            reason = f"it has {len(snapshot.segments)} segments, and each slows a query"
+        elif snapshot.stemmer_problem:
+            reason = "another version of the stemmer is installed"
+        return Info(
+            format_version=FORMAT_VERSION,
+            generation=manifest["generation"],
+            documents=manifest["documents"],
+            terms=snapshot.state.length("df"),
+            phrases=snapshot.phrases.length("phrases"),
+            segments=len(snapshot.segments),
+            removed=snapshot.state.length("removed"),
+            drift=round(drift, 6),
+            bytes=sum(entry["size"] for entry in files_of(manifest)),
+            compact=reason,
+            settings={**manifest["settings"], "language": text["language"], "stop_words": text["stop_words"]},
+        )
+
+    def _records(self, documents: list[int]) -> list[dict[str, Any]]:
+        ascending, positions = np.unique(np.array(documents, np.int64), return_inverse=True)
+        return self._snapshot.records(ascending).select(RECORD.names).take(positions).to_pylist()
+
+    def _titles(self, documents: Array) -> list[str | None]:
+        ascending = np.sort(documents[documents >= 0])
+        title_of = dict(zip(ascending.tolist(), self._snapshot.titles(ascending).to_pylist(), strict=True))
+        return [title_of.get(document) or None for document in documents.tolist()]
 
 
 @lru_cache(64)
 def _link_settings(built: IndexSettings, asked: RelatedSettings) -> LinkSettings:
-    return built.for_links(**vars(asked))
+    return built.for_links(**asked.values())

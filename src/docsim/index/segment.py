@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from docsim.corpus.scanning import FIELDS, Corpus, build_corpus
+from docsim.corpus.scanning import Corpus, build_corpus
 from docsim.corpus.terms import Terms, find_terms, merge_terms
 from docsim.corpus.word_forms import SpillableBatch
 from docsim.index import postings, sequences
@@ -14,18 +14,21 @@ from docsim.index.lexicon import Lexicon
 from docsim.index.store.data_file import FileWriter
 from docsim.index.store.lookup import add_keys, add_numbered, tagged
 from docsim.index.store.records import pack_records
+from docsim.linking.postings import post
 from docsim.linking.weighting import weigh
 from docsim.overlap.fingerprints import fingerprints
 from docsim.overlap.phrase_index import MIN_LETTERS
 from docsim.overlap.texts import Texts
 from docsim.reading.fields.records import Records
+from docsim.records import FIELDS
 from docsim.runtime.arrays import bounds_of
 from docsim.runtime.hashing import digest
 from docsim.runtime.jit import Array
+from docsim.runtime.keys import distinct, pair
 from docsim.runtime.memory import Needs
-from docsim.runtime.ragged import gather
+from docsim.runtime.ragged import Ragged
 from docsim.runtime.run import Run
-from docsim.runtime.spill import Spillable
+from docsim.runtime.spill import Spillable, SpillableLists
 from docsim.runtime.workers import ranges
 from docsim.settings import IndexSettings
 from docsim.text.analyser import Analyser
@@ -39,18 +42,18 @@ class Intake(NamedTuple):
 
     corpus: Corpus
     marked: Terms  # As `find_terms` gives them with `mark_short`.
-    blocks: list[tuple[Spillable, Array, Array]]  # As `pack_records` gives them.
+    blocks: list[tuple[SpillableLists, Array]]  # As `pack_records` gives them.
 
 
 def take_in(batches: Iterable[Records], analyser: Analyser, run: Run) -> Intake:
     blocks = []
 
-    def packed() -> Iterator[tuple[int, Records]]:
-        for records, (content, sizes, rows) in run.workers.map(lambda one: (one, pack_records(one.table)), batches):
-            blocks.append((run.memory.hold(content), sizes, rows))
-            yield 0, records
+    def stored() -> Iterator[Records]:
+        for records, (packed, rows) in run.workers.map(lambda one: (one, pack_records(one.table)), batches):
+            blocks.append((SpillableLists(run.memory.hold(packed.values), packed.bounds), rows))
+            yield records
 
-    corpus = build_corpus(packed(), False, run, keep=["title"], needs=_NEEDS)
+    corpus = build_corpus(stored(), False, run, keep=["title"], needs=_NEEDS)
     return Intake(corpus, find_terms(corpus, analyser, run, min_letters=MIN_LETTERS, mark_short=True), blocks)
 
 
@@ -59,12 +62,11 @@ def write_records(writer: FileWriter, intake: Intake, run: Run) -> None:
     catalogue = intake.corpus.catalogue
     with run.stage("store records"):
         writer.add(
-            "block_rows", bounds_of(np.concatenate([np.empty(0, np.int64), *(part[2] for part in intake.blocks)]))
+            "block_rows", bounds_of(np.concatenate([np.empty(0, np.int64), *(rows for _, rows in intake.blocks)]))
         )
         with writer.ragged("records", np.uint8) as append:
             while intake.blocks:
-                content, sizes, _ = intake.blocks.pop(0)
-                append(content.load(), sizes)
+                append(intake.blocks.pop(0)[0].load_on(run.workers))
         writer.add("record_rows", catalogue.rows, np.int32)
         writer.add_strings("ids", [catalogue.ids])
         add_numbered(writer, "id_lookup", digest(catalogue.ids))
@@ -99,22 +101,17 @@ def write_fingerprints(
     writer: FileWriter, texts: Texts, terms: Spillable, term_hashes: Array, stock: Array, run: Run
 ) -> None:
     """A text's fingerprints lead to its first document, and that one to its copies. `terms` are the texts'."""
-    documents = np.flatnonzero(texts.of_document >= 0)
-    documents = documents[np.argsort(texts.of_document[documents], kind="stable")]
-    starts = bounds_of(texts.copies)[:-1]
-    firsts, sizes = documents[starts], np.zeros(len(texts.of_document), np.int64)
-    sizes[firsts] = texts.copies - 1
-    with writer.ragged("copies", np.int32) as append:
-        append(np.delete(documents, starts), sizes)
+    members = Ragged.group(texts.of_document)
+    firsts, sizes = members.values[members.bounds[:-1]], np.zeros(len(texts.of_document), np.int64)
+    sizes[firsts] = members.sizes - 1
+    writer.add_lists("copies", Ragged.of(np.delete(members.values, members.bounds[:-1]), sizes), np.int32)
     order, hash_of = np.argsort(texts.spans[:, 0]), np.append(np.uint64(0), term_hashes)
 
     def keys_of(span: tuple[int, int]) -> Array:
         some = order[slice(*span)]
-        flat, bounds = terms.gather(*texts.spans[some].T)
-        sequence = hash_of[flat]
-        hashes, rows = fingerprints(sequence, np.column_stack([bounds[:-1], bounds[1:]]), stock)
-        keys = np.sort(tagged(hashes, firsts[some][rows]))
-        return keys[np.append(True, keys[1:] != keys[:-1])[: len(keys)]]
+        own = terms.gather(*texts.spans[some].T)
+        hashes, rows = fingerprints(hash_of[own.values], own.spans, stock)
+        return distinct(tagged(hashes, firsts[some][rows]))
 
     run.memory.require(3 * len(terms), "the fingerprints")
     keys, count = np.empty(len(terms), np.uint64), 0  # Only the pages that are filled take memory.
@@ -128,8 +125,8 @@ def write_fingerprints(
 
 def _write_sequences(writer: FileWriter, batches: list[SpillableBatch], numbers: Array, count: int, run: Run) -> None:
     with writer.ragged("terms", np.uint32) as append:
-        for tokens, sizes in run.workers.map(lambda batch: sequences.encode(batch.load(), numbers), batches):
-            append(tokens, sizes)
+        for tokens in run.workers.map(lambda batch: sequences.encode(batch.load(), numbers), batches):
+            append(tokens)
     documents = np.concatenate([np.empty(0, np.int32), *(batch.rest.documents for batch in batches)])
     writer.add("term_rows", np.argsort(documents)[len(documents) - count :], np.int32)
 
@@ -139,10 +136,9 @@ def _write_lookups(writer: FileWriter, batches: list[SpillableBatch], numbers: A
 
     def look_at(kept: SpillableBatch) -> tuple[Array, Array]:
         batch = kept.load()
-        tokens, bounds = gather(batch.tokens, batch.bounds[:-1:FIELDS], batch.bounds[1::FIELDS])
-        title_keys = np.sort(numbers[batch.terms[tokens]] << 32 | np.repeat(batch.documents, np.diff(bounds)))
+        titles = Ragged.gather(batch.tokens, batch.bounds[:-1:FIELDS], batch.bounds[1::FIELDS])
         set_keys = tagged(sequences.set_hashes(batch, numbers), batch.documents)[batch.distinct > 0]
-        return set_keys, title_keys[np.diff(title_keys, prepend=-1) > 0]
+        return set_keys, distinct(pair(numbers[batch.terms[titles.values]], batch.documents[titles.owners]))
 
     titles = sum(int(np.diff(batch.rest.bounds)[::FIELDS].sum()) for batch in batches)
     run.memory.require(16 * titles + 16 * sum(len(batch.rest.documents) for batch in batches), "the titles")
@@ -152,9 +148,8 @@ def _write_lookups(writer: FileWriter, batches: list[SpillableBatch], numbers: A
     del parts
     keys.sort()
     terms = np.sort(numbers)
-    sizes = np.diff(np.searchsorted(keys, terms << 32), append=len(keys))
-    with writer.ragged("title_postings", np.int32) as append:
-        append(keys.astype(np.int32), sizes)
+    sizes = np.diff(np.searchsorted(keys, pair(terms, 0)), append=len(keys))
+    writer.add_lists("title_postings", Ragged.of(keys, sizes), np.int32)  # Which keeps the second of each pair.
     postings.add_directory(writer, "title_postings", terms, sizes)
 
 
@@ -171,9 +166,8 @@ def _write_postings(
             )
             with run.stage("postings"):
                 run.memory.require(weighted.cut.entries.nbytes, "the posting lists")
-                some_sizes, entries = postings.invert(weighted.cut, is_posted[weighted.terms])
-                append(entries, some_sizes)
+                append(lists := post(weighted.cut, np.arange(count), is_posted[weighted.terms], postings.by_document))
                 listed.append(numbers[weighted.terms])
-                sizes.append(some_sizes)
-                del weighted, entries
+                sizes.append(lists.sizes)
+                del weighted, lists
     postings.add_directory(writer, "postings", np.concatenate(listed), np.concatenate(sizes))

@@ -5,17 +5,19 @@ A token is `(term + 1) << 1`, plus one for a word that is too short to be in a p
 
 import numpy as np
 
-from docsim.corpus.scanning import FIELDS
 from docsim.corpus.word_forms import TermBatch
 from docsim.index.lexicon import Lexicon
+from docsim.records import FIELDS
 from docsim.runtime.hashing import mix
 from docsim.runtime.jit import Array, kernel, unsigned
+from docsim.runtime.keys import first_of, pair, second_of
+from docsim.runtime.ragged import Ragged
 
 
-def encode(marked: TermBatch, numbers: Array) -> tuple[Array, Array]:
-    """The tokens of a batch that was made with `mark_short`, and each record's number of them."""
+def encode(marked: TermBatch, numbers: Array) -> Ragged:
+    """The tokens of a batch that was made with `mark_short`."""
     codes = ((numbers[marked.terms >> 1] + 1) << 1 | marked.terms & 1).astype(np.uint32)
-    return np.insert(codes[marked.tokens], marked.bounds[1:], 0), np.diff(marked.bounds[::FIELDS]) + FIELDS
+    return Ragged.of(np.insert(codes[marked.tokens], marked.bounds[1:], 0), np.diff(marked.bounds[::FIELDS]) + FIELDS)
 
 
 def terms_of(tokens: Array) -> Array:
@@ -37,12 +39,12 @@ def as_batch(tokens: Array, lexicon: Lexicon) -> tuple[TermBatch, Array]:
     return batch, numbers[:count]
 
 
-def as_hashes(tokens: Array, bounds: Array, lexicon: Lexicon) -> tuple[Array, Array]:
-    """The stem hashes of the terms that make phrases, with a zero after each field, and their new bounds."""
-    is_kept = tokens & 1 == 0
-    terms = terms_of(tokens[is_kept])
+def as_hashes(tokens: Ragged, lexicon: Lexicon) -> Ragged:
+    """The stem hashes of the terms that make phrases, with a zero after each field."""
+    is_kept = tokens.values & 1 == 0
+    terms = terms_of(tokens.values[is_kept])
     hashes = np.where(terms >= 0, lexicon.hashes[terms], np.uint64(0)) if len(lexicon) else np.zeros(len(terms), "u8")
-    return hashes, bounds - np.searchsorted(np.flatnonzero(~is_kept), bounds)
+    return Ragged(hashes, tokens.bounds - np.searchsorted(np.flatnonzero(~is_kept), tokens.bounds))
 
 
 def set_hashes(batch: TermBatch, numbers: Array) -> Array:
@@ -55,12 +57,12 @@ def set_hashes(batch: TermBatch, numbers: Array) -> Array:
 
 @kernel
 def _rank_tokens(tokens: Array, ranks: Array, keys: Array, terms: Array, bounds: Array, sizes: Array) -> None:
-    """A key is `rank << 32 | place`. A term that the index lacks ranks after all that it has."""
+    """A key is `pair(rank, place)`. A term that the index lacks ranks after all that it has."""
     place = field = 0
     for token in tokens:
         if token:
             terms[place] = term = (token >> 1) - 1
-            keys[place] = (ranks[term] if term < len(ranks) else term) << 32 | place
+            keys[place] = pair(ranks[term] if term < len(ranks) else term, place)
             place += 1
         else:
             bounds[field + 1] = place
@@ -72,8 +74,8 @@ def _rank_tokens(tokens: Array, ranks: Array, keys: Array, terms: Array, bounds:
 def _number_sorted(keys: Array, terms: Array, local: Array, numbers: Array) -> int:
     count, previous = 0, -1
     for key in keys:
-        count += key >> 32 != previous
-        previous, place = key >> 32, key & 0xFFFFFFFF
+        count += first_of(key) != previous
+        previous, place = first_of(key), second_of(key)
         local[place], numbers[count - 1] = count - 1, terms[place]
     return count
 

@@ -1,6 +1,6 @@
 """One commit of an index, opened. It never changes, so any number of threads may read it."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterable, Iterator
 from functools import cached_property
 from pathlib import Path
 
@@ -8,16 +8,17 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from docsim.corpus.scanning import FIELDS
+from docsim.errors import UnknownIdError, counted
 from docsim.index.lexicon import Lexicon
 from docsim.index.store.data_file import DataFile
 from docsim.index.store.lookup import find_numbers
 from docsim.index.store.manifest import Manifest, damaged, files_of, open_current
 from docsim.index.store.records import stored_records
-from docsim.reading.fields.records import SCHEMA
-from docsim.runtime.arrays import TEXT, as_mask, bounds_of
+from docsim.records import FIELDS, SCHEMA, TEXT
+from docsim.runtime.arrays import as_mask, bounds_of
 from docsim.runtime.hashing import digest
 from docsim.runtime.jit import Array
+from docsim.runtime.ragged import Ragged
 from docsim.settings import IndexSettings
 from docsim.text.analyser import Analyser
 from docsim.text.languages import stemmer_version
@@ -92,6 +93,18 @@ class Snapshot:
         found[asked[is_it]] = documents[is_it]
         return found
 
+    def find_all(self, ids: Iterable[str], outcome: str = "") -> Array:
+        """As `find`, but raises UnknownIdError if one is not in the index."""
+        wanted = pa.array([str(id).encode(errors="replace") for id in ids], TEXT)
+        documents = self.find(wanted)
+        if missing := np.flatnonzero(documents < 0).tolist():
+            live = np.arange(min(self.firsts[-1], len(self.removed) + 1))
+            example = [f"Its ids look like {id!r}." for id in self.ids(live[self.is_live(live)][:1]).to_pylist()]
+            more = f", nor {counted(len(missing) - 1, 'other')} of those given" if missing[1:] else ""
+            problem = f"The index has no record with the id {wanted[missing[0]].as_py()[:200]!r}{more}."
+            raise UnknownIdError(" ".join(filter(None, [problem, *example, outcome])))
+        return documents
+
     def ids(self, documents: Array) -> pa.Array:
         return self._strings("ids", documents)
 
@@ -106,37 +119,25 @@ class Snapshot:
         ]
         return pa.concat_batches(parts) if parts else pa.RecordBatch.from_pylist([], SCHEMA)
 
-    def sequences(self, documents: Array) -> tuple[Array, Array]:
-        """These documents' tokens, and their bounds."""
-        tokens, bounds = self._lists(
-            documents, np.uint32, lambda segment, own, _: segment.lists("terms", segment.take("term_rows", own))
-        )
+    def sequences(self, documents: Array) -> Ragged:
+        """These documents' tokens."""
+        parts = [
+            segment.lists("terms", segment.take("term_rows", own)) for segment, own, _ in self._by_segment(documents)
+        ]
+        tokens = (lists := _joined(parts, np.uint32)).values
         has_fields = len(tokens) - np.count_nonzero(tokens) == FIELDS * len(documents)
         if not has_fields or (len(tokens) and (tokens[-1] or tokens.max() >> 1 > len(self.lexicon))):
             raise damaged(self.folder, "a document's terms are not valid")
-        return tokens, bounds
+        return lists
 
-    def copies(self, documents: Array) -> tuple[Array, Array]:
-        """For the first documents of some texts: the others that have each text, and their bounds."""
-
-        def read(segment: DataFile, own: Array, first: int) -> tuple[Array, Array]:
-            copies, bounds = segment.lists("copies", own)
-            return copies.astype(np.int64) + first, bounds
-
-        return self._lists(documents, np.int64, read)
+    def copies(self, documents: Array) -> Ragged:
+        """For the first documents of some texts: the others that have each text."""
+        parts = [(segment.lists("copies", own), first) for segment, own, first in self._by_segment(documents)]
+        return _joined([Ragged(one.values.astype(np.int64) + first, one.bounds) for one, first in parts], np.int64)
 
     def _strings(self, name: str, documents: Array) -> pa.Array:
         parts = [segment.strings(name, own) for segment, own, _ in self._by_segment(documents)]
         return parts[0] if len(parts) == 1 else pa.concat_arrays([pa.array([], TEXT), *parts])
-
-    def _lists(
-        self, documents: Array, dtype: type, read: Callable[[DataFile, Array, int], tuple[Array, Array]]
-    ) -> tuple[Array, Array]:
-        parts = [read(*part) for part in self._by_segment(documents)]
-        if len(parts) == 1:
-            return parts[0]
-        sizes = np.concatenate([np.empty(0, np.int64), *(np.diff(bounds) for _, bounds in parts)])
-        return np.concatenate([np.empty(0, dtype), *(items for items, _ in parts)]), bounds_of(sizes)
 
     def _by_segment(self, documents: Array) -> Iterator[tuple[DataFile, Array, int]]:
         """Yield each segment that has some, their numbers within it, and the number of its first document."""
@@ -146,3 +147,7 @@ class Snapshot:
         for segment, first, start, stop in zip(self.segments, self.firsts.tolist(), cuts, cuts[1:], strict=False):
             if start < stop:
                 yield segment, documents[start:stop] - first, first
+
+
+def _joined(parts: list[Ragged], dtype: type) -> Ragged:
+    return parts[0] if len(parts) == 1 else Ragged.concatenate([Ragged(np.empty(0, dtype), bounds_of([])), *parts])

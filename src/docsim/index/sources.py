@@ -9,9 +9,11 @@ from docsim.index.sequences import as_hashes
 from docsim.index.snapshot import Snapshot
 from docsim.overlap.fingerprints import fingerprints, own_places
 from docsim.overlap.phrase_index import KNOWN_RUN, MIN_LETTERS, SHARED_RUN
-from docsim.overlap.repeats import RunTable, spread
+from docsim.overlap.repeats import RunTable, within_runs
 from docsim.runtime.arrays import bounds_of
 from docsim.runtime.jit import Array
+from docsim.runtime.keys import first_of, pair, second_of
+from docsim.runtime.ragged import Ragged
 from docsim.text.analysed import Analysed
 from docsim.text.located import locate_terms
 
@@ -63,27 +65,24 @@ class Candidate(NamedTuple):
     is_needed: bool  # It has a long run that no better candidate has.
 
 
-def find_candidates(snapshot: Snapshot, checked: Checked, excluded: Array) -> tuple[list[Candidate], Array]:
+def find_sources(snapshot: Snapshot, checked: Checked, excluded: Array) -> tuple[list[Candidate], Array]:
     """The texts that share a long run or many short ones, best first; and the places inside the long runs."""
     prints, _ = fingerprints(checked.hashes, np.array([[0, len(checked.hashes)]]), snapshot.stock)
-    texts, members, bounds = _named_texts(
-        snapshot, np.unique(snapshot.look_up("fingerprints", np.unique(prints))[1]), excluded
-    )
-    short_counts, long_counts = (
-        checked.counts_in(checked.short_runs, SHARED_RUN),
-        checked.counts_in(checked.long_runs, KNOWN_RUN),
-    )
+    firsts = np.unique(snapshot.look_up("fingerprints", np.unique(prints))[1])
+    texts, members = _named_texts(snapshot, firsts, excluded)
+    short_counts = checked.counts_in(checked.short_runs, SHARED_RUN)
+    long_counts = checked.counts_in(checked.long_runs, KNOWN_RUN)
     short_runs, terms = np.zeros((2, len(texts)), np.int64)
-    long_runs = [np.empty(0, np.int64)]  # Each text's position << 32 | a run's name.
-    for first, hashes, own_bounds in _read(snapshot, texts):
+    long_runs = [np.empty(0, np.int64)]  # Pairs of a text's position and a run's name.
+    for first, (hashes, own_bounds) in _read(snapshot, texts):
         short = checked.short_runs.find(hashes)
         long = checked.long_runs.find(hashes, short >= 0)
         some = slice(first, first + len(own_bounds) - 1)
         short_runs[some] = np.diff(np.searchsorted(np.flatnonzero(short_counts[short]), own_bounds))
         terms[some] = np.diff(own_bounds)
         places = np.flatnonzero(long_counts[long])
-        long_runs.append((np.searchsorted(own_bounds, places, "right") - 1 + first) << 32 | long[places])
-    owners, names = np.divmod(np.concatenate(long_runs), 1 << 32)
+        long_runs.append(pair(np.searchsorted(own_bounds, places, "right") - 1 + first, long[places]))
+    owners, names = first_of(keys := np.concatenate(long_runs)), second_of(keys)
 
     order = np.argsort(-short_runs, kind="stable")
     best_rank = np.full(len(checked.hashes), len(texts))
@@ -92,25 +91,24 @@ def find_candidates(snapshot: Snapshot, checked: Checked, excluded: Array) -> tu
     has_long[owners] = is_needed[order[best_rank[names]]] = True
     may_be_copy = 2 * SHARED_RUN * short_runs >= np.minimum(checked.own_terms, np.maximum(terms // 2, 40))
     candidates = [
-        Candidate(members[bounds[row] : bounds[row + 1]], has_long[row], is_needed[row])
+        Candidate(members.values[slice(*members.bounds[row : row + 2])], has_long[row], is_needed[row])
         for row in order[(has_long | (may_be_copy & (short_runs > 0)))[order]].tolist()
     ]
-    return candidates, spread(checked.long_runs.starts_of(names), KNOWN_RUN)
+    return candidates, within_runs(checked.long_runs.starts_of(names), KNOWN_RUN)
 
 
-def _named_texts(snapshot: Snapshot, firsts: Array, excluded: Array) -> tuple[Array, Array, Array]:
-    """The texts that have a document that is neither removed nor excluded, those documents, and their bounds."""
-    copies, bounds = snapshot.copies(firsts)
-    members = np.insert(copies, bounds[:-1], firsts)
-    is_named = snapshot.is_live(members) & ~np.isin(members, excluded)
-    sizes = np.diff(bounds_of(is_named)[bounds + np.arange(len(bounds))])
-    return firsts[sizes > 0], members[is_named], bounds_of(sizes[sizes > 0])
+def _named_texts(snapshot: Snapshot, firsts: Array, excluded: Array) -> tuple[Array, Ragged]:
+    """The texts that have a document that is neither removed nor excluded, and those documents."""
+    copies = snapshot.copies(firsts)
+    members = Ragged.of(np.insert(copies.values, copies.bounds[:-1], firsts), copies.sizes + 1)
+    members = members.where(snapshot.is_live(members.values) & ~np.isin(members.values, excluded))
+    return firsts[has_any := members.sizes > 0], Ragged.of(members.values, members.sizes[has_any])
 
 
-def _read(snapshot: Snapshot, texts: Array) -> Iterator[tuple[int, Array, Array]]:
-    """Yield the position of a first text, and from it on, some texts as one sequence with their bounds."""
+def _read(snapshot: Snapshot, texts: Array) -> Iterator[tuple[int, Ragged]]:
+    """Yield the position of a first text, and from it on, the sequences of some."""
     first, count = 0, 256
     while first < len(texts):
-        tokens, bounds = snapshot.sequences(texts[first : first + count])
-        yield first, *as_hashes(tokens, bounds, snapshot.lexicon)
-        first, count = first + count, max(1, min(4 * count, count * _TOKENS_PER_READ // len(tokens)))
+        tokens = snapshot.sequences(texts[first : first + count])
+        yield first, as_hashes(tokens, snapshot.lexicon)
+        first, count = first + count, max(1, min(4 * count, count * _TOKENS_PER_READ // len(tokens.values)))

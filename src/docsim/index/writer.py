@@ -1,29 +1,30 @@
 """Building an index, and adding to it, removing from it and compacting it. Each is one commit."""
 
-from collections.abc import Iterable, Iterator
-from dataclasses import asdict, replace
+from collections.abc import Iterable
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from docsim.corpus.scanning import record_digests
-from docsim.errors import InputError, UsageError, counted
+from docsim.corpus.catalogue import record_digests
+from docsim.errors import InputError
+from docsim.index.as_input import read_index
 from docsim.index.lexicon import Lexicon
 from docsim.index.phrases import write_phrases
 from docsim.index.segment import take_in, write_fingerprints, write_records, write_terms
 from docsim.index.sequences import terms_of
 from docsim.index.snapshot import Snapshot
 from docsim.index.store.commit import Commit, begin_commit
-from docsim.index.store.data_file import FileEntry
-from docsim.index.store.manifest import Manifest, read_manifest
+from docsim.index.store.manifest import FileEntry, Manifest, read_manifest
 from docsim.overlap.phrase_index import SHARED_RUN, PhraseIndex, index_phrases
 from docsim.overlap.texts import gather_texts
-from docsim.reading.columns import EXTRA_FIELDS, METADATA_FIELDS
 from docsim.reading.fields.records import Records
-from docsim.reading.inputs import Inputs
-from docsim.runtime.arrays import TEXT, as_mask, how_many, joined
+from docsim.reading.inputs import read_records
+from docsim.reading.plan import ReadPlan, plan_reading
+from docsim.records import SCHEMA
+from docsim.runtime.arrays import as_mask, how_many, joined
 from docsim.runtime.hashing import digest
 from docsim.runtime.jit import Array
 from docsim.runtime.run import Run
@@ -37,9 +38,9 @@ from docsim.version import __version__
 _DOCUMENTS_PER_READ = 8192
 
 
-def build_index(folder: Path, inputs: Inputs, analyser: Analyser, settings: IndexSettings, run: Run) -> None:
+def build_index(folder: Path, plan: ReadPlan, analyser: Analyser, settings: IndexSettings, run: Run) -> None:
     with begin_commit(folder, create=True) as commit:
-        _build(commit, inputs, analyser, settings, _next_generation(folder), run)
+        _build(commit, plan, analyser, settings, _next_generation(folder), run)
 
 
 def compact_index(folder: Path, run: Run) -> None:
@@ -47,20 +48,25 @@ def compact_index(folder: Path, run: Run) -> None:
     with begin_commit(folder) as commit:
         manifest = read_manifest(folder)
         text = TextSettings(language=manifest["text"]["language"], stop_words=manifest["text"]["stop_words"])
-        inputs, settings = Inputs(folder, None, InputSettings(), run), IndexSettings(**manifest["settings"])
-        _build(commit, inputs, Analyser(text), settings, manifest["generation"] + 1, run)
+        plan = plan_reading({"data": folder}, InputSettings(), run.warn, read_index=read_index)
+        settings = IndexSettings(**manifest["settings"])
+        _build(commit, plan, Analyser(text), settings, manifest["generation"] + 1, run)
 
 
-def add_records(folder: Path, inputs: Inputs, run: Run) -> None:
+def add_records(folder: Path, plan: ReadPlan, run: Run) -> None:
     """The new records become a segment. Phrase counts and stock text stay as they were."""
     with begin_commit(folder) as commit:
         before = Snapshot.open(folder)
         if before.stemmer_problem:
             run.warn(before.stemmer_problem)
         unchanged: list[pa.Array] = []
-        intake = take_in((_new_records(before, some, unchanged, run) for some in _read(inputs)), before.analyser, run)
+        intake = take_in(
+            (_new_records(before, some, unchanged, run) for some in read_records(plan, run, SCHEMA.names)),
+            before.analyser,
+            run,
+        )
         ids = intake.corpus.catalogue.ids
-        _check_no_clash(ids, unchanged, inputs.settings)
+        _check_no_clash(ids, unchanged, plan.settings)
         replaced = np.sort(before.find(ids))
         replaced = replaced[replaced >= 0]
         run.counts.update(added=len(ids) - len(replaced), replaced=len(replaced), unchanged=sum(map(len, unchanged)))
@@ -80,31 +86,10 @@ def remove_records(folder: Path, ids: Iterable[str], run: Run) -> None:
     """Remove all of these, or none if one is not there."""
     with begin_commit(folder) as commit:
         before = Snapshot.open(folder)
-        documents = np.unique(find_all(before, ids, "Nothing was removed."))
+        documents = np.unique(before.find_all(ids, "Nothing was removed."))
         run.counts["removed"] = len(documents)
         if len(documents):
             commit.publish(_changed(commit, before, _without(before, documents), documents, [], 0))
-
-
-def find_all(snapshot: Snapshot, ids: Iterable[str], outcome: str = "") -> Array:
-    """The documents of these ids. Raises UsageError if one is not in the index."""
-    wanted = pa.array([str(id).encode(errors="replace") for id in ids], TEXT)
-    documents = snapshot.find(wanted)
-    if missing := np.flatnonzero(documents < 0).tolist():
-        live = np.arange(min(snapshot.firsts[-1], len(snapshot.removed) + 1))
-        example = [f"Its ids look like {id!r}." for id in snapshot.ids(live[snapshot.is_live(live)][:1]).to_pylist()]
-        more = f", nor {counted(len(missing) - 1, 'other')} of those given" if missing[1:] else ""
-        problem = f"The index has no record with the id {wanted[missing[0]].as_py()[:200]!r}{more}."
-        raise UnknownIdError(" ".join(filter(None, [problem, *example, outcome])))
-    return documents
-
-
-class UnknownIdError(UsageError):
-    """The index has no record with an id that was asked for."""
-
-
-def _read(inputs: Inputs) -> Iterator[Records]:
-    return (records for _, records in inputs.batches(METADATA_FIELDS + EXTRA_FIELDS))
 
 
 def _next_generation(folder: Path) -> int:
@@ -115,7 +100,7 @@ def _next_generation(folder: Path) -> int:
 
 
 def _build(
-    commit: Commit, inputs: Inputs, analyser: Analyser, settings: IndexSettings, generation: int, run: Run
+    commit: Commit, plan: ReadPlan, analyser: Analyser, settings: IndexSettings, generation: int, run: Run
 ) -> None:
     def count_phrases() -> tuple[PhraseIndex, Spillable]:
         texts = gather_texts(terms, np.ones(count, bool), run)
@@ -123,7 +108,7 @@ def _build(
 
     segment, phrases = commit.new_file("segment"), commit.new_file("phrases")
     run.steps.begin("index")
-    intake = run.steps.once("terms", lambda: take_in(_read(inputs), analyser, run))
+    intake = run.steps.once("terms", lambda: take_in(read_records(plan, run, SCHEMA.names), analyser, run))
     count = len(intake.corpus.catalogue)
     write_records(segment, intake, run)
     lexicon, terms = write_terms(segment, intake, Lexicon.empty(), settings, run)
@@ -139,7 +124,7 @@ def _build(
         manifest = Manifest(
             generation=generation,
             written_by=__version__,
-            settings=asdict(settings),
+            settings=settings.values(),
             stemmer=stemmer_version(),
             documents=count,
             documents_with_terms=lexicon.documents,
@@ -178,9 +163,9 @@ def _write_state(commit: Commit, lexicon: Lexicon, removed: Array) -> FileEntry:
 def _without(snapshot: Snapshot, documents: Array) -> Lexicon:
     lexicon = snapshot.lexicon
     for start, stop in ranges(len(documents), _DOCUMENTS_PER_READ):
-        tokens, bounds = snapshot.sequences(documents[start:stop])
-        owners = np.repeat(np.arange(stop - start), np.diff(bounds))
-        lexicon = lexicon.without(terms_of(tokens)[tokens != 0], owners[tokens != 0])
+        tokens = snapshot.sequences(documents[start:stop])
+        tokens = tokens.where(tokens.values != 0)
+        lexicon = lexicon.without(terms_of(tokens.values), tokens.owners)
     return lexicon
 
 
@@ -204,5 +189,5 @@ def _check_no_clash(ids: pa.Array, unchanged: list[pa.Array], settings: InputSet
     if len(clashes) and not settings.skip_bad:
         raise InputError(
             f"The id {clashes[0].as_py()[:200]!r} is on two different records of the input, one of which the index "
-            "has. Use --skip-bad to keep the other."
+            "has. Use `skip_bad=True` to keep the other."
         )

@@ -3,15 +3,16 @@
 import numpy as np
 import pyarrow as pa
 
-from docsim.linking.vectors import LAST, LOW_HALF, ONE, Vectors, pack, to_score
+from docsim.linking.vectors import ONE, Vectors, term_of, to_score, weight_of
 from docsim.runtime.jit import Array, helper, kernel, signed
+from docsim.runtime.keys import number_of, pair, rank_key, value_of
 
 _WORD = pa.struct([pa.field("word", pa.string(), False), pa.field("contribution", pa.float64(), False)])
 EXPLANATION = pa.field("explanation", pa.list_(_WORD), False)
 
 
 def explain(
-    documents: Array, others: Array, vectors: Vectors, words: pa.Array, weight_of: Array, positions: Array | None = None
+    documents: Array, others: Array, vectors: Vectors, words: pa.Array, positions: Array | None = None
 ) -> pa.Array:
     """For each link, its shared words, largest contribution first. The millionths add up to the score exactly.
 
@@ -19,11 +20,13 @@ def explain(
     """
     room = np.minimum(np.diff(vectors.spans[documents]), np.diff(vectors.spans[others]))
     keys, bounds = np.empty(room.sum(), np.int64), np.zeros(len(documents) + 1, np.int32)
-    _contributions(documents, others, vectors, weight_of, keys, bounds)
+    _contributions(
+        documents, others, vectors, np.zeros(len(words if positions is None else positions), np.int32), keys, bounds
+    )
     keys = keys[: bounds[-1]]
-    terms = LAST - (keys & LOW_HALF)
+    terms = number_of(keys)
     spelled = words.take(terms if positions is None else positions[terms]).cast(pa.string())
-    shared = pa.StructArray.from_arrays([spelled, (keys >> 32) / ONE], fields=list(_WORD))
+    shared = pa.StructArray.from_arrays([spelled, value_of(keys) / ONE], fields=list(_WORD))
     return pa.ListArray.from_arrays(bounds, shared)
 
 
@@ -43,27 +46,27 @@ def _sort_descending(keys: Array) -> None:
 
 @kernel
 def _contributions(
-    documents: Array, others: Array, vectors: Vectors, weight_of: Array, keys: Array, bounds: Array
+    documents: Array, others: Array, vectors: Vectors, own_weights: Array, keys: Array, bounds: Array
 ) -> None:
     spans, entries = vectors
     for link, document in enumerate(documents):
         own = entries[spans[document, 0] : spans[document, 1]]
         for entry in own:
-            weight_of[entry >> 32] = entry & LOW_HALF
+            own_weights[term_of(entry)] = weight_of(entry)
         start = stop = signed(bounds[link])
         total = rounded = 0
         for entry in entries[spans[others[link], 0] : spans[others[link], 1]]:
-            if weight_of[entry >> 32]:
-                product = weight_of[entry >> 32] * (entry & LOW_HALF)
+            if own_weights[term_of(entry)]:
+                product = own_weights[term_of(entry)] * weight_of(entry)
                 total, rounded = total + product, rounded + to_score(product)
-                keys[stop] = pack(to_score(product), entry >> 32)
+                keys[stop] = rank_key(to_score(product), term_of(entry))
                 stop += 1
         # Rounding leaves a few millionths over or short. The largest contributions take one each.
         _sort_descending(keys[start:stop])
         left = to_score(total) - rounded
         for at in range(start, start + abs(left)):
-            keys[at] += np.sign(left) << 32
+            keys[at] += pair(np.sign(left), 0)
         _sort_descending(keys[start:stop])
         bounds[link + 1] = stop
         for entry in own:
-            weight_of[entry >> 32] = 0
+            own_weights[term_of(entry)] = 0

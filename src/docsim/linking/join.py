@@ -5,32 +5,30 @@ their rarest shared term, through a sketch of that term's vectors. Both only eve
 and a list keeps the highest offer per neighbour, so the result does not depend on the order of the work.
 """
 
-import math
-from fractions import Fraction
-from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
 
-from docsim.linking.postings import Postings, build_postings
+from docsim.linking.postings import Posting, best_first, by_rest, by_weight
 from docsim.linking.vectors import (
-    LOW_HALF,
     ONE,
     Vectors,
     insert_best,
     least_product,
-    number_of,
-    pack,
     product_with,
     spread,
     spread_table,
+    term_of,
     to_score,
     unspread,
+    weight_of,
 )
 from docsim.runtime.intrinsics import atomic_or, atomic_store, lowest_bit, prefetch, sums_reaching
 from docsim.runtime.jit import Array, helper, kernel, signed, unsigned
+from docsim.runtime.keys import KEY_BYTES, first_of, number_of, pair, rank_key, second_of, value_of
+from docsim.runtime.ragged import Ragged
 from docsim.runtime.run import Run
-from docsim.runtime.spill import Spillable
+from docsim.runtime.spill import SpillableLists
 from docsim.runtime.workers import per_thread, ranges
 
 _LOCKED = 1 << 62
@@ -41,6 +39,8 @@ _ROWS = 1024  # Terms share the rows of a sketch, by the low bits of their numbe
 _DROPPED_BITS = 22  # What is left of a weight fits a byte.
 _PENDING_OFFERS = 192
 _LOOK_AHEAD = 16
+_TERM_BYTES = 40  # A list's bounds, and what counts and fills it.
+_KEYS_PER_QUERY = 3  # Beside its list: its number, its floor and its threshold.
 _MOST_BLOCKS = 32  # Each block walks all the targets, so more would be too slow.
 _LARGEST_BLOCK = 1 << 23  # So that a killed run loses no more.
 
@@ -76,12 +76,6 @@ class _Scratch(NamedTuple):
     offers: Array  # (query, key) rows that wait for their lists to reach the cache.
 
 
-@lru_cache(16)
-def lowest_score(min_score: float) -> int:
-    """The lowest score, in millionths, that makes a link."""
-    return max(1, math.ceil(Fraction(repr(min_score)) * ONE))
-
-
 class Join:
     """The targets' posting lists, which any number of blocks of queries are joined with.
 
@@ -89,29 +83,24 @@ class Join:
     """
 
     def __init__(self, vectors: Vectors, is_target: Array, is_posted: Array, size: int, run: Run) -> None:
-        self._vectors, self._is_target, self._is_posted, self._size, self._run = (
-            vectors,
-            is_target,
-            is_posted,
-            size,
-            run,
-        )
+        self._vectors, self._is_target, self._is_posted = vectors, is_target, is_posted
+        self._size, self._run = size, run
         self._longest = int((vectors.spans[:, 1] - vectors.spans[:, 0]).max(initial=0))
         self._targets = np.flatnonzero(is_target)
-        one = 8 * int(np.diff(vectors.spans).sum(where=is_target[:, None])) + 40 * len(is_posted)
+        one = KEY_BYTES * int(np.diff(vectors.spans).sum(where=is_target[:, None])) + _TERM_BYTES * len(is_posted)
 
-        def build(by_rest: bool) -> tuple[Array, Spillable]:
-            bounds, keys = build_postings(vectors, self._targets, is_posted, by_rest=by_rest)
-            return bounds, run.memory.hold(keys)
+        def build(posting: Posting) -> SpillableLists:
+            lists = best_first(vectors, self._targets, is_posted, posting)
+            return SpillableLists(run.memory.hold(lists.values), lists.bounds)
 
         with run.stage("postings"):
             at_once = run.memory.room(one, 2 * one, "the posting lists") >= 2 * one
-            self._by_weight, self._by_rest = (run.workers.map if at_once else map)(build, (False, True))
+            self._by_weight, self._by_rest = (run.workers.map if at_once else map)(build, (by_weight, by_rest))
 
     def block_size(self, count: int) -> int:
         """How many consecutive vectors, of `count`, there is room to join at once. Blocks come out about equal."""
-        each = 8 * (self._size + 3 + self._longest * (not self._is_target.all()))
-        fixed = self._by_rest[1].nbytes + 32 * len(self._is_posted)
+        each = KEY_BYTES * (self._size + _KEYS_PER_QUERY + self._longest * (not self._is_target.all()))
+        fixed = self._by_rest.values.nbytes + _TERM_BYTES * len(self._is_posted)
         least = min(count, max(_VECTORS_PER_TASK, len(self._is_target) // _MOST_BLOCKS))
         fitting = (self._run.memory.room(fixed + each * least, fixed + each * count, "the join") - fixed) // each
         return -(-count // -(-count // max(min(fitting, _LARGEST_BLOCK), 1)))
@@ -122,7 +111,7 @@ class Join:
         They score no less than its value in `floors`. The rows of the other vectors are not filled in.
         """
         vectors, run, queries = self._vectors, self._run, np.flatnonzero(is_query) + first
-        lists = _Lists(np.empty(len(is_query) * self._size, np.int64), self._size, first, (floors << 32) - 1)
+        lists = _Lists(np.empty(len(is_query) * self._size, np.int64), self._size, first, rank_key(floors - 1, -1))
         sizes = (self._longest, self._longest, len(self._is_target) // 64 + 1)
         heads = per_thread(lambda: _Heads(*(np.zeros(size, np.int64) for size in sizes)))
         # A block of targets finds its postings among theirs, where it passes over those of the other blocks.
@@ -138,15 +127,15 @@ class Join:
             last_term = int(np.searchsorted(waiting.bounds, span[1])) - 1
             _join_pairs(vectors, waiting, span[0], span[1], last_term, targets, lists, scratch())
 
-        targets = Postings(self._by_weight[0], self._by_weight[1].load_on(run.workers))
+        targets = self._by_weight.load_on(run.workers)
         run.each("join on one term", join_singles, ranges(len(queries), _VECTORS_PER_TASK))
         with run.stage("postings"):
             del targets
-            waiting = targets = Postings(self._by_rest[0], self._by_rest[1].load_on(run.workers))
+            waiting = targets = self._by_rest.load_on(run.workers)
             if not are_targets:
-                waiting = build_postings(vectors, queries, self._is_posted, by_rest=True)
+                waiting = best_first(vectors, queries, self._is_posted, by_rest)
         # The rarest terms come last, and go first: they raise the thresholds that let the long lists be cut short.
-        run.each("join on more terms", join_pairs, ranges(len(waiting.keys), per_task)[::-1])
+        run.each("join on more terms", join_pairs, ranges(len(waiting.values), per_task)[::-1])
         return lists.best.reshape(len(is_query), self._size)
 
 
@@ -176,7 +165,7 @@ def _offer(lists: _Lists, query: int, key: int) -> int:
     start = (query - lists.first) * lists.size
     previous = 0
     for at in range(unsigned(start), unsigned(start + lists.size)):
-        previous |= lists.best[at] if (lists.best[at] ^ key) & LOW_HALF == 0 else 0
+        previous |= lists.best[at] if second_of(lists.best[at] ^ key) == 0 else 0
     if previous < key:
         insert_best(lists.best, start, start + lists.size, key, previous)
     return lists.best[start]
@@ -192,25 +181,25 @@ def _merge_offers(lists: _Lists, rows: Array, keys: Array) -> None:
 @helper
 def _next_lower_value(keys: Array, at: int, stop: int) -> int:
     """The first posting after `at` with a lower value, or `stop`."""
-    value = keys[at] >> 32
+    value = value_of(keys[at])
     while at < stop:
         middle = (at + stop) >> 1
-        at, stop = (middle + 1, stop) if keys[middle] >> 32 == value else (at, middle)
+        at, stop = (middle + 1, stop) if value_of(keys[middle]) == value else (at, middle)
     return at
 
 
 @helper
 def _single_key(entry: int, posting: int) -> int:
-    return to_score((entry & LOW_HALF) * (posting >> 32)) << 32 | posting & LOW_HALF
+    return pair(to_score(weight_of(entry) * value_of(posting)), second_of(posting))
 
 
 @helper
-def _merge_heads(vector: Array, postings: Postings, best: Array, free: int, scratch: _Heads) -> None:
+def _merge_heads(vector: Array, postings: Ragged, best: Array, free: int, scratch: _Heads) -> None:
     """Fill `best[:free]` from the top with the best products on one term, by merging the vector's posting lists."""
     for at in range(len(vector)):
-        scratch.cursors[at] = first = postings.bounds[vector[at] >> 32]
-        is_empty = first == postings.bounds[(vector[at] >> 32) + 1]
-        scratch.keys[at] = 0 if is_empty else _single_key(vector[at], postings.keys[first])
+        scratch.cursors[at] = first = postings.bounds[term_of(vector[at])]
+        is_empty = first == postings.bounds[term_of(vector[at]) + 1]
+        scratch.keys[at] = 0 if is_empty else _single_key(vector[at], postings.values[first])
     while free:
         key = source = 0
         for at in range(len(vector)):
@@ -219,8 +208,8 @@ def _merge_heads(vector: Array, postings: Postings, best: Array, free: int, scra
         if key <= best[0]:
             break
         scratch.cursors[source] = following = scratch.cursors[source] + 1
-        is_over = following == postings.bounds[(vector[source] >> 32) + 1]
-        scratch.keys[source] = 0 if is_over else _single_key(vector[source], postings.keys[following])
+        is_over = following == postings.bounds[term_of(vector[source]) + 1]
+        scratch.keys[source] = 0 if is_over else _single_key(vector[source], postings.values[following])
         word, bit = number_of(key) >> 6, 1 << (number_of(key) & 63)
         if not scratch.listed[word] & bit:
             scratch.listed[word] |= bit
@@ -233,7 +222,7 @@ def _merge_heads(vector: Array, postings: Postings, best: Array, free: int, scra
 
 @kernel
 def _join_singles(
-    vectors: Vectors, queries: Array, is_target: Array, postings: Postings, lists: _Lists, scratch: _Heads
+    vectors: Vectors, queries: Array, is_target: Array, postings: Ragged, lists: _Lists, scratch: _Heads
 ) -> None:
     """Start each query's list with the best targets by the product on one term alone."""
     for query in queries:
@@ -241,7 +230,7 @@ def _join_singles(
         best = lists.best[(query - lists.first) * lists.size :][: lists.size]
         best[:] = lists.thresholds[query - lists.first]
         if is_target[query]:
-            best[-1] = pack(ONE, query)
+            best[-1] = rank_key(ONE, query)
             scratch.listed[query >> 6] |= 1 << (query & 63)
         _merge_heads(vector, postings, best, lists.size - is_target[query], scratch)
         for key in best:
@@ -249,16 +238,16 @@ def _join_singles(
         # A lighter posting may round to the lowest score of the list, and win on its id.
         threshold = best[0]
         for source in range(len(vector)):
-            at, stop = scratch.cursors[source], postings.bounds[(vector[source] >> 32) + 1]
+            at, stop = scratch.cursors[source], postings.bounds[term_of(vector[source]) + 1]
             while at < stop:
-                key = _single_key(vector[source], postings.keys[at])
-                if key >> 32 < threshold >> 32:
+                key = _single_key(vector[source], postings.values[at])
+                if value_of(key) < value_of(threshold):
                     break
                 if key > threshold:
                     threshold = _offer(lists, query, key)
                     at += 1
                 else:
-                    at = _next_lower_value(postings.keys, at, stop)
+                    at = _next_lower_value(postings.values, at, stop)
         lists.thresholds[query - lists.first] = threshold
 
 
@@ -285,22 +274,22 @@ def _keep_waiting(count: int, targets: Array, start: int, stop: int, lists: _Lis
     The product of two vectors' remaining lengths bounds their score. Equal lengths come in the order of their ids.
     """
     lower = _next_lower_value(targets, start, stop)
-    rest, next_rest = targets[start] >> 32, targets[lower] >> 32 if lower < stop else 0
+    rest, next_rest = value_of(targets[start]), value_of(targets[lower]) if lower < stop else 0
     kept = 0
     for at in range(count):
         posting = scratch.waiting[at]
         prefetch(lists.thresholds, number_of(scratch.waiting[min(at + 2 * _LOOK_AHEAD, count - 1)]) - lists.first)
         threshold = lists.thresholds[unsigned(number_of(posting) - lists.first)] & ~_LOCKED
         scratch.waiting[unsigned(kept)] = posting
-        first_can = pack(to_score((posting >> 32) * rest), number_of(targets[start])) > threshold
-        kept += first_can | (pack(to_score((posting >> 32) * next_rest), 0) > threshold)
+        first_can = rank_key(to_score(value_of(posting) * rest), number_of(targets[start])) > threshold
+        kept += first_can | (rank_key(to_score(value_of(posting) * next_rest), 0) > threshold)
     return kept
 
 
 @helper
 def _sketched(entry: int, width: int) -> int:
-    """Where an entry's row begins, << 32, and its weight in a byte, rounded up."""
-    return ((entry >> 32) & (_ROWS - 1)) * width << 32 | ((entry & LOW_HALF) >> _DROPPED_BITS) + 1
+    """The pair of where an entry's row begins and its weight in a byte, rounded up."""
+    return pair((term_of(entry) & (_ROWS - 1)) * width, (weight_of(entry) >> _DROPPED_BITS) + 1)
 
 
 @helper
@@ -316,9 +305,9 @@ def _sketch_block(vectors: Vectors, term: int, targets: Array, width: int, scrat
             copied += unsigned(1)
         scratch.bounds[position + 1] = copied
         while reached < term:
-            reached, sketched = vectors.entries[at] >> 32, _sketched(vectors.entries[at], width)
-            scratch.used[unsigned(used)] = cell = unsigned((sketched >> 32) + position)
-            scratch.cells[cell] = max(scratch.cells[cell], sketched & 0xFF)
+            reached, sketched = term_of(vectors.entries[at]), _sketched(vectors.entries[at], width)
+            scratch.used[unsigned(used)] = cell = unsigned(first_of(sketched) + position)
+            scratch.cells[cell] = max(scratch.cells[cell], second_of(sketched))
             at, used = at + unsigned(1), used + 1
     return used
 
@@ -329,7 +318,7 @@ def _reach(rest: int, needed: int, targets: Array) -> int:
     low, size = 0, len(targets)
     while size > 1:
         half = size >> 1
-        low += half * (rest * (targets[unsigned(low + half)] >> 32) >= needed)
+        low += half * (rest * value_of(targets[unsigned(low + half)]) >= needed)
         size -= half
     return low + 1
 
@@ -341,7 +330,7 @@ def _dot_under(term: int, position: int, mask: int, scratch: _Scratch) -> int:
     for at in range(unsigned(scratch.bounds[position]), unsigned(scratch.bounds[position + unsigned(1)])):
         product = product_with(scratch.entries[at], scratch.table, mask)
         total += product
-        rarer |= product * (scratch.entries[at] >> 32 > term)
+        rarer |= product * (term_of(scratch.entries[at]) > term)
     return total * (rarer == 0)
 
 
@@ -360,16 +349,14 @@ def _probe(
 
     The sketch overestimates every product, so it passes all that do, and a few more. Those are then scored exactly.
     """
-    query, needed = number_of(posting), least_product(threshold >> 32)
+    query, needed = number_of(posting), least_product(value_of(threshold))
     first, count, reached = unsigned(vectors.spans[query, 0]), unsigned(0), -1
     while reached < term:
-        reached, scratch.rows[count] = (
-            vectors.entries[first + count] >> 32,
-            _sketched(vectors.entries[first + count], width),
-        )
+        entry = vectors.entries[first + count]
+        reached, scratch.rows[count] = term_of(entry), _sketched(entry, width)
         count += unsigned(1)
     found, least_sum = unsigned(0), max(needed >> 2 * _DROPPED_BITS, 1)
-    for start in range(0, _reach(posting >> 32, needed, targets) * (count > 1), 64):
+    for start in range(0, _reach(value_of(posting), needed, targets) * (count > 1), 64):
         passed = sums_reaching(scratch.cells, start, scratch.rows, signed(count), least_sum)
         while passed:
             scratch.passed[found] = position = unsigned(start + lowest_bit(passed))
@@ -381,7 +368,7 @@ def _probe(
         own = vectors.entries[first : vectors.spans[query, 1]]
         mask = spread(own, scratch.table)
         for position in scratch.passed[:found]:
-            key = pack(to_score(_dot_under(term, unsigned(position), mask, scratch)), number_of(targets[position]))
+            key = rank_key(to_score(_dot_under(term, unsigned(position), mask, scratch)), number_of(targets[position]))
             scratch.offers[pending, 0], scratch.offers[pending, 1] = query, key
             pending += key > threshold
         unspread(own, scratch.table, mask)
@@ -429,24 +416,24 @@ def _join_block(vectors: Vectors, term: int, waiting: int, targets: Array, lists
 @kernel
 def _join_pairs(
     vectors: Vectors,
-    queries: Postings,
+    queries: Ragged,
     first: int,
     last: int,
     term: int,
-    targets: Postings,
+    targets: Ragged,
     lists: _Lists,
     scratch: _Scratch,
 ) -> None:
     """Join the query postings from `first` up to `last`, of which the final one belongs to `term`."""
     while last > first:
         waiting, low = 0, max(first, queries.bounds[term])
-        for posting in queries.keys[low:last]:
+        for posting in queries.values[low:last]:
             scratch.waiting[unsigned(waiting)] = posting
             waiting += unsigned(number_of(posting) - lists.first) < len(lists.thresholds)
         last, stop = low, targets.bounds[term + 1]
         for start in range(targets.bounds[term], stop, _BLOCK):
-            waiting = _keep_waiting(waiting, targets.keys, start, stop, lists, scratch)
+            waiting = _keep_waiting(waiting, targets.values, start, stop, lists, scratch)
             if waiting == 0:
                 break
-            _join_block(vectors, term, waiting, targets.keys[start : min(start + _BLOCK, stop)], lists, scratch)
+            _join_block(vectors, term, waiting, targets.values[start : min(start + _BLOCK, stop)], lists, scratch)
         term -= 1

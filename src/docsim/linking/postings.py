@@ -1,59 +1,49 @@
-"""Posting lists: for each term, the vectors that have it, best first."""
+"""Posting lists: for each term, the vectors that have it."""
 
-import math
-from typing import NamedTuple
+from collections.abc import Callable
 
 import numpy as np
 
-from docsim.linking.vectors import LOW_HALF, Vectors, pack
+from docsim.linking.vectors import Vectors, term_of, weight_of
 from docsim.runtime.arrays import bounds_of
-from docsim.runtime.intrinsics import prefetch
-from docsim.runtime.jit import Array, kernel, signed
+from docsim.runtime.jit import Array
+from docsim.runtime.keys import rank_key
+from docsim.runtime.ragged import Ragged, count_rows, invert
+from docsim.runtime.workers import ranges
+
+Posting = Callable[[Ragged, Array], Array]  # Given some vectors and the number beside each entry, what each posts.
+_VECTORS_AT_ONCE = 4096
 
 
-class Postings(NamedTuple):
-    """The list of term `t` is `keys[bounds[t]:bounds[t + 1]]`: `pack(value, vector)`, in descending order."""
+def post(vectors: Vectors, members: Array, is_posted: Array, posting: Posting) -> Ragged:
+    """The lists in the order of `members`. That of a term that is not posted is empty."""
+    pieces = [members[start:stop] for start, stop in ranges(len(members), _VECTORS_AT_ONCE)]
+    sizes = count_rows((term_of(vectors.copy(piece).values) for piece in pieces), len(is_posted)) * is_posted
+    has_all = is_posted.all()
 
-    bounds: Array
-    keys: Array
+    def postings_of(piece: Array) -> tuple[Array, Array]:
+        some = vectors.copy(piece)
+        terms = term_of(some.values)
+        return terms if has_all else np.where(is_posted[terms], terms, -1), posting(some, piece.repeat(some.sizes))
+
+    return invert(sizes, map(postings_of, pieces), np.int64)
 
 
-def build_postings(vectors: Vectors, members: Array, is_posted: Array, *, by_rest: bool) -> Postings:
-    """The value is the term's weight, or `by_rest`, the vector's length over this term and all commoner ones."""
-    sizes = np.zeros(len(is_posted), np.int64)
-    _count_terms(vectors, members, sizes)
-    sizes *= is_posted
-    bounds = bounds_of(sizes)
-    keys = np.empty(bounds[-1], np.int64)
-    _fill_negated(vectors, members, by_rest, np.where(is_posted, bounds[:-1], -1), keys)
+def best_first(vectors: Vectors, members: Array, is_posted: Array, posting: Posting) -> Ragged:
+    lists = post(vectors, members, is_posted, lambda some, numbers: -posting(some, numbers))
     # NumPy's vectorised sort beats a compiled one, even at a Python call for each list.
-    unsorted = np.flatnonzero(sizes > 1)
-    for start, stop in zip(bounds[unsorted].tolist(), bounds[unsorted + 1].tolist(), strict=True):
-        keys[start:stop].sort()
-    return Postings(bounds, np.negative(keys, out=keys))
+    unsorted = np.flatnonzero(lists.sizes > 1)
+    for start, stop in zip(lists.bounds[unsorted].tolist(), lists.bounds[unsorted + 1].tolist(), strict=True):
+        lists.values[start:stop].sort()
+    np.negative(lists.values, out=lists.values)
+    return lists
 
 
-@kernel
-def _count_terms(vectors: Vectors, members: Array, sizes: Array) -> None:
-    for vector in members:
-        for at in range(vectors.spans[vector, 0], vectors.spans[vector, 1]):
-            sizes[vectors.entries[at] >> 32] += 1
+def by_weight(vectors: Ragged, numbers: Array) -> Array:
+    return rank_key(weight_of(vectors.values), numbers)
 
 
-@kernel
-def _fill_negated(vectors: Vectors, members: Array, by_rest: bool, ends: Array, keys: Array) -> None:
-    for position, vector in enumerate(members):
-        near, far = members[min(position + 1, len(members) - 1)], members[min(position + 2, len(members) - 1)]
-        for at in range(vectors.spans[far, 0], vectors.spans[far, 1]):
-            prefetch(ends, vectors.entries[at] >> 32)
-        for at in range(vectors.spans[near, 0], vectors.spans[near, 1]):
-            prefetch(keys, ends[vectors.entries[at] >> 32])
-        squares = 0
-        for at in range(vectors.spans[vector, 0], vectors.spans[vector, 1]):
-            term, value = vectors.entries[at] >> 32, vectors.entries[at] & LOW_HALF
-            if by_rest:
-                squares += value * value
-                value = signed(math.sqrt(squares) + 1.01)  # Rounded up, since it serves as a bound.
-            if ends[term] >= 0:
-                keys[ends[term]] = -pack(value, vector)
-                ends[term] += 1
+def by_rest(vectors: Ragged, numbers: Array) -> Array:
+    """By the vector's length over this term and all commoner ones: rounded up, since it serves as a bound."""
+    squares = bounds_of(weight_of(vectors.values) ** 2)  # The sum wraps round, and its differences are still right.
+    return rank_key(np.sqrt(squares[1:] - squares[vectors.bounds[:-1]].repeat(vectors.sizes)) + 1.01, numbers)

@@ -3,29 +3,52 @@
 Every kernel of this package has these values compiled in: delete the `__pycache__` folders after an edit here.
 """
 
-from typing import NamedTuple
+import math
+from fractions import Fraction
+from functools import lru_cache
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from docsim.runtime.jit import Array, helper, unsigned
+from docsim.runtime.jit import Array, formula, helper, unsigned
+from docsim.runtime.keys import first_of, second_of
+from docsim.runtime.ragged import Ragged
 
 # A score is a whole number of millionths. UNIT is the length of a vector: UNIT * UNIT is ONE << 40.
 ONE = 1_000_000
 UNIT = 1000 << 20
-LOW_HALF = 0xFFFFFFFF
-LAST = 0x7FFFFFFF
 _FEWEST_SLOTS = 1024
 
 
 class Vectors(NamedTuple):
-    """Unit vectors. Vector `i` is `entries[spans[i, 0]:spans[i, 1]]`, and an entry is `term << 32 | weight`."""
+    """Unit vectors. Vector `i` is `entries[spans[i, 0]:spans[i, 1]]`, and an entry is `pair(term, weight)`."""
 
     spans: Array
     entries: Array
 
+    @staticmethod
+    def of(lists: Ragged) -> "Vectors":
+        return Vectors(lists.spans, lists.values)
 
-@helper
-def to_score(dot_product: int) -> int:
+    def take(self, rows: Array) -> "Vectors":
+        """The entries are not copied."""
+        return Vectors(self.spans[rows], self.entries)
+
+    def copy(self, rows: Array) -> Ragged:
+        return Ragged.gather(self.entries, *self.spans[rows].T)
+
+
+term_of, weight_of = first_of, second_of  # Of an entry.
+
+
+@lru_cache(16)
+def lowest_score(min_score: float) -> int:
+    """The lowest score, in millionths, that makes a link."""
+    return max(1, math.ceil(Fraction(repr(min_score)) * ONE))
+
+
+@formula
+def to_score(dot_product: Any) -> Any:
     return (dot_product + (1 << 39)) >> 40
 
 
@@ -33,17 +56,6 @@ def to_score(dot_product: int) -> int:
 def least_product(score: int) -> int:
     """The lowest dot product that rounds to `score`."""
     return (score << 40) - (1 << 39)
-
-
-@helper
-def pack(value: int, number: int) -> int:
-    """One integer that orders by `value` and then puts the lower `number` ahead: the larger key is the better."""
-    return value << 32 | (LAST - number)
-
-
-@helper
-def number_of(key: int) -> int:
-    return LAST - (key & LOW_HALF)
 
 
 @helper
@@ -76,8 +88,8 @@ def spread(vector: Array, table: Array) -> int:
     while True:
         clashes = 0
         for entry in vector:
-            clashes |= table[unsigned(entry >> 32 & mask)]
-            table[unsigned(entry >> 32 & mask)] = entry
+            clashes |= table[unsigned(term_of(entry) & mask)]
+            table[unsigned(term_of(entry) & mask)] = entry
         if not clashes or mask == len(table) - 1:
             return mask
         unspread(vector, table, mask)
@@ -87,11 +99,11 @@ def spread(vector: Array, table: Array) -> int:
 @helper
 def unspread(vector: Array, table: Array, mask: int) -> None:
     for entry in vector:
-        table[unsigned(entry >> 32 & mask)] = 0
+        table[unsigned(term_of(entry) & mask)] = 0
 
 
 @helper
 def product_with(entry: int, table: Array, mask: int) -> int:
     """The entry's weight times that of the spread vector for the same term."""
-    own = table[unsigned(entry >> 32 & mask)]
-    return (own & LOW_HALF) * (entry & LOW_HALF) * ((own ^ entry) >> 32 == 0)
+    own = table[unsigned(term_of(entry) & mask)]
+    return weight_of(own) * weight_of(entry) * (term_of(own ^ entry) == 0)

@@ -3,17 +3,19 @@
 import math
 from dataclasses import dataclass
 from fractions import Fraction
-from functools import lru_cache
+from functools import lru_cache, partial
 from typing import NamedTuple
 
 import numpy as np
 
-from docsim.corpus.terms import Terms
+from docsim.corpus.terms import Terms, WordFilter
 from docsim.corpus.word_forms import SpillableBatch, TermBatch
 from docsim.linking.copies import vector_hashes
-from docsim.linking.vectors import LOW_HALF, UNIT, Vectors
+from docsim.linking.vectors import UNIT, Vectors
+from docsim.records import FIELDS
 from docsim.runtime.arrays import bounds_of, how_many
 from docsim.runtime.jit import Array, helper, kernel, signed, unsigned
+from docsim.runtime.keys import KEY_BYTES, pair, second_of
 from docsim.runtime.run import Run
 from docsim.runtime.spill import Spillable
 from docsim.settings import LinkSettings
@@ -21,6 +23,7 @@ from docsim.settings import LinkSettings
 _RARE, _KEPT, _COMMON = range(3)
 # The low bits of a weight's float give way to the term's position in its batch, which breaks ties.
 _POSITION_MASK = (1 << 24) - 1
+_DOCUMENT_BYTES = 40  # Two spans and a hash.
 _DAMPED = 1 + np.log(np.arange(256).clip(1))
 
 
@@ -36,8 +39,7 @@ class SpillableVectors(NamedTuple):
         """One vector for each of these documents."""
         if not self.entries.bytes_to_load:
             return Vectors(self.spans[documents], self.entries.load())
-        entries, bounds = self.entries.gather(*self.spans[documents].T)
-        return Vectors(np.column_stack([bounds[:-1], bounds[1:]]), entries)
+        return Vectors.of(self.entries.gather(*self.spans[documents].T))
 
 
 @dataclass
@@ -50,7 +52,7 @@ class Weighted:
     kept_terms: int  # Those that pass the frequency cuts.
 
 
-class Lexicon(NamedTuple):
+class Weights(NamedTuple):
     numbers: Array
     idf: Array
     frequency: Array  # _RARE, _KEPT or _COMMON.
@@ -74,12 +76,12 @@ def weigh(
     terms: Terms, document_count: int, settings: LinkSettings, run: Run, numbers: Array | None = None
 ) -> Weighted:
     """Steps 2 and 3 of the method. This uses up `terms.batches`. `numbers` gives the terms other numbers."""
-    lexicon, by_frequency = make_lexicon(terms.df, terms.documents, settings)
-    lexicon = lexicon if numbers is None else lexicon._replace(numbers=numbers)
+    by_term, by_frequency = _term_weights(terms.df, terms.documents, settings)
+    by_term = by_term if numbers is None else by_term._replace(numbers=numbers)
     batches, terms.batches = terms.batches, []
     cut_starts = bounds_of([int(_cut_sizes(batch.rest, settings).sum()) for batch in batches])
     whole_starts = bounds_of([int(batch.rest.distinct.sum()) * settings.refine for batch in batches])
-    run.memory.require(8 * cut_starts[-1] + 40 * document_count, "the vectors")
+    run.memory.require(KEY_BYTES * cut_starts[-1] + _DOCUMENT_BYTES * document_count, "the vectors")
     cut = Vectors(np.zeros((document_count, 2), np.int64), np.empty(cut_starts[-1], np.int64))
     count, entries = document_count * settings.refine, run.memory.empty((int(whole_starts[-1]),), np.int64)
     whole = SpillableVectors(np.zeros((count, 2), np.int64), entries, whole_starts, np.zeros(count, np.uint64))
@@ -87,7 +89,7 @@ def weigh(
     def weigh_batch(item: tuple[int, SpillableBatch]) -> None:
         number, batch = item[0], item[1].load()
         start, stop = whole_starts[number : number + 2].tolist()
-        local = Lexicon(*(column[batch.terms] for column in lexicon))
+        local = Weights(*(column[batch.terms] for column in by_term))
         own = Vectors(np.zeros((len(batch.documents), 2), np.int64), np.empty(stop - start, np.int64))
         limits = (settings.top_terms, max(settings.min_terms, 1))
         _weigh(batch, local, _bag(batch), *limits, cut, cut_starts[number], settings.refine, own)
@@ -101,7 +103,7 @@ def weigh(
         for _ in run.workers.map(weigh_batch, ((len(batches) - 1, batches.pop()) for _ in range(len(batches)))):
             stage.done += 1
     run.memory.watch(entries)
-    return Weighted(cut, whole if settings.refine else None, by_frequency, how_many(lexicon.frequency == _KEPT))
+    return Weighted(cut, whole if settings.refine else None, by_frequency, how_many(by_term.frequency == _KEPT))
 
 
 def weigh_few(batch: TermBatch, df: Array, documents: int, settings: LinkSettings) -> tuple[Vectors, Vectors, Array]:
@@ -109,10 +111,10 @@ def weigh_few(batch: TermBatch, df: Array, documents: int, settings: LinkSetting
 
     Returns the cut vectors, those that give the scores, and the terms by their numbers in both.
     """
-    lexicon, by_frequency = make_lexicon(df, documents, settings)
+    by_term, by_frequency = _term_weights(df, documents, settings)
     spans, entries = np.zeros((2, len(batch.documents), 2), np.int64), np.empty((2, len(batch.tokens)), np.int64)
     cut, whole = Vectors(spans[0], entries[0]), Vectors(spans[1], entries[1])
-    _weigh(batch, lexicon, _bag(batch), settings.top_terms, 1, cut, 0, settings.refine, whole)
+    _weigh(batch, by_term, _bag(batch), settings.top_terms, 1, cut, 0, settings.refine, whole)
     return cut, whole if settings.refine else cut, by_frequency
 
 
@@ -133,10 +135,10 @@ def _share(share: float, documents: int) -> Fraction:
     return Fraction(repr(share)) * documents
 
 
-def make_lexicon(df: Array, documents: int, settings: LinkSettings) -> tuple[Lexicon, Array]:
+def _term_weights(df: Array, documents: int, settings: LinkSettings) -> tuple[Weights, Array]:
     """How terms with these frequencies weigh, and the terms from the commonest to the rarest."""
     positions = np.arange(len(df))
-    by_frequency = np.sort(positions - (df << 32)) & LOW_HALF
+    by_frequency = second_of(np.sort(pair(-df, positions)))
     numbers = np.empty(len(df), np.int64)
     numbers[by_frequency] = positions
     frequency = np.full(len(df), _KEPT, np.uint8)
@@ -146,7 +148,7 @@ def make_lexicon(df: Array, documents: int, settings: LinkSettings) -> tuple[Lex
     else:
         frequency[df > math.ceil(_share(settings.max_df, documents))] = _COMMON
         frequency[df < settings.min_df] = _RARE
-    return Lexicon(numbers, idf, frequency), by_frequency
+    return Weights(numbers, idf, frequency), by_frequency
 
 
 @helper
@@ -173,15 +175,15 @@ def _unit_factor(weights: Array, size: int) -> float:
 
 
 @helper
-def _heaviest(bag: _Bag, size: int, lexicon: Lexicon, top_terms: int) -> int:
+def _heaviest(bag: _Bag, size: int, by_term: Weights, top_terms: int) -> int:
     """Leave the keys of the heaviest terms that pass the frequency cuts at the front of `bag.keys`; count them."""
     count = 0
     for wanted in (_KEPT, _COMMON):  # A record that the upper cut would empty is spared it.
         for at in range(size):
             term = bag.terms[at]
-            weight = np.float64(bag.counts[term] * lexicon.idf[term])
+            weight = np.float64(bag.counts[term] * by_term.idf[term])
             bag.keys[unsigned(count)] = (weight.view(np.int64) + (_POSITION_MASK >> 1) | _POSITION_MASK) - term
-            count += lexicon.frequency[term] == wanted
+            count += by_term.frequency[term] == wanted
         if count:
             break
     return count if count <= top_terms else _select(bag.keys, count, top_terms)
@@ -206,11 +208,11 @@ def _select(keys: Array, count: int, wanted: int) -> int:
 
 
 @helper
-def _write_cut(bag: _Bag, size: int, lexicon: Lexicon, entries: Array, start: int) -> None:
+def _write_cut(bag: _Bag, size: int, by_term: Weights, entries: Array, start: int) -> None:
     for at in range(size):
         term = _POSITION_MASK - (bag.keys[at] & _POSITION_MASK)
-        bag.weights[at] = bag.counts[term] * lexicon.idf[term]
-        bag.keys[at] = lexicon.numbers[term] << 32
+        bag.weights[at] = bag.counts[term] * by_term.idf[term]
+        bag.keys[at] = pair(by_term.numbers[term], 0)
     factor = _unit_factor(bag.weights, size)
     for at in range(size):
         key, before = bag.keys[at], 0
@@ -220,15 +222,15 @@ def _write_cut(bag: _Bag, size: int, lexicon: Lexicon, entries: Array, start: in
 
 
 @helper
-def _write_whole(bag: _Bag, size: int, lexicon: Lexicon, entries: Array, start: int) -> int:
+def _write_whole(bag: _Bag, size: int, by_term: Weights, entries: Array, start: int) -> int:
     """Weight is (1 + ln tf) * sqrt(idf). Returns where the vector ends."""
     for at in range(size):
         count = bag.counts[bag.terms[at]]
         damped = _DAMPED[count] if count < len(_DAMPED) else 1 + math.log(count)
-        bag.weights[at] = damped * math.sqrt(lexicon.idf[bag.terms[at]])
+        bag.weights[at] = damped * math.sqrt(by_term.idf[bag.terms[at]])
     factor = _unit_factor(bag.weights, size)
     for at in range(size):
-        entries[start] = lexicon.numbers[bag.terms[at]] << 32 | signed(bag.weights[at] * factor + 0.5)
+        entries[start] = pair(by_term.numbers[bag.terms[at]], signed(bag.weights[at] * factor + 0.5))
         start += bag.weights[at] > 0
     return start
 
@@ -236,7 +238,7 @@ def _write_whole(bag: _Bag, size: int, lexicon: Lexicon, entries: Array, start: 
 @kernel
 def _weigh(
     batch: TermBatch,
-    lexicon: Lexicon,
+    by_term: Weights,
     bag: _Bag,
     top_terms: int,
     min_terms: int,
@@ -247,18 +249,21 @@ def _weigh(
 ) -> None:
     """`cut` has a vector for each document, and `whole` one for each record of the batch."""
     whole_at = 0
-    fields = (len(batch.bounds) - 1) // max(len(batch.documents), 1)
     for record, document in enumerate(batch.documents):
-        title = record * fields
-        size = _count(batch.tokens, batch.bounds[title], batch.bounds[title + fields], bag, 0)
-        kept = _heaviest(bag, size, lexicon, top_terms)
+        title = record * FIELDS
+        size = _count(batch.tokens, batch.bounds[title], batch.bounds[title + FIELDS], bag, 0)
+        kept = _heaviest(bag, size, by_term, top_terms)
         if kept >= min_terms:
-            _write_cut(bag, kept, lexicon, cut.entries, cut_at)
+            _write_cut(bag, kept, by_term, cut.entries, cut_at)
             cut.spans[document, 0], cut.spans[document, 1] = cut_at, cut_at + kept
             cut_at += kept
             if with_whole:
                 _count(batch.tokens, batch.bounds[title], batch.bounds[title + 1], bag, size)  # The title, again.
                 whole.spans[record, 0] = whole_at
-                whole.spans[record, 1] = whole_at = _write_whole(bag, size, lexicon, whole.entries, whole_at)
+                whole.spans[record, 1] = whole_at = _write_whole(bag, size, by_term, whole.entries, whole_at)
         for at in range(size):
             bag.counts[bag.terms[at]] = 0
+
+
+def word_filter(settings: LinkSettings) -> WordFilter | None:
+    return partial(openaire_word_filter, settings) if settings.preset else None

@@ -13,9 +13,10 @@ import numpy as np
 from docsim.overlap.descriptions import overlap
 from docsim.overlap.phrase_index import SHARED_RUN
 from docsim.overlap.runs import Runs
-from docsim.overlap.sets import Ragged, invert
 from docsim.runtime.intrinsics import prefetch
 from docsim.runtime.jit import Array, helper, kernel
+from docsim.runtime.keys import first_of, pair, second_of
+from docsim.runtime.ragged import Ragged, count_rows, invert
 from docsim.runtime.run import Run
 from docsim.runtime.workers import per_thread, ranges
 
@@ -36,7 +37,7 @@ class _Scratch(NamedTuple):
     reached: Array  # Per text: the place up to which it has covered the present one.
     touched: Array
     histogram: Array
-    pairs: Array  # text << 32 | other text
+    pairs: Array  # Each is pair(text, other text).
 
 
 def covering_pairs(
@@ -49,7 +50,7 @@ def covering_pairs(
     if lists is None:
         with run.stage("lists"):
             run.memory.require(4 * int(runs.texts.sum()) + 20 * len(runs.texts), "the lists of shared runs")
-            lists = invert(spans, runs.numbers, len(runs.texts), runs.texts)
+            lists = _texts_having(runs.numbers, spans, runs.texts, run)
     return _search(len(spans), len(sides.has_query), partial(_find_covering, spans, runs, lists, sides, share), run)
 
 
@@ -58,11 +59,22 @@ def similar_pairs(
 ) -> Array:
     """The pairs whose descriptions reach this Jaccard index and overlap, and share a phrase that is not stock."""
     with run.stage("lists"):
-        run.memory.require(descriptions.items.nbytes + 24 * len(is_stock), "the lists of phrases")
-        spans = np.column_stack([descriptions.bounds[:-1], descriptions.bounds[1:]])
-        lists = invert(spans, descriptions.items, len(is_stock))
+        run.memory.require(descriptions.values.nbytes + 24 * len(is_stock), "the lists of phrases")
+        lists = _texts_having(
+            descriptions.values, descriptions.spans, count_rows([descriptions.values], len(is_stock)), run
+        )
     limits = (min_score, min_shared)
-    return _search(len(spans), len(spans), partial(_find_similar, descriptions, lists, is_stock, sides, *limits), run)
+    return _search(
+        descriptions.rows, descriptions.rows, partial(_find_similar, descriptions, lists, is_stock, sides, *limits), run
+    )
+
+
+def _texts_having(items: Array, spans: Array, sizes: Array, run: Run) -> Ragged:
+    def piece(span: tuple[int, int]) -> tuple[Array, Array]:
+        some = Ragged.gather(items, *spans[slice(*span)].T)
+        return some.values, some.owners + span[0]
+
+    return invert(sizes, run.workers.map(piece, ranges(len(spans), _TEXTS_PER_TASK)), np.int32, once=True)
 
 
 def _search(searched: int, count: int, find: Callable[[int, int, _Scratch], tuple[int, int]], run: Run) -> Array:
@@ -80,7 +92,7 @@ def _search(searched: int, count: int, find: Callable[[int, int, _Scratch], tupl
 
     parts = run.each("candidates", search, ranges(searched, _TEXTS_PER_TASK))
     keys = np.concatenate([np.empty(0, np.int64), *(keys for found in parts for keys in found)])
-    return np.column_stack([keys >> 32, keys & 0xFFFFFFFF])
+    return np.column_stack([first_of(keys), second_of(keys)])
 
 
 @helper
@@ -122,7 +134,7 @@ def _find_covering(
             prefetch(lists.bounds, number)
         for number in runs.numbers[spans[text, 0] : spans[text, 1]]:
             if number >= 0 and runs.texts[number] < runs.stock_df:
-                prefetch(lists.items, lists.bounds[number])
+                prefetch(lists.values, lists.bounds[number])
                 _tally_list(scratch.histogram, runs.texts[number])
         longest, left_out = _longest_to_walk(scratch.histogram, (needed - 1) // SHARED_RUN)
         touched = 0
@@ -130,7 +142,7 @@ def _find_covering(
             number = runs.numbers[place]
             if number < 0 or runs.texts[number] > min(longest, runs.stock_df - 1):
                 continue
-            for other in lists.items[lists.bounds[number] : lists.bounds[number + 1]]:
+            for other in lists.values[lists.bounds[number] : lists.bounds[number + 1]]:
                 if scratch.reached[other] == 0:
                     scratch.touched[touched] = other
                     touched += 1
@@ -139,7 +151,7 @@ def _find_covering(
                 scratch.reached[other] = place + SHARED_RUN
         for other in scratch.touched[:touched]:
             if scratch.sums[other] + SHARED_RUN * left_out >= needed and _may_pair(sides, text, other):
-                scratch.pairs[written] = text << 32 | other
+                scratch.pairs[written] = pair(text, other)
                 written += 1
             scratch.sums[other] = scratch.reached[other] = 0
     return last, written
@@ -161,7 +173,7 @@ def _find_similar(
     for text in range(first, last):
         if written + len(scratch.sums) > len(scratch.pairs):
             return text, written
-        own = descriptions.items[descriptions.bounds[text] : descriptions.bounds[text + 1]]
+        own = descriptions.values[descriptions.bounds[text] : descriptions.bounds[text + 1]]
         needed = max(min_shared, 1, math.ceil((min_score - _ROUNDING) * len(own)))
         stock = touched = 0
         for node in own:
@@ -170,7 +182,7 @@ def _find_similar(
         longest, left_out = _longest_to_walk(scratch.histogram, needed - 1 - stock)
         for node in own:
             if not is_stock[node] and lists.bounds[node + 1] - lists.bounds[node] <= longest:
-                for other in lists.items[lists.bounds[node] : lists.bounds[node + 1]]:
+                for other in lists.values[lists.bounds[node] : lists.bounds[node + 1]]:
                     scratch.touched[touched] = other
                     touched += scratch.sums[other] == 0
                     scratch.sums[other] += 1
@@ -179,7 +191,7 @@ def _find_similar(
                 shared = overlap(descriptions, text, other)
                 union = len(own) + descriptions.bounds[other + 1] - descriptions.bounds[other] - shared
                 if shared >= needed and shared >= (min_score - _ROUNDING) * union:
-                    scratch.pairs[written] = text << 32 | other
+                    scratch.pairs[written] = pair(text, other)
                     written += 1
             scratch.sums[other] = 0
     return last, written

@@ -1,15 +1,13 @@
 """From pairs of texts to pairs of documents."""
 
-from dataclasses import replace
-
 import numpy as np
 
 from docsim.errors import counted
 from docsim.overlap.matches import Matches
-from docsim.overlap.sets import Ragged
-from docsim.overlap.texts import Texts
 from docsim.runtime.arrays import bounds_of
 from docsim.runtime.jit import Array
+from docsim.runtime.keys import pair
+from docsim.runtime.ragged import Ragged
 from docsim.runtime.run import Run
 
 MOST_COPIES = 100  # A larger group of copies is stood for by its first document.
@@ -17,32 +15,35 @@ _BYTES_PER_PAIR = 200
 
 
 def pair_documents(
-    is_query: Array, is_target: Array, one_sided: bool, texts: Texts, matches: Matches, run: Run
+    is_query: Array, is_target: Array, one_sided: bool, text_of: Array, sizes: Array, matches: Matches, run: Run
 ) -> tuple[Matches, Array]:
-    """Each pair of documents once, in the order of their ids; and the size of its group of copies, if that is huge."""
-    queries, targets = _members(texts.of_document, is_query), _members(texts.of_document, is_target)
-    is_huge = texts.targets > MOST_COPIES
+    """Each pair of documents once, in the order of their ids; and the size of its group of copies, if that is huge.
+
+    `text_of` has each document's text, and `sizes` each text's number of targets.
+    """
+    queries, targets = (Ragged.group(np.where(side, text_of, -1), len(sizes)) for side in (is_query, is_target))
+    is_huge = sizes > MOST_COPIES
 
     # Both directions of each pair of texts; of the two directions of a pair of documents, one is dropped below.
-    rows = np.concatenate([np.arange(len(matches)), np.flatnonzero(~matches.are_copies)])
-    matches = matches.take(rows).turned(np.arange(len(rows)) >= len(matches))
+    rows = np.concatenate([np.arange(matches.size), np.flatnonzero(~matches.are_copies)])
+    matches = matches.take(rows).turned(np.arange(len(rows)) >= matches.size)
     one, other = matches.ends.T
-    left, right = np.diff(queries.bounds)[one], np.where(is_huge, 1, texts.targets)[other]
+    left, right = queries.sizes[one], np.where(is_huge, 1, sizes)[other]
     if one_sided:
         left = np.where(is_huge[one] & ~matches.are_copies, 1, left)
     run.memory.require(_BYTES_PER_PAIR * int((left * right).sum()), "the pairs")
-    rows = np.repeat(np.arange(len(matches)), left * right)
+    rows = np.repeat(np.arange(matches.size), left * right)
     within = np.arange(len(rows)) - bounds_of(left * right)[rows]
-    documents = queries.items[queries.bounds[one[rows]] + within // right[rows]]
-    others = targets.items[targets.bounds[other[rows]] + within % right[rows]]
+    documents = queries.values[queries.bounds[one[rows]] + within // right[rows]]
+    others = targets.values[targets.bounds[other[rows]] + within % right[rows]]
     ends = np.column_stack([documents, others]).astype(np.int64)
 
     backwards = is_target[documents] & is_query[others] & (documents > others)
-    matches = replace(matches.take(rows), ends=ends).turned(backwards)
-    _, first = np.unique(matches.ends[:, 0] << 32 | matches.ends[:, 1], return_index=True)
+    matches = matches.take(rows)._replace(ends=ends).turned(backwards)
+    _, first = np.unique(pair(*matches.ends.T), return_index=True)
     matches = matches.take(first[matches.ends[first, 0] != matches.ends[first, 1]])
 
-    return matches, (texts.targets * is_huge)[texts.of_document[matches.ends]].max(axis=1)
+    return matches, (sizes * is_huge)[text_of[matches.ends]].max(axis=1)
 
 
 def warn_of_huge_groups(count: int, largest: int, run: Run) -> None:
@@ -50,9 +51,3 @@ def warn_of_huge_groups(count: int, largest: int, run: Run) -> None:
         f"In {counted(count, 'group')} of over {MOST_COPIES} copies (the largest has {largest:,}), records are paired "
         "only with the group's representative, its first id."
     )
-
-
-def _members(text_of: Array, chosen: Array) -> Ragged:
-    documents = np.flatnonzero(chosen & (text_of >= 0))
-    sizes = np.bincount(text_of[documents], minlength=text_of.max(initial=-1) + 1)
-    return Ragged(bounds_of(sizes), documents[np.argsort(text_of[documents], kind="stable")])

@@ -6,11 +6,12 @@ from typing import NamedTuple
 import numpy as np
 
 from docsim.overlap.phrase_index import PhraseIndex
-from docsim.overlap.sets import Ragged, clear, slot_of, table_for
+from docsim.overlap.small_sets import clear, slot_of, table_for
 from docsim.overlap.trie import COUNT, DOCUMENTS, LENGTH, PARENT
-from docsim.runtime.arrays import bounds_of
 from docsim.runtime.intrinsics import prefetch
 from docsim.runtime.jit import Array, helper, kernel
+from docsim.runtime.keys import pair
+from docsim.runtime.ragged import Ragged
 from docsim.runtime.run import Run
 from docsim.runtime.workers import ranges
 
@@ -61,7 +62,7 @@ class Describer:
 
         def describe_some(span: tuple[int, int]) -> tuple[Array, Array]:
             sizes, nodes, _ = self.unordered(texts[span[0] : span[1]])
-            keys = np.repeat(np.arange(len(sizes)) << 32, sizes) | nodes
+            keys = pair(np.arange(len(sizes)).repeat(sizes), nodes)
             keys.sort()
             return sizes, keys.astype(np.int32)
 
@@ -72,7 +73,7 @@ class Describer:
             nodes[written : written + len(some)] = some
             sizes.append(some_sizes)
             written += len(some)
-        return Ragged(bounds_of(np.concatenate(sizes)), nodes[:written])
+        return Ragged.of(nodes[:written], np.concatenate(sizes))
 
     def count_sums(self) -> Array:
         """For each document: how often the phrases of its description occur in the collection."""
@@ -81,7 +82,7 @@ class Describer:
 
         def add_up(span: tuple[int, int]) -> None:
             sizes, nodes, _ = self.unordered(order[slice(*span)])
-            sums[order[slice(*span)]] = np.diff(bounds_of(self.counts[nodes])[bounds_of(sizes)])
+            sums[order[slice(*span)]] = Ragged.of(nodes, sizes).sums(self.counts[nodes])
 
         self._run.each("descriptions", add_up, ranges(len(order), _TEXTS_PER_TASK))
         return sums[texts.of_document]
@@ -107,7 +108,7 @@ def count_shared(descriptions: Ragged, ones: Array, others: Array) -> tuple[Arra
     """For pairs of descriptions: the phrases that they share, and the phrases in their union."""
     shared = np.empty(len(ones), np.int64)
     _count_shared(descriptions, ones.astype(np.int64), others.astype(np.int64), shared)
-    sizes = np.diff(descriptions.bounds)
+    sizes = descriptions.sizes
     return shared, sizes[ones] + sizes[others] - shared
 
 
@@ -115,7 +116,7 @@ def count_shared(descriptions: Ragged, ones: Array, others: Array) -> tuple[Arra
 def overlap(descriptions: Ragged, one: int, other: int) -> int:
     at, other_at, shared = descriptions.bounds[one], descriptions.bounds[other], 0
     while at < descriptions.bounds[one + 1] and other_at < descriptions.bounds[other + 1]:
-        node, other_node = descriptions.items[at], descriptions.items[other_at]
+        node, other_node = descriptions.values[at], descriptions.values[other_at]
         shared += node == other_node
         at += node <= other_node
         other_at += other_node <= node
@@ -124,8 +125,8 @@ def overlap(descriptions: Ragged, one: int, other: int) -> int:
 
 @kernel
 def _count_shared(descriptions: Ragged, ones: Array, others: Array, shared: Array) -> None:
-    for pair in range(len(ones)):
-        shared[pair] = overlap(descriptions, ones[pair], others[pair])
+    for row in range(len(ones)):
+        shared[row] = overlap(descriptions, ones[row], others[row])
 
 
 @helper

@@ -16,16 +16,14 @@ from docsim.overlap.groups import group_duplicates
 from docsim.overlap.matches import Matches, match_texts
 from docsim.overlap.phrase_index import SHARED_RUN, PhraseIndex, read_phrases
 from docsim.overlap.verdicts import DUPLICATE, UNRELATED, VERDICTS, text_reasons, text_verdicts, weigh_metadata
-from docsim.reading.columns import TEXT_FIELDS
-from docsim.reading.inputs import Inputs
-from docsim.reading.queries import Query, as_queries
-from docsim.runtime.arrays import TEXT, how_many, joined
+from docsim.reading.plan import ReadPlan
+from docsim.records import TEXT, TEXT_FIELDS, Query, Result, as_queries
+from docsim.runtime.arrays import how_many, joined
 from docsim.runtime.jit import Array
 from docsim.runtime.run import Run
 from docsim.runtime.workers import ranges
 from docsim.settings import DuplicateSettings
 from docsim.text.analyser import Analyser
-from docsim.writing.output import Result
 
 COLUMNS = [
     pa.field("id", pa.string(), False),
@@ -56,7 +54,7 @@ class Found(NamedTuple):
 
 
 def find_duplicates(
-    inputs: Inputs,
+    plan: ReadPlan,
     analyser: Analyser,
     settings: DuplicateSettings,
     run: Run,
@@ -65,12 +63,12 @@ def find_duplicates(
 ) -> Found:
     """The fields in `keep` are added for both ends of a pair. `best` needs `with_texts`."""
     kept = list(dict.fromkeys([*CITED_FIELDS, *keep, *TEXT_FIELDS * with_texts]))
-    corpus, index = read_phrases(inputs, analyser, settings, run, SHARED_RUN, kept)
+    corpus, index = read_phrases(plan, analyser, settings, run, SHARED_RUN, kept)
     matches, group_sizes = match_documents(corpus.catalogue, index, settings, run)
     del index
     with run.stage("verdicts"):
         judged = judge_pairs(matches, group_sizes, partial(corpus.fields.take, CITED_FIELDS), settings, run)
-    if not len(judged.matches):
+    if not judged.matches.size:
         run.warn("No duplicates: " + why_no_pairs(settings, run))
     ids, beside = corpus.catalogue.ids, Beside(corpus.fields, keep)
     schema = pa.schema([*COLUMNS, *beside.fields()])
@@ -101,7 +99,8 @@ def match_documents(
     """The pairs of documents whose texts match, as `pair_documents` gives them."""
     matches = match_texts(index, catalogue.is_query, settings, run)
     one_sided = bool(catalogue.is_query.all() and catalogue.is_target.all())
-    matches, group_sizes = pair_documents(catalogue.is_query, catalogue.is_target, one_sided, index.texts, matches, run)
+    sides, texts = (catalogue.is_query, catalogue.is_target), index.texts
+    matches, group_sizes = pair_documents(*sides, one_sided, texts.of_document, texts.targets, matches, run)
     if group_sizes.any():
         warn_of_huge_groups(how_many(index.texts.targets > MOST_COPIES), int(group_sizes.max()), run)
     return matches, group_sizes
@@ -112,10 +111,8 @@ def judge_pairs(
 ) -> Judged:
     """`cited` gives the CITED_FIELDS of some documents. The pairs that turn out unrelated are dropped."""
     verdicts, notes = text_verdicts(matches, settings), [pa.array([], TEXT)]
-    for start, stop in ranges(len(matches), _PAIRS_JUDGED_AT_ONCE):
-        some = matches.take(slice(start, stop))
-        documents, positions = np.unique(some.ends, return_inverse=True)
-        some.ends = positions.reshape(-1, 2)
+    for start, stop in ranges(matches.size, _PAIRS_JUDGED_AT_ONCE):
+        documents, some = matches.take(slice(start, stop)).renumbered()
         verdicts[start:stop], more = weigh_metadata(some, verdicts[start:stop], cited(documents))
         notes.append(more)
     related = verdicts != UNRELATED
@@ -128,7 +125,7 @@ def judge_pairs(
 
 def pair_columns(judged: Judged, ids: pa.Array, settings: DuplicateSettings) -> Iterator[tuple[Array, list[pa.Array]]]:
     """Yield some pairs' ends, and their COLUMNS."""
-    for start, stop in ranges(len(judged.matches), _ROWS_PER_BATCH):
+    for start, stop in ranges(judged.matches.size, _ROWS_PER_BATCH):
         some, verdicts = judged.matches.take(slice(start, stop)), judged.verdicts[start:stop]
         covered = [pa.array(share, mask=np.isnan(share)) for share in some.covered.T.copy()]
         reasons = joined(
@@ -141,5 +138,5 @@ def pair_columns(judged: Judged, ids: pa.Array, settings: DuplicateSettings) -> 
 def why_no_pairs(settings: DuplicateSettings, run: Run) -> str:
     if run.counts["documents"] < 2:
         return f"the input has {counted(run.counts['documents'], 'document')} with text, and a pair needs two."
-    shared = f" with --min-shared {settings.min_shared}" if settings.min_shared > 1 else ""
-    return f"no pair reaches --min-score {settings.min_score}{shared}. A lower one shows pairs that share less."
+    shared = f" with `min_shared` {settings.min_shared}" if settings.min_shared > 1 else ""
+    return f"no pair reaches `min_score` {settings.min_score}{shared}. A lower one shows pairs that share less."

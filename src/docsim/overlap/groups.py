@@ -3,20 +3,18 @@
 import numpy as np
 import pyarrow as pa
 
-from docsim.runtime.arrays import bounds_of
+from docsim.records import Result
 from docsim.runtime.jit import Array
-from docsim.writing.output import Result
+from docsim.runtime.ragged import Ragged
 
-SCHEMA = pa.schema([("id", pa.string(), False), ("group", pa.string(), False), ("score", pa.float64(), False)])
+_SCHEMA = pa.schema([("id", pa.string(), False), ("group", pa.string(), False), ("score", pa.float64(), False)])
 
 
 def group_duplicates(ids: pa.Array, ends: Array, scores: Array) -> Result:
     """`group` is the representative's id, and `score` the member's with it. The best connected documents lead."""
     documents, others = np.concatenate([ends, ends[:, ::-1]]).T
-    order = np.argsort(documents, kind="stable")
-    others, scores = others[order], np.tile(scores, 2)[order]
-    degrees = np.bincount(documents, minlength=len(ids))
-    bounds = bounds_of(degrees)
+    order, bounds = Ragged.group(documents, len(ids))
+    others, scores, degrees = others[order], np.tile(scores, 2)[order], np.diff(bounds)
     leader, score = np.full(len(ids), -1), np.ones(len(ids))
     for document in np.argsort(-degrees, kind="stable")[: np.count_nonzero(degrees)].tolist():
         if leader[document] < 0:
@@ -28,5 +26,5 @@ def group_duplicates(ids: pa.Array, ends: Array, scores: Array) -> Result:
     members = np.flatnonzero(leader >= 0)
     members = members[np.lexsort((members != leader[members], leader[members]))]
     return Result(
-        SCHEMA, [pa.record_batch([ids.take(members), ids.take(leader[members]), score[members]], schema=SCHEMA)]
+        _SCHEMA, [pa.record_batch([ids.take(members), ids.take(leader[members]), score[members]], schema=_SCHEMA)]
     )

@@ -12,17 +12,17 @@ from docsim.overlap.descriptions import Describer, phrase_weight
 from docsim.overlap.phrase_index import PhraseIndex, index_phrases, read_terms
 from docsim.overlap.texts import gather_texts
 from docsim.overlap.trie import LENGTH, PARENT, TERM
-from docsim.reading.inputs import Inputs
-from docsim.runtime.arrays import TEXT, as_mask, bounds_of, rewrite
+from docsim.reading.plan import ReadPlan
+from docsim.records import TEXT, Result
+from docsim.runtime.arrays import as_mask, bounds_of, rewrite
 from docsim.runtime.jit import Array
 from docsim.runtime.run import Run
 from docsim.runtime.workers import ranges
 from docsim.settings import PhraseSettings
 from docsim.text.analyser import Analyser
 from docsim.text.words import UNSPACED_PATTERN
-from docsim.writing.output import Result
 
-SCHEMA = pa.schema(
+_SCHEMA = pa.schema(
     [
         ("phrase", pa.string(), False),
         ("count", pa.int64(), False),
@@ -34,9 +34,9 @@ _ROWS_PER_BATCH = 1 << 17
 _OVERLAP = re.compile(rf"({UNSPACED_PATTERN}[\u0e31-\u0e3a\u0e47-\u0e4e]*) \1")
 
 
-def list_phrases(inputs: Inputs, analyser: Analyser, settings: PhraseSettings, id: str | None, run: Run) -> Result:
+def list_phrases(plan: ReadPlan, analyser: Analyser, settings: PhraseSettings, id: str | None, run: Run) -> Result:
     """The collection's important phrases, or the description of the document `id`, best first."""
-    corpus, terms = read_terms(inputs, analyser, run)
+    corpus, terms = read_terms(plan, analyser, run)
     index = index_phrases(gather_texts(terms, corpus.catalogue.is_target, run), terms, settings, run)
     describer, tree = Describer(index, run), index.trie.by_node(_links, np.int32, run, LENGTH + 1)
     if id is None:
@@ -49,7 +49,7 @@ def list_phrases(inputs: Inputs, analyser: Analyser, settings: PhraseSettings, i
     order = np.lexsort((describer.hashes[nodes], -(counts if settings.rank_by == "count" else weights)))
     run.counts["rows"] = len(order)
     if not len(order):
-        run.warn(f"No phrases: none occurs --min-count ({settings.min_count}) times. --min-count 1 lists them all.")
+        run.warn(f"No phrases: none occurs `min_count` ({settings.min_count}) times. `min_count=1` lists them all.")
 
     def batches() -> Iterator[pa.RecordBatch]:
         words = terms.readable()
@@ -57,18 +57,18 @@ def list_phrases(inputs: Inputs, analyser: Analyser, settings: PhraseSettings, i
         def rows(span: tuple[int, int]) -> pa.RecordBatch:
             some = order[slice(*span)]
             phrases = _spell(tree, nodes[some], words)
-            return pa.record_batch([phrases, counts[some], documents[some], weights[some].round(6)], schema=SCHEMA)
+            return pa.record_batch([phrases, counts[some], documents[some], weights[some].round(6)], schema=_SCHEMA)
 
         yield from run.stream("write", rows, ranges(len(order), _ROWS_PER_BATCH))
 
-    return Result(SCHEMA, batches())
+    return Result(_SCHEMA, batches())
 
 
 def _text_of(index: PhraseIndex, ids: pa.Array, id: str) -> Array:
     document = pc.index(ids, id).as_py()
     if document < 0:
         example = f" The ids look like {ids[0].as_py()!r}." if len(ids) else ""
-        raise UsageError(f"--id {id!r} is not in the input.{example}")
+        raise UsageError(f"`id` {id!r} is not in the input.{example}")
     text = index.texts.of_document[document : document + 1]
     return text[text >= 0]
 

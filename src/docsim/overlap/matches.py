@@ -1,6 +1,6 @@
 """The pairs of texts that match, with their measures."""
 
-from dataclasses import dataclass, fields, replace
+from typing import NamedTuple
 
 import numpy as np
 
@@ -20,8 +20,7 @@ CONTAINED_SHARE = 0.8
 CONTAINED_TERMS = 20
 
 
-@dataclass
-class Matches:
+class Matches(NamedTuple):
     """A row for each pair. The arrays with two columns have one for each end."""
 
     ends: Array  # Texts, or documents.
@@ -33,16 +32,22 @@ class Matches:
     shared_phrases: Array
     are_copies: Array
 
-    def __len__(self) -> int:
+    @property
+    def size(self) -> int:
         return len(self.score)
 
     def take(self, rows: Array | slice) -> "Matches":
-        return Matches(*(getattr(self, field.name)[rows] for field in fields(self)))
+        return Matches(*(column[rows] for column in self))
+
+    def renumbered(self) -> tuple[Array, "Matches"]:
+        """The distinct ends, and the pairs with positions among those for their ends."""
+        ends, positions = np.unique(self.ends, return_inverse=True)
+        return ends, self._replace(ends=positions.reshape(-1, 2))
 
     def turned(self, rows: Array) -> "Matches":
         """With the two ends exchanged in these rows."""
         both = {name: getattr(self, name) for name in ("ends", "covered", "contained")}
-        return replace(self, **{name: np.where(rows[:, None], pair[:, ::-1], pair) for name, pair in both.items()})
+        return self._replace(**{name: np.where(rows[:, None], pair[:, ::-1], pair) for name, pair in both.items()})
 
 
 def match_texts(index: PhraseIndex, is_query: Array, settings: DuplicateSettings, run: Run) -> Matches:
@@ -76,9 +81,9 @@ def verified(spans: Array, runs: Runs, pairs: Array, copies: Array, settings: Du
 
 
 def with_descriptions(matches: Matches, describer: Describer, min_shared: int) -> Matches:
-    described, positions = np.unique(matches.ends, return_inverse=True)
-    shared, union = count_shared(describer.describe(described), *positions.reshape(-1, 2).T)
-    return _sharing(replace(matches, jaccard=shares(shared, union), shared_phrases=shared), min_shared)
+    described, among = matches.renumbered()
+    shared, union = count_shared(describer.describe(described), *among.ends.T)
+    return _sharing(matches._replace(jaccard=shares(shared, union), shared_phrases=shared), min_shared)
 
 
 def least_share(settings: DuplicateSettings) -> float:

@@ -10,13 +10,13 @@ from docsim.overlap.descriptions import Describer
 from docsim.overlap.phrase_index import KNOWN_RUN, PhraseIndex, read_phrases
 from docsim.overlap.runs import for_each_stretch, mark_runs
 from docsim.overlap.trie import LENGTH, TARGETS, inherit
-from docsim.reading.inputs import Inputs
+from docsim.reading.plan import ReadPlan
+from docsim.records import Result
 from docsim.runtime.arrays import how_many, shares
 from docsim.runtime.jit import Array, kernel
 from docsim.runtime.run import Run
 from docsim.settings import NoveltySettings
 from docsim.text.analyser import Analyser
-from docsim.writing.output import Result
 
 COLUMNS = [pa.field("id", pa.string(), False)] + [
     pa.field(name, pa.float64(), False) for name in ("novelty", "collection_similarity", "percentile")
@@ -24,10 +24,10 @@ COLUMNS = [pa.field("id", pa.string(), False)] + [
 
 
 def find_novelty(
-    inputs: Inputs, analyser: Analyser, settings: NoveltySettings, run: Run, keep: Sequence[str] = ()
+    plan: ReadPlan, analyser: Analyser, settings: NoveltySettings, run: Run, keep: Sequence[str] = ()
 ) -> Result:
     """A row for each document, in the order of the ids."""
-    corpus, index = read_phrases(inputs, analyser, settings, run, KNOWN_RUN, keep)
+    corpus, index = read_phrases(plan, analyser, settings, run, KNOWN_RUN, keep)
     queries = np.flatnonzero(corpus.catalogue.is_query)
     novelty = _novelty(index, queries, corpus.catalogue.is_target, settings.stock_df, run)
     describer = Describer(index, run)

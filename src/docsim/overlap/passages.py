@@ -1,8 +1,7 @@
 """`compare`: the passages that two texts share."""
 
-from typing import TypedDict
-
 import numpy as np
+from typing_extensions import TypedDict
 
 from docsim.overlap.phrase_index import MIN_LETTERS, SHARED_RUN
 from docsim.overlap.tiling import Tile, name_runs, tile
@@ -16,7 +15,10 @@ _BRIDGED_TERMS = 4
 
 
 class Passage(TypedDict):
-    """`a[start:end]` and `b[other_start:other_end]` are the same passage, give or take light edits."""
+    """`a[start:end]` and `b[other_start:other_end]` are the same passage, give or take light edits.
+
+    Offsets count Unicode code points, not the UTF-16 units of a JavaScript string.
+    """
 
     start: int
     end: int

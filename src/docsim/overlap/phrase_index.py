@@ -9,11 +9,12 @@ from docsim.corpus.scanning import Corpus, read_corpus
 from docsim.corpus.terms import Terms, find_terms
 from docsim.overlap.texts import Texts, gather_texts
 from docsim.overlap.trie import COUNT, LENGTH, PARENT, TERM, Trie, build_trie
-from docsim.reading.inputs import Inputs
+from docsim.reading.plan import ReadPlan
 from docsim.runtime.arrays import how_many
-from docsim.runtime.hashing import digest, mix
-from docsim.runtime.jit import Array, helper, kernel, unsigned
+from docsim.runtime.hashing import digest, extend_hash
+from docsim.runtime.jit import Array, kernel, unsigned
 from docsim.runtime.memory import Needs
+from docsim.runtime.ragged import Ragged
 from docsim.runtime.run import Run
 from docsim.settings import PhraseSettings
 from docsim.text.analyser import Analyser
@@ -45,19 +46,19 @@ class PhraseIndex:
         return hashes
 
 
-def read_terms(inputs: Inputs, analyser: Analyser, run: Run, keep: Sequence[str] = ()) -> tuple[Corpus, Terms]:
+def read_terms(plan: ReadPlan, analyser: Analyser, run: Run, keep: Sequence[str] = ()) -> tuple[Corpus, Terms]:
     """The terms that make phrases."""
-    corpus = read_corpus(inputs, run, keep=keep, needs=NEEDS)
+    corpus = read_corpus(plan, run, keep=keep, needs=NEEDS)
     return corpus, find_terms(corpus, analyser, run, min_letters=MIN_LETTERS)
 
 
 def read_phrases(
-    inputs: Inputs, analyser: Analyser, settings: PhraseSettings, run: Run, runs: int, keep: Sequence[str]
+    plan: ReadPlan, analyser: Analyser, settings: PhraseSettings, run: Run, runs: int, keep: Sequence[str]
 ) -> tuple[Corpus, PhraseIndex]:
     """From records to their phrase index, in two steps that can be resumed."""
 
     def count() -> tuple[Corpus, PhraseIndex]:
-        corpus, terms = run.steps.once("terms", lambda: read_terms(inputs, analyser, run, keep))
+        corpus, terms = run.steps.once("terms", lambda: read_terms(plan, analyser, run, keep))
         return corpus, index_phrases(gather_texts(terms, corpus.catalogue.is_target, run), terms, settings, run, runs)
 
     run.steps.begin(runs, *keep)
@@ -75,19 +76,13 @@ def index_phrases(texts: Texts, terms: Terms, settings: PhraseSettings, run: Run
     return index
 
 
-def index_sequence(sequence: Array, bounds: Array, documents: int, settings: PhraseSettings) -> PhraseIndex:
+def index_sequence(sequences: Ragged, documents: int, settings: PhraseSettings) -> PhraseIndex:
     """Every phrase of a few texts, given as stem hashes with a zero after each field. Each text is one document."""
-    hashes, terms = np.unique(np.append(sequence, np.uint64(0)), return_inverse=True)
-    ones, spans = np.ones(len(bounds) - 1, np.int32), np.column_stack([bounds[:-1], bounds[1:]])
-    texts = Texts(terms[:-1].astype(np.uint32), spans, ones, ones, np.arange(len(ones), dtype=np.int32))
+    hashes, terms = np.unique(np.append(sequences.values, np.uint64(0)), return_inverse=True)
+    ones = np.ones(sequences.rows, np.int32)
+    texts = Texts(terms[:-1].astype(np.uint32), sequences.spans, ones, ones, np.arange(len(ones), dtype=np.int32))
     trie = build_trie(texts, len(hashes) - 1, max(settings.window, SHARED_RUN), 1, Run(1))
     return PhraseIndex(texts, trie, hashes[1:], documents, replace(settings, min_count=1))
-
-
-@helper
-def extend_hash(run_hash: np.uint64, term_hash: np.uint64) -> np.uint64:
-    """The hash of a run with one more term. The empty run's is zero. Stored indexes hold these values."""
-    return mix(run_hash * unsigned(3) + term_hash)
 
 
 @kernel

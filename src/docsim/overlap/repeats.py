@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from docsim.runtime.hashing import GOLDEN
 from docsim.runtime.jit import Array, helper, kernel, signed, unsigned
 
 
@@ -30,7 +31,7 @@ class RunTable:
         return names
 
 
-def spread(starts: Array, length: int) -> Array:
+def within_runs(starts: Array, length: int) -> Array:
     """The places inside runs of `length` terms that begin at the marked places."""
     inside = starts.copy()
     for shift in range(1, length):
@@ -54,7 +55,7 @@ def _match(sequence: Array, slots: Array, length: int, other: Array, where: Arra
             continue
         state, is_run = unsigned(0), True
         for at in range(place, place + length):
-            state = (state + other[at]) * unsigned(0x9E3779B97F4A7C15)
+            state = (state + other[at]) * GOLDEN
             is_run &= other[at] != 0
         if is_run:
             slot = signed(state >> unsigned(32)) & mask

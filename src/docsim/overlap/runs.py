@@ -72,7 +72,7 @@ def warn_of_stock(stock_df: int, run: Run) -> None:
     if (mostly := run.counts["mostly_stock"]) >= stock_df > 0:
         run.warn(
             f"{counted(mostly, 'record')} are mostly stock text, which is found in {stock_df:,} or more records and "
-            "does not count. If they are near-copies that should, raise --stock-df."
+            "does not count. If they are near-copies that should, raise `stock_df`."
         )
 
 

@@ -6,9 +6,11 @@ import numpy as np
 
 from docsim.corpus.terms import Terms
 from docsim.corpus.word_forms import TermBatch
+from docsim.records import FIELDS
 from docsim.runtime.arrays import how_many
 from docsim.runtime.hashing import mix
-from docsim.runtime.jit import Array, helper, kernel, signed, unsigned
+from docsim.runtime.jit import Array, kernel, unsigned
+from docsim.runtime.numbering import number_alike
 from docsim.runtime.run import Run
 
 
@@ -33,19 +35,17 @@ def gather_texts(terms: Terms, is_target: Array, run: Run) -> Texts:
         written = 0
         while batches:
             written = _lay_out(batches.pop().load(), flat, written, spans, hashes)
-        of_document, firsts = np.full(len(spans), -1, np.int32), np.empty(len(spans), np.int32)
-        count = _number(flat, spans, hashes, np.full(2 << len(spans).bit_length(), -1, np.int32), of_document, firsts)
-        has_text = of_document >= 0
+        of_document, firsts = number_alike(flat, spans, hashes, np.flatnonzero(spans[:, 1] > spans[:, 0]))
+        has_text, count = of_document >= 0, len(firsts)
         copies, targets = (np.bincount(of_document[kept], minlength=count) for kept in (has_text, has_text & is_target))
-    return Texts(flat, spans[firsts[:count]], copies.astype(np.int32), targets.astype(np.int32), of_document)
+    return Texts(flat, spans[firsts], copies.astype(np.int32), targets.astype(np.int32), of_document)
 
 
 @kernel
 def _lay_out(batch: TermBatch, flat: Array, written: int, spans: Array, hashes: Array) -> int:
-    fields = (len(batch.bounds) - 1) // max(len(batch.documents), 1)
     for record, document in enumerate(batch.documents):
         start, state = written, unsigned(0)
-        for field in range(record * fields, (record + 1) * fields):
+        for field in range(record * FIELDS, (record + 1) * FIELDS):
             for token in batch.tokens[batch.bounds[field] : batch.bounds[field + 1]]:
                 flat[written] = batch.terms[token] + 1
                 state = mix(state + unsigned(flat[written]))
@@ -57,31 +57,3 @@ def _lay_out(batch: TermBatch, flat: Array, written: int, spans: Array, hashes: 
         if written > start:
             spans[document, 0], spans[document, 1], hashes[document] = start, written, state
     return written
-
-
-@helper
-def _are_equal(one: Array, other: Array) -> bool:
-    at = 0
-    while at < min(len(one), len(other)) and one[at] == other[at]:
-        at += 1
-    return at == len(one) == len(other)
-
-
-@kernel
-def _number(flat: Array, spans: Array, hashes: Array, slots: Array, of_document: Array, firsts: Array) -> int:
-    mask, count = len(slots) - 1, 0
-    for document in range(len(spans)):
-        own = flat[spans[document, 0] : spans[document, 1]]
-        if len(own) == 0:
-            continue
-        slot = signed(hashes[document] >> unsigned(1)) & mask
-        while slots[slot] >= 0:
-            first = firsts[slots[slot]]
-            if hashes[first] == hashes[document] and _are_equal(own, flat[spans[first, 0] : spans[first, 1]]):
-                break
-            slot = (slot + 1) & mask
-        if slots[slot] < 0:
-            slots[slot], firsts[count] = count, document
-            count += 1
-        of_document[document] = slots[slot]
-    return count

@@ -8,6 +8,7 @@ import numpy as np
 
 from docsim.runtime.arrays import bounds_of
 from docsim.runtime.jit import Array
+from docsim.runtime.keys import first_of, pair, second_of
 
 Tile = tuple[int, int, int]  # start, other start, length
 _FEW_PLACES = 4
@@ -24,7 +25,7 @@ def name_runs(one: Array, other: Array, shortest: int) -> Iterator[tuple[int, Ar
     while length < min(len(one), len(other)):
         step = min(length, shortest - length) if length < shortest else length
         length += step
-        names = np.unique(names[:-step] << 32 | names[step:], return_inverse=True)[1]
+        names = np.unique(pair(names[:-step], names[step:]), return_inverse=True)[1]
         found = names[: max(len(one) - length + 1, 0)], names[len(one) + 1 :]
         if length >= shortest:
             if not np.isin(*found).any():
@@ -92,9 +93,9 @@ def _candidates(names: Array, other_names: Array, starts: Array, other_starts: A
     which = np.where(places[rows] <= _FEW_PLACES, np.arange(len(rows)) - bounds_of(tried)[rows], rank[rows])
     starts, shifts = starts[rows], other_starts[first[rows] + which] - starts[rows]
 
-    keys = np.sort(shifts << 32 | starts)
+    keys = np.sort(pair(shifts, starts))
     heads = np.flatnonzero(np.diff(keys, prepend=keys[:1] - 2) != 1)
-    starts, shifts, sizes = keys[heads] & 0xFFFFFFFF, keys[heads] >> 32, np.diff(heads, append=len(keys)) + length - 1
+    starts, shifts, sizes = second_of(keys[heads]), first_of(keys[heads]), np.diff(heads, append=len(keys)) + length - 1
     order = np.lexsort((shifts, starts, -sizes))
     return list(zip(starts[order].tolist(), (starts + shifts)[order].tolist(), sizes[order].tolist(), strict=True))
 

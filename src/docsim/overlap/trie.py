@@ -16,6 +16,7 @@ from docsim.overlap.texts import Texts
 from docsim.runtime.arrays import bounds_of
 from docsim.runtime.intrinsics import prefetch
 from docsim.runtime.jit import Array, helper, kernel, signed, unsigned
+from docsim.runtime.keys import first_of, pair, second_of
 from docsim.runtime.run import Run
 from docsim.runtime.spill import Spillable
 from docsim.runtime.workers import per_thread
@@ -84,7 +85,7 @@ def build_trie(texts: Texts, term_count: int, depth: int, min_count: int, run: R
         room = run.memory.room(least, most, "counting phrases")
         at_once = (least - fixed + int(_ROOM_SHARE * (room - least))) // 8
     deepest = np.full(len(texts.terms), -1, np.int32)
-    about = np.column_stack([texts.spans[:, 0], texts.copies.astype(np.int64) << 32 | texts.targets])
+    about = np.column_stack([texts.spans[:, 0], pair(texts.copies, texts.targets)])
     counters = per_thread(lambda: np.zeros(term_count + 1, np.int64))
 
     def count(places: Array, first: int, span: tuple[int, int]) -> Spillable:
@@ -110,7 +111,7 @@ def build_trie(texts: Texts, term_count: int, depth: int, min_count: int, run: R
     with run.stage("places"):
         starts = bounds_of(list(map(len, parts)))
         if starts[-1] >= 2**31:
-            raise UsageError("This collection has over two billion repeated phrases. Use --engine spark, or split it.")
+            raise UsageError("This collection has over two billion repeated phrases. Use Spark, or split it.")
         _renumber(texts.terms, np.repeat(np.append(0, starts[:-1]), np.diff([0, *cuts])), deepest)
     return Trie(parts, run.memory.hold(deepest))
 
@@ -154,7 +155,7 @@ def _sort_places(texts: Texts, low: int, ends: Array, places: Array) -> None:
     for text in range(len(texts.spans)):
         for offset, term in enumerate(texts.terms[texts.spans[text, 0] : texts.spans[text, 1]]):
             if unsigned(term - low) < len(ends):
-                places[ends[term - low]] = text << 32 | offset
+                places[ends[term - low]] = pair(text, offset)
                 ends[term - low] += 1
 
 
@@ -169,14 +170,14 @@ def _renumber(terms: Array, first_node: Array, deepest: Array) -> None:
 
 @kernel
 def _visit(terms: Array, about: Array, places: Array, scratch: _Scratch) -> None:
-    """Fill the rows. `about` has each text's first place, and its copies << 32 | targets."""
+    """Fill the rows. `about` has each text's first place, and the pair of its copies and targets."""
     last = len(places) - 1
     for at in range(len(places)):
-        prefetch(about, 2 * (places[min(at + _LOOK_AHEAD, last)] >> 32))
-        text = places[at] >> 32
-        scratch.places[at] = about[text, 0] + (places[at] & 0xFFFFFFFF)
+        prefetch(about, 2 * first_of(places[min(at + _LOOK_AHEAD, last)]))
+        text = first_of(places[at])
+        scratch.places[at] = about[text, 0] + second_of(places[at])
         scratch.rows[at, _TEXT] = text
-        scratch.rows[at, _COPIES], scratch.rows[at, _TARGETS] = about[text, 1] >> 32, about[text, 1] & 0xFFFFFFFF
+        scratch.rows[at, _COPIES], scratch.rows[at, _TARGETS] = first_of(about[text, 1]), second_of(about[text, 1])
     for at in range(len(places)):
         prefetch(terms, scratch.places[min(at + _LOOK_AHEAD, last)] + 1)
         prefetch(terms, scratch.places[min(at + _LOOK_AHEAD, last)] + _COPIED_TERMS)

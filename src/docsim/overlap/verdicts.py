@@ -7,7 +7,8 @@ import pyarrow.compute as pc
 from docsim.citations.citation import CITED_FIELDS, cite
 from docsim.citations.judge import Finding, judge
 from docsim.overlap.matches import CONTAINED_TERMS, Matches
-from docsim.runtime.arrays import TEXT, as_mask, joined
+from docsim.records import TEXT
+from docsim.runtime.arrays import as_mask, joined
 from docsim.runtime.jit import Array
 from docsim.settings import DuplicateSettings
 
@@ -66,7 +67,7 @@ def weigh_metadata(matches: Matches, verdicts: Array, records: pa.Table) -> tupl
     rows = np.flatnonzero(has_metadata[matches.ends].all(axis=1) & (verdicts != CONTAINED))
     documents, positions = np.unique(matches.ends[rows], return_inverse=True)
     citations = list(map(cite, records.select(CITED_FIELDS).take(documents).to_pylist()))
-    verdicts, notes, same_text = verdicts.copy(), [""] * len(matches), is_same_text(matches)
+    verdicts, notes, same_text = verdicts.copy(), [""] * matches.size, is_same_text(matches)
     for row, (one, other) in zip(rows.tolist(), positions.reshape(-1, 2).tolist(), strict=True):
         judgement = judge(citations[one], citations[other], bool(same_text[row]))
         notes[row] = "; " + judgement.reason

@@ -6,8 +6,9 @@ import numpy as np
 
 from docsim.overlap.phrase_index import SHARED_RUN
 from docsim.overlap.runs import Runs
-from docsim.overlap.sets import clear, slot_of, table_for
+from docsim.overlap.small_sets import clear, slot_of, table_for
 from docsim.runtime.jit import Array, helper, kernel
+from docsim.runtime.keys import distinct, first_of, pair, second_of
 from docsim.runtime.run import Run
 from docsim.runtime.workers import per_thread, ranges
 
@@ -32,9 +33,8 @@ def verify(spans: Array, runs: Runs, pairs: Array, min_score: float, contained: 
     lengths = np.diff(spans).ravel()
     pairs = np.sort(pairs, axis=1)
     pairs = np.where((lengths[pairs[:, 0]] < lengths[pairs[:, 1]])[:, None], pairs[:, ::-1], pairs)
-    keys = np.sort(pairs[:, 0] << 32 | pairs[:, 1])
-    keys = keys[np.diff(keys, prepend=-1) > 0]
-    pairs, covered = np.column_stack([keys >> 32, keys & 0xFFFFFFFF]), np.zeros((len(keys), 2), np.int64)
+    keys = distinct(pair(*pairs.T))
+    pairs, covered = np.column_stack([first_of(keys), second_of(keys)]), np.zeros((len(keys), 2), np.int64)
     longest = int(lengths.max(initial=0))
     scratch = per_thread(lambda: _Scratch._make([*(table_for(longest) for _ in range(4)), np.empty(longest, bool)]))
 
@@ -82,22 +82,22 @@ def _verify(
     spans: Array, runs: Runs, pairs: Array, min_score: float, contained: float, scratch: _Scratch, covered: Array
 ) -> None:
     table = scratch.table
-    for pair in range(len(pairs)):
-        longer, shorter = pairs[pair, 0], pairs[pair, 1]
-        if pair == 0 or longer != pairs[pair - 1, 0]:
+    for row in range(len(pairs)):
+        longer, shorter = pairs[row, 0], pairs[row, 1]
+        if row == 0 or longer != pairs[row - 1, 0]:
             table = scratch.table[: _enter(runs.numbers[spans[longer, 0] : spans[longer, 1]], scratch)]
         at_most = 0
         for place, number in enumerate(runs.numbers[spans[shorter, 0] : spans[shorter, 1]]):
             slot = slot_of(table, max(number, 0))
             scratch.is_shared[place] = table[slot] == number and number >= 0
-            if scratch.is_shared[place] and scratch.last_pair[slot] != pair:
-                scratch.last_pair[slot] = pair
+            if scratch.is_shared[place] and scratch.last_pair[slot] != row:
+                scratch.last_pair[slot] = row
                 at_most += SHARED_RUN * scratch.occurrences[slot]
         in_shorter = _covered(scratch.is_shared, runs.counts[spans[shorter, 0] : spans[shorter, 1]])
         long_terms, short_terms = runs.own_terms[longer], runs.own_terms[shorter]
         may_contain = in_shorter >= contained * short_terms or at_most >= contained * long_terms
         if may_contain or in_shorter + at_most >= min_score * (long_terms + short_terms):
             for place, slot in enumerate(scratch.slots[: spans[longer, 1] - spans[longer, 0]]):
-                scratch.is_shared[place] = slot >= 0 and scratch.last_pair[slot] == pair
-            covered[pair, 0] = _covered(scratch.is_shared, runs.counts[spans[longer, 0] : spans[longer, 1]])
-            covered[pair, 1] = in_shorter
+                scratch.is_shared[place] = slot >= 0 and scratch.last_pair[slot] == row
+            covered[row, 0] = _covered(scratch.is_shared, runs.counts[spans[longer, 0] : spans[longer, 1]])
+            covered[row, 1] = in_shorter

@@ -6,12 +6,8 @@ from collections.abc import Collection, Sequence
 from functools import lru_cache
 
 from docsim.errors import InputError
+from docsim.records import TEXT_FIELDS
 from docsim.settings import InputSettings
-
-TEXT_FIELDS = ("title", "abstract", "keywords", "text")
-METADATA_FIELDS = ("authors", "year", "doi", "journal", "volume", "pages", "language")
-# Not part of a record as users see it, but of help in telling duplicates and in writing references.
-EXTRA_FIELDS = ("issue", "type")
 
 # Best first, in lower case and without spaces or punctuation. A record takes the first that it has a value for.
 _NAMES = {
@@ -87,7 +83,7 @@ def check_header(names: Sequence[str], settings: InputSettings, fields: Collecti
         wanted = [repr(name) for field, name in chosen_columns(settings).items() if field != "id"]
         raise InputError(
             f"{source_name}: no text column ({', '.join(wanted or TEXT_FIELDS)}) among {list_names(names)}. "
-            "Name the right one with --title-column, --abstract-column or --text-column."
+            "Name the right one with `title_column`, `abstract_column` or `text_column`."
         )
     used = list(dict.fromkeys(name for matches in found.values() for name in matches))
     for name, count in Counter(names).items():

@@ -3,15 +3,14 @@
 import codecs
 import re
 from collections.abc import Iterator
-from functools import partial
 from itertools import islice
 
 from docsim.errors import InputError
 from docsim.reading.limits import BATCH_BYTES
-from docsim.reading.rows import Source
+from docsim.reading.source import Source
 from docsim.reading.streams import DAMAGE, Stream
 
-NOT_UTF8 = "the text is not valid UTF-8; if the file has another encoding, name it with --encoding"
+NOT_UTF8 = "the text is not valid UTF-8; if the file has another encoding, name it with `encoding`"
 
 # UTF-32's little-endian mark begins with UTF-16's, so it comes first.
 _MARKS = {
@@ -40,9 +39,9 @@ def declared_encoding(head: bytes, chosen: str | None) -> str | None:
     return None
 
 
-def head_text(stream: Stream, chosen: str | None) -> str:
+def head_text(head: bytes, chosen: str | None) -> str:
     """The beginning of a stream, decoded well enough to recognise its format."""
-    return stream.head.decode(declared_encoding(stream.head, chosen) or "utf-8", "replace").lstrip("\ufeff")
+    return head.decode(declared_encoding(head, chosen) or "utf-8", "replace").lstrip("\ufeff")
 
 
 def utf8_chunks(stream: Stream, source: Source) -> Iterator[bytes]:
@@ -54,9 +53,7 @@ def utf8_chunks(stream: Stream, source: Source) -> Iterator[bytes]:
     encoding = declared_encoding(stream.head, source.settings.encoding)
     decoder = None
     first = True
-    read = partial(stream.read, BATCH_BYTES)
-    # Never ahead on a pipe: Ctrl-C would have to wait for the other program.
-    for chunk in source.run.workers.read_ahead(read) if stream.is_slow else iter(read, b""):
+    for chunk in stream.chunks(BATCH_BYTES):
         if encoding is None and not chunk.isascii():
             encoding = _guess(chunk, source)
         if encoding not in (None, "utf-8"):
@@ -73,7 +70,7 @@ def _transcode(decoder: codecs.IncrementalDecoder, chunk: bytes, source: Source,
         return decoder.decode(chunk).encode()
     except UnicodeError as error:
         raise InputError(
-            f"{source.name}: the text is not valid {encoding} ({error}). Name its encoding with --encoding."
+            f"{source.name}: the text is not valid {encoding} ({error}). Name its encoding with `encoding`."
         ) from None
 
 
@@ -86,7 +83,7 @@ def _guess(chunk: bytes, source: Source) -> str:
     in_long_runs = sum(len(run) for run in runs if len(run) > 2)
     if valid * 2 >= len(runs) or in_long_runs * 2 > sum(map(len, runs)) or _NOT_WESTERN.search(b" ".join(runs)):
         return "utf-8"
-    source.run.warn(f"{source.name} is not UTF-8, and was read as Windows-1252. If that is wrong, use --encoding.")
+    source.warn(f"{source.name} is not UTF-8, and was read as Windows-1252. If that is wrong, use `encoding`.")
     return "cp1252"
 
 

@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from docsim.errors import InputError, counted
-from docsim.index.store.manifest import DATA_NAME, MANIFEST, is_index
+from docsim.reading.index_marks import DATA_NAME, MANIFEST, is_index
 from docsim.reading.remote import Place, Remote, locate, resolved
 from docsim.settings import PathLike
 

@@ -7,7 +7,7 @@ import numpy as np
 
 from docsim.reading.encoding import utf8_chunks
 from docsim.reading.limits import MAX_RECORD_BYTES, TOO_LARGE
-from docsim.reading.rows import Source
+from docsim.reading.source import Source
 from docsim.reading.streams import DAMAGE, Stream
 
 

@@ -1,14 +1,24 @@
 """Zip files that are one document or workbook."""
 
+import logging
 import zipfile
 from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import IO
 
 from docsim.errors import DocsimError, InputError
+from docsim.reading.format import Head
 from docsim.reading.limits import MAX_PACKAGE_BYTES
-from docsim.reading.rows import Source
+from docsim.reading.source import Source
 from docsim.reading.streams import Stream
+
+ZIP_SIGNATURE = b"PK\x03\x04"
+
+
+def has_folder(folder: bytes, head: Head) -> bool:
+    """Whether a file is a package with this folder. One that is named as a plain archive must also list its types."""
+    is_package = head.named.unpack is None or b"[Content_Types].xml" in head.content
+    return head.content.startswith(ZIP_SIGNATURE) and folder in head.content and is_package
 
 
 @contextmanager
@@ -32,3 +42,10 @@ def reporting_damage(source: Source) -> Iterator[None]:
         raise
     except Exception as error:
         source.damaged(None, error)
+
+
+def silence(*libraries: str) -> None:
+    """These log what is reported here with its place. Without a handler, Python would print that too."""
+    for logger in map(logging.getLogger, libraries):
+        if not logger.handlers:
+            logger.addHandler(logging.NullHandler())

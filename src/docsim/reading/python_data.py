@@ -7,8 +7,11 @@ from typing import Any
 import pyarrow as pa
 
 from docsim.reading.limits import BATCH_ROWS
-from docsim.reading.rows import Rows, Source, arrow_rows, batched_rows
+from docsim.reading.rows import Rows, arrow_rows, batched_rows
+from docsim.reading.source import Source
 from docsim.runtime.workers import ranges
+
+_COPIED_LEVELS = 6  # As deep as any dialect looks. A record may hold itself.
 
 
 def is_table(data: Any) -> bool:
@@ -16,8 +19,17 @@ def is_table(data: Any) -> bool:
     return hasattr(data, "columns") or isinstance(data, pa.RecordBatchReader)
 
 
+def as_it_is_now(item: Any, depth: int = _COPIED_LEVELS) -> Any:
+    """A generator may yield one dict again and again, changed each time, while a batch of them is still held."""
+    if type(item) is str or not depth:
+        return item
+    if isinstance(item, Mapping):
+        return {key: as_it_is_now(value, depth - 1) for key, value in item.items()}
+    return [as_it_is_now(value, depth - 1) for value in item] if isinstance(item, list) else item
+
+
 def read_table(table: Any, source: Source) -> Iterator[Rows]:
-    source.format, source.unit = "table", "row"
+    source.format, source.layout, source.unit = "table", "python", "row"
     if hasattr(table, "iloc"):
         yield from _read_pandas(table, source)
         return
@@ -42,7 +54,7 @@ def _read_pandas(frame: Any, source: Source) -> Iterator[Rows]:
 
 def read_items(items: Iterable[Any], source: Source) -> Iterator[Rows]:
     """Texts and dicts, in any mix. A missing text keeps its position."""
-    source.format, source.unit = "list", "item"
+    source.format, source.layout, source.unit = "list", "python", "item"
     text_key = source.settings.text_column or "text"
 
     def entries() -> Iterator[tuple[int, Mapping[str, Any] | None]]:

@@ -1,97 +1,14 @@
 """What passes between a format's reader and the code that makes records of its rows."""
 
-from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from typing import Any
 
 import pyarrow as pa
 
-from docsim.errors import InputError
-from docsim.reading.columns import METADATA_FIELDS, TEXT_FIELDS, check_header, chosen_columns
-from docsim.reading.dialects import Dialect, find_dialect
 from docsim.reading.limits import BATCH_BYTES, BATCH_ROWS
-from docsim.runtime.run import Run
-from docsim.settings import InputSettings
 
-_LISTED_FAULTS = 5
 _NESTED_BYTES = 512  # What a list or an object is taken to weigh, since measuring it would cost as much as reading it.
-
-
-@dataclass
-class Source:
-    """One input while it is read: how to name a place in it, and what was found there."""
-
-    name: str  # For messages.
-    label: str | None  # For ids. None for data in memory, whose ids are positions.
-    settings: InputSettings
-    run: Run
-    fields: Sequence[str] = ()  # The fields that are wanted. None are, of a table that holds no documents.
-    whole: bool = False  # Every column is wanted, in use or not.
-    format: str = ""
-    dialect: str = ""
-    is_document: bool = False  # The whole file is one record.
-    unit: str = "record"  # What a place counts.
-    header: dict[str, None] = field(default_factory=dict)  # Its column names, in order.
-    columns: dict[str, list[str]] = field(default_factory=dict)
-    records: int = 0
-    filled: Counter[str] = field(default_factory=Counter)  # The records that have each text field.
-    skipped: int = 0
-    share_read: float | None = None  # Set by a reader whose place in the file does not tell.
-    keys: set[str] = field(default_factory=set)  # The exporter's record numbers that have become ids.
-
-    def own_columns(self, names: Sequence[str], dialect: Dialect) -> list[str]:
-        """The columns that are read beside a dialect's: those that the user named, and those with our names."""
-        chosen = {name.casefold() for name in chosen_columns(self.settings).values()}
-        ours = {*TEXT_FIELDS, *METADATA_FIELDS} - set(dialect.keys)
-        return [name for name in names if name.casefold() in chosen or name in ours]
-
-    def check_header(self, names: Sequence[str], *, every: bool | None = None) -> list[str]:
-        """The columns to read. Raises InputError if they cannot make records."""
-        if not self.fields:
-            return list(names)
-        dialect = find_dialect(names)
-        if dialect:
-            used = [name for name in names if name in dialect.keys or name in self.own_columns(names, dialect)]
-        else:
-            used = check_header(names, self.settings, self.fields, self.name)
-        return list(names) if (self.whole if every is None else every) else used
-
-    def place(self, number: int | None) -> str:
-        return self.name if number is None else f"{self.name}, {self.unit} {number}"
-
-    def bad(self, number: int | None, cause: str) -> None:
-        """Raise InputError for something unreadable, or with `skip_bad`, count it and return."""
-        if not self.settings.skip_bad:
-            raise InputError(f"{self.place(number)}: {cause}. To go on without it, use --skip-bad.")
-        self.skipped += 1
-        self.run.counts["skipped_bad"] += 1
-        if self.skipped <= _LISTED_FAULTS:
-            self.run.warn(f"skipped {self.place(number)}: {cause}.")
-
-    def damaged(self, number: int | None, error: Exception) -> None:
-        """As `bad`, for a file that cannot be read any further."""
-        detail = str(error).strip().rstrip(".")[:200] or type(error).__name__
-        self.bad(number, f"the file is cut off or damaged, and the rest of it cannot be read ({detail})")
-
-    def count(self, records: pa.RecordBatch) -> None:
-        self.records += records.num_rows
-        self.run.counts["read"] += records.num_rows
-        self.filled.update({name: records.num_rows - records[name].null_count for name in TEXT_FIELDS})
-
-    def describe(self) -> dict[str, Any]:
-        """This input's entry in the summary."""
-        counts = {
-            "records": self.records,
-            **{f"with_{name}": self.filled[name] for name in TEXT_FIELDS},
-            "skipped_bad": self.skipped,
-        }
-        return {
-            "file": self.name,
-            "format": " ".join([self.format, self.dialect]).strip(),
-            "columns": self.columns,
-            **counts,
-        }
 
 
 @dataclass

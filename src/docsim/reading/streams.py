@@ -10,11 +10,13 @@ import zipfile
 import zlib
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from functools import partial
 from typing import IO, Any
 
 from isal import igzip_lib
 
 from docsim.reading.limits import MAX_PACKAGE_BYTES
+from docsim.runtime.workers import Workers
 
 if sys.version_info >= (3, 14):
     from compression import zstd
@@ -50,14 +52,15 @@ class Stream(io.RawIOBase):
     When the data is damaged, everything before the damage is delivered first.
     """
 
-    def __init__(self, source: Any, *, is_file: bool = False, is_slow: bool = False) -> None:
+    def __init__(self, source: Any, *, is_file: bool = False, workers: Workers | None = None) -> None:
         self._source = source
-        self.is_slow = is_slow  # It is a file that takes work to decompress.
+        self._workers = workers
         self.is_file = is_file
         self._damage: Exception | None = None
         self.position = 0
         self.tail = b""  # The last bytes read.
-        self.head = self._unread = self._take(HEAD_BYTES)
+        self.head = self._take(HEAD_BYTES)
+        self._unread = io.BytesIO(self.head)
 
     def readable(self) -> bool:
         return True
@@ -65,13 +68,17 @@ class Stream(io.RawIOBase):
     def read(self, size: int = -1) -> bytes:
         if size < 0:
             return self.readall()
-        data, self._unread = self._unread[:size], self._unread[size:]
-        data += self._take(size - len(data))
+        data = self._unread.read(size)
+        data += self._take(size - len(data)) if len(data) < size else b""
         if not data and self._damage and size:
             raise self._damage
         self.position += len(data)
         self.tail = (self.tail + data[-_TAIL_BYTES:])[-_TAIL_BYTES:]
         return data
+
+    def chunks(self, size: int) -> Iterator[bytes]:
+        read = partial(self.read, size)
+        return self._workers.read_ahead(read) if self._workers else iter(read, b"")
 
     def readinto(self, buffer: Any) -> int:
         data = self.read(len(buffer))
@@ -127,10 +134,11 @@ class _Decompressing:
                 return data
 
 
-def decompressed(source: IO[bytes], *, is_file: bool = False) -> Stream:
-    """The content of `source`, less one layer of gzip, zstd, bzip2 or xz."""
+def decompressed(source: IO[bytes], *, is_file: bool = False, workers: Workers | None = None) -> Stream:
+    """The content of `source`, less one layer of gzip, zstd, bzip2 or xz. `workers` decompress ahead of the reader."""
     stream = Stream(source, is_file=is_file)
     for signatures, decompressor in _DECOMPRESSORS.items():
         if stream.head.startswith(signatures):
-            return Stream(_Decompressing(stream, decompressor), is_slow=is_file)
+            # Never ahead on a pipe: Ctrl-C would have to wait for the other program.
+            return Stream(_Decompressing(stream, decompressor), workers=workers if is_file else None)
     return stream

@@ -1,5 +1,7 @@
 """Tables that hold no documents: results, labels and a reviewer's decisions."""
 
+from typing import Any
+
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -7,8 +9,15 @@ from numpy.typing import NDArray
 
 from docsim.errors import InputError
 from docsim.reading.fields.values import empty_as_null, text_column
-from docsim.reading.rows import Rows, Source
-from docsim.runtime.arrays import TEXT, as_mask
+from docsim.reading.formats.delimited import CSV
+from docsim.reading.inputs import read_rows, within_run
+from docsim.reading.plan import plan_reading
+from docsim.reading.rows import Rows
+from docsim.reading.source import ReadReport, Source
+from docsim.records import TEXT
+from docsim.runtime.arrays import as_mask
+from docsim.runtime.run import Run
+from docsim.settings import InputSettings
 
 
 class PlainTable:
@@ -60,3 +69,9 @@ class PlainTable:
     def _check(self, is_good: NDArray[np.bool_], name: str, problem: str) -> None:
         if not is_good.all():
             raise InputError(f"{self.place(int(np.argmin(is_good)))}: the cell in column {name!r} {problem}.")
+
+
+def read_plain_table(name: str, data: Any, run: Run) -> PlainTable:
+    plan, report = plan_reading({name: data}, InputSettings(), run.warn), ReadReport()
+    parts = ((source, rows) for source, batches in read_rows(plan, report, (), True, CSV) for rows in batches)
+    return PlainTable(list(within_run(parts, plan, report, run)), name)

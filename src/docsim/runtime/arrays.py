@@ -8,7 +8,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-TEXT = pa.large_string()
+from docsim.records import TEXT
 
 
 def text_buffers(strings: pa.Array) -> tuple[NDArray[np.uint8], NDArray[np.int64]]:

@@ -1,4 +1,4 @@
-"""Fixed 64-bit hashes of strings: the same in every process and release."""
+"""Fixed 64-bit hashes: the same in every process and release, since stored indexes hold them."""
 
 import numpy as np
 import pyarrow as pa
@@ -6,6 +6,8 @@ import pyarrow as pa
 from docsim.runtime.arrays import text_buffers
 from docsim.runtime.intrinsics import load_eight_bytes
 from docsim.runtime.jit import Array, helper, kernel, unsigned
+
+GOLDEN = unsigned(0x9E3779B97F4A7C15)  # 2**64 over the golden ratio: a product with it has well spread high bits.
 
 
 def digest(strings: pa.Array) -> Array:
@@ -23,11 +25,17 @@ def mix(value: np.uint64) -> np.uint64:
     return value ^ (value >> unsigned(31))
 
 
+@helper
+def extend_hash(run_hash: np.uint64, term_hash: np.uint64) -> np.uint64:
+    """The hash of a run with one more term. The empty run's is zero."""
+    return mix(run_hash * unsigned(3) + term_hash)
+
+
 @kernel
 def _digest(text: Array, bounds: Array, hashes: Array) -> None:
     for string in range(len(hashes)):
         at, end = bounds[string], bounds[string + 1]
-        state = mix(unsigned(0x9E3779B97F4A7C15) + unsigned(end - at))
+        state = mix(GOLDEN + unsigned(end - at))
         while at + 8 <= end:
             state = (state ^ load_eight_bytes(text, at)) * unsigned(0xBF58476D1CE4E5B9)
             state ^= state >> unsigned(29)

@@ -6,6 +6,7 @@ from typing import Any, TypeVar, cast
 
 import numba
 import numpy as np
+from numba import extending
 from numpy.typing import NDArray
 
 from docsim.version import __version__
@@ -39,6 +40,11 @@ def helper(function: Function) -> Function:
     """Compile into the kernels that call it."""
     options = {"no_cpython_wrapper": True, "no_cfunc_wrapper": True, "_nrt": False}
     return cast(Function, numba.njit(forceinline=True, error_model="numpy", **options)(function))
+
+
+def formula(function: Function) -> Function:
+    """A helper that Python can also call, on whole arrays. So a kernel and NumPy code share one definition."""
+    return extending.register_jitable(forceinline=True, error_model="numpy", _nrt=False)(function)
 
 
 def _tolerant(save: Callable[..., None]) -> Callable[..., None]:

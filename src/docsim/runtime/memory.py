@@ -143,14 +143,14 @@ class Memory:
         if self.workspace and size > (free := self.workspace.free_bytes()):
             raise OutputError(
                 f"To stay within {show_size(self.limit)} of memory, this run needs about {show_size(size)} more of "
-                f"disk in {self.workspace.parent}, which has {show_size(free)} free. Name another --work-dir, or "
-                "raise --memory."
+                f"disk in {self.workspace.parent}, which has {show_size(free)} free. Name another `work_dir`, or "
+                "raise `memory`."
             )
 
     def _too_small(self, needed: float, purpose: str) -> UsageError:
         enough = math.ceil(1.1 * needed / (50 << 20)) * 50
-        limit = "The memory that is free here" if self._is_default else "--memory"
+        limit = "The memory that is free here" if self._is_default else "`memory`"
         return UsageError(
             f"{limit} ({show_size(self.limit)}) is too little for {purpose}: the run needs about {enough:,} MB. "
-            f"Use --memory {enough}MB{' on a larger machine' * self._is_default}, or fewer records at a time."
+            f'Use `memory="{enough}MB"`{" on a larger machine" * self._is_default}, or fewer records at a time.'
         )

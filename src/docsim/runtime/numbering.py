@@ -1,7 +1,8 @@
-"""Numbers a set of integers or 64-bit hashes, and looks others up in it."""
+"""Gives equal things one number, by a hash table: integers, and ranges of an array."""
 
 import numpy as np
 
+from docsim.runtime.hashing import GOLDEN
 from docsim.runtime.intrinsics import prefetch
 from docsim.runtime.jit import Array, helper, kernel, signed, unsigned
 
@@ -22,13 +23,23 @@ class Numbering:
         return numbers
 
 
+def number_alike(values: Array, spans: Array, hashes: Array, order: Array) -> tuple[Array, Array]:
+    """Number the distinct ranges of `values`, visiting the rows of `spans` in `order`. Without spans, hashes decide.
+
+    Returns each row's number, or -1 if it is not visited, and the first row with each number.
+    """
+    numbers, firsts = np.full(len(hashes), -1, np.int32), np.empty(len(order), np.int32)
+    slots = np.full(2 << len(order).bit_length(), -1, np.int32)
+    return numbers, firsts[: _number_alike(values, spans, hashes, order, slots, numbers, firsts)]
+
+
 def _as_keys(values: Array) -> Array:
     return values.view(np.int64) if values.dtype == np.uint64 else values.astype(np.int64, copy=False)
 
 
 @helper
 def _home(value: int, mask: int) -> int:
-    return signed(unsigned(value) * unsigned(0x9E3779B97F4A7C15) >> unsigned(31)) & mask
+    return signed(unsigned(value) * GOLDEN >> unsigned(31)) & mask
 
 
 @kernel
@@ -42,3 +53,30 @@ def _look_up(slots: Array, values: Array, enter: bool, numbers: Array) -> None:
         if enter:
             slots[slot, 0], slots[slot, 1] = values[at], at + 1
         numbers[at] = slots[slot, 1] - 1
+
+
+@helper
+def _are_equal(values: Array, spans: Array, one: int, other: int) -> bool:
+    at, other_at = spans[one, 0], spans[other, 0]
+    while at < spans[one, 1] and other_at < spans[other, 1] and values[at] == values[other_at]:
+        at, other_at = at + 1, other_at + 1
+    return at == spans[one, 1] and other_at == spans[other, 1]
+
+
+@kernel
+def _number_alike(
+    values: Array, spans: Array, hashes: Array, order: Array, slots: Array, numbers: Array, firsts: Array
+) -> int:
+    mask, count = len(slots) - 1, 0
+    for row in order:
+        slot = signed(hashes[row] >> unsigned(1)) & mask
+        while slots[slot] >= 0:
+            first = firsts[slots[slot]]
+            if hashes[first] == hashes[row] and (len(spans) == 0 or _are_equal(values, spans, row, first)):
+                break
+            slot = (slot + 1) & mask
+        if slots[slot] < 0:
+            slots[slot], firsts[count] = count, row
+            count += 1
+        numbers[row] = slots[slot]
+    return count

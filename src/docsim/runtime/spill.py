@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from itertools import pairwise
 from pathlib import Path
-from typing import IO, Any
+from typing import IO, Any, NamedTuple
 
 import numpy as np
 import pyarrow as pa
@@ -14,7 +14,7 @@ import pyarrow as pa
 from docsim.errors import OutputError
 from docsim.runtime.arrays import bounds_of
 from docsim.runtime.jit import Array
-from docsim.runtime.ragged import copy_ranges, gather
+from docsim.runtime.ragged import Ragged, copy_ranges
 from docsim.runtime.workers import Workers, ranges
 
 _READ_THROUGH = 1 << 14  # Reading a gap of this many bytes costs less than another call.
@@ -90,11 +90,11 @@ class Spillable:
         list(workers.map(read, ranges(len(values), _BYTES_PER_TASK // self._row_bytes + 1)))
         return values
 
-    def gather(self, starts: Array, stops: Array) -> tuple[Array, Array]:
-        """A copy of these ranges of rows, end to end, and their bounds."""
+    def gather(self, starts: Array, stops: Array) -> Ragged:
+        """A copy of these ranges of rows."""
         starts, stops = starts.astype(np.int64), stops.astype(np.int64)
         if (values := self._values) is not None:
-            return gather(values, starts, stops)
+            return Ragged.gather(values, starts, stops)
         bounds, order = bounds_of(stops - starts), np.argsort(starts, kind="stable")
         items = np.empty((bounds[-1], *self.shape[1:]), self.dtype)
         starts, stops, places = starts[order], stops[order], bounds[order]
@@ -106,7 +106,7 @@ class Spillable:
                 low, some = int(starts[first]), slice(first, last)
                 read = self._read(file, low, int(reached[last - 1]))
                 copy_ranges(read, starts[some] - low, stops[some] - low, items, places[some])
-        return items, bounds
+        return Ragged(items, bounds)
 
     def _read(self, file: IO[bytes], start: int, stop: int) -> Array:
         return self._read_into(file, start, np.empty((stop - start, *self.shape[1:]), self.dtype))
@@ -125,6 +125,16 @@ class Spillable:
         assert self.path is not None
         with reporting_work(self.path.parent), self.path.open(mode, buffering) as file:
             yield file
+
+
+class SpillableLists(NamedTuple):
+    """A Ragged whose values may be on disk."""
+
+    values: Spillable
+    bounds: Array
+
+    def load_on(self, workers: Workers) -> Ragged:
+        return Ragged(self.values.load_on(workers), self.bounds)
 
 
 def write_array(path: Path, values: Array) -> None:
@@ -152,8 +162,8 @@ def reporting_work(folder: Path) -> Iterator[None]:
         raise
     except OSError as error:
         raise OutputError(
-            f"Cannot use the work folder {folder}: {error.strerror or error}. Name one with more room as --work-dir, "
-            "or raise --memory."
+            f"Cannot use the work folder {folder}: {error.strerror or error}. Name one with more room as `work_dir`, "
+            "or raise `memory`."
         ) from error
 
 

@@ -8,17 +8,15 @@ from collections.abc import Callable
 from dataclasses import fields, is_dataclass
 from importlib import import_module
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import Any, TypeVar
 
 import numpy as np
 import pyarrow as pa
 from isal import isal_zlib
 
+from docsim.runtime.account import Account
 from docsim.runtime.spill import Spillable, reporting_work, table_bytes, table_from, write_array
 from docsim.runtime.workspace import Workspace
-
-if TYPE_CHECKING:
-    from docsim.runtime.run import Run
 
 Value = TypeVar("Value")
 _DONE = "done.json"
@@ -27,15 +25,15 @@ _DONE = "done.json"
 class Steps:
     """Without a fingerprint of the input and the settings, nothing is saved and each step just runs."""
 
-    def __init__(self, run: "Run") -> None:
-        self._run = run
+    def __init__(self, run: Account, workspace: Workspace | None) -> None:
+        self._run, self._workspace = run, workspace
         self._folder: Path | None = None
         self.fingerprint: str | None = None
         self.has_saved = False
 
     def begin(self, *more: object) -> None:
         """Take the run's folder. `more` is whatever else the steps' values depend on."""
-        workspace = self._run.memory.workspace
+        workspace = self._workspace
         if self.fingerprint and workspace:
             self._folder = workspace.claim(hashlib.sha256(repr((self.fingerprint, more)).encode()).hexdigest())
             self.has_saved = any(self._folder.glob(f"*/{_DONE}"))
@@ -44,7 +42,7 @@ class Steps:
 
     def once(self, name: str, compute: Callable[[], Value], replaces: str | None = None) -> Value:
         """What an earlier run saved for this step, or else `compute()`. The run's counts are saved with it."""
-        workspace = self._run.memory.workspace
+        workspace = self._workspace
         if self._folder is None or workspace is None:
             return compute()
         folder = self._folder / name

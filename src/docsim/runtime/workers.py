@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import TypeVar
 
 Item = TypeVar("Item")
-Result = TypeVar("Result")
+Value = TypeVar("Value")
 
 
 def available_cores() -> int:
@@ -28,11 +28,11 @@ def ranges(count: int, size: int) -> list[tuple[int, int]]:
     return [(start, min(start + size, count)) for start in range(0, count, size)]
 
 
-def per_thread(make: Callable[[], Result]) -> Callable[[], Result]:
+def per_thread(make: Callable[[], Value]) -> Callable[[], Value]:
     """Wrap `make` so that each thread gets one value of its own: scratch space that is allocated once."""
     local = threading.local()
 
-    def get() -> Result:
+    def get() -> Value:
         if not hasattr(local, "value"):
             local.value = make()
         return local.value
@@ -65,12 +65,12 @@ class Workers:
         finally:
             wait([following])  # The caller is about to close the file.
 
-    def map(self, task: Callable[[Item], Result], items: Iterable[Item]) -> Iterator[Result]:
+    def map(self, task: Callable[[Item], Value], items: Iterable[Item]) -> Iterator[Value]:
         """Yield `task(item)` in order. Only a few items are in flight, so a stream of items stays a stream."""
         if self._pool is None:
             yield from map(task, items)
             return
-        pending: deque[Future[Result]] = deque()
+        pending: deque[Future[Value]] = deque()
         for item in items:
             pending.append(self._pool.submit(task, item))
             if len(pending) > 2 * self.threads:

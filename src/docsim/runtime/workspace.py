@@ -30,7 +30,7 @@ class Workspace:
             try:
                 parent.mkdir(parents=True, exist_ok=True)
             except OSError as error:
-                raise UsageError(f"--work-dir {parent} cannot be used as a folder ({error.strerror}).") from None
+                raise UsageError(f"`work_dir` {parent} cannot be used as a folder ({error.strerror}).") from None
 
     def claim(self, fingerprint: str) -> Path:
         """Use the folder in which an earlier run with this fingerprint left its steps, if there was one."""
@@ -66,7 +66,7 @@ class Workspace:
             try:
                 lock.acquire()
             except filelock.Timeout:
-                raise OutputError(f"{self.parent}: the same run is under way in this --work-dir already.") from None
+                raise OutputError(f"{self.parent}: the same run is under way in this `work_dir` already.") from None
             self._lock = lock
             shutil.rmtree(folder / "spill", ignore_errors=True)
             (folder / "spill").mkdir()

@@ -10,18 +10,19 @@ import numpy as np
 import pyarrow as pa
 
 from docsim.corpus.catalogue import Entries, build_catalogue
-from docsim.corpus.scanning import Corpus, as_corpus, in_sample, record_digests, scan_records
+from docsim.corpus.scanning import Corpus, as_corpus, in_sample, scan_records
 from docsim.corpus.terms import language_evidence
-from docsim.reading.columns import TEXT_FIELDS
 from docsim.reading.fields.records import Records
 from docsim.reading.limits import BATCH_BYTES
-from docsim.reading.rows import Source
-from docsim.runtime.arrays import TEXT, bounds_of, number_sorted
+from docsim.reading.source import Source
+from docsim.records import TEXT, TEXT_FIELDS
+from docsim.runtime.arrays import bounds_of, number_sorted
 from docsim.runtime.jit import Array
+from docsim.runtime.ragged import Ragged
 from docsim.runtime.run import Run
 from docsim.runtime.slabs import Slabs
-from docsim.settings import InputSettings
-from docsim.spark.flow import Flow, Here, Step, by_partition
+from docsim.spark.flow import Flow, Here, Step
+from docsim.spark.messages import Letters, Mail, take
 from docsim.text import detection
 from docsim.text.analyser import Analyser
 
@@ -30,33 +31,37 @@ _SAMPLED_IDS = 100_000  # In all, so the driver holds no more however large the 
 
 
 class Piece(NamedTuple):
-    """Some records of one input, free of what ties them to a process."""
+    """Some records of one input."""
 
-    table: pa.RecordBatch  # The id, the text fields and the fields to keep.
-    digests: Array
-    positional: Array
-    places: Array
-    side: int
-    source: str
-    unit: str
+    table: pa.RecordBatch  # The text fields, and the fields to keep.
+    entries: Entries
 
     @staticmethod
-    def of(side: int, records: Records) -> "Piece":
-        table, source = records.table, records.source
-        return Piece(table, record_digests(table), records.positional, records.places, side, source.name, source.unit)
+    def of(records: Records, keep: Sequence[str]) -> "Piece":
+        """Without what its source has gathered, which would travel with every piece."""
+        whole = records.source
+        source = Source(whole.name, None, whole.settings, side=whole.side, unit=whole.unit)
+        table = records.table.select(list(dict.fromkeys([*TEXT_FIELDS, *keep])))
+        return Piece(table, Entries.of(records)._replace(source=source))
 
     def take(self, rows: Array) -> "Piece":
-        arrays = {name: getattr(self, name)[rows] for name in ("digests", "positional", "places")}
-        return self._replace(table=self.table.take(rows), **arrays)
+        *columns, source = self.entries
+        return Piece(self.table.take(rows), Entries._make([*(take(column, rows) for column in columns), source]))
 
 
 class Reading(NamedTuple):
-    """Where the records come from: an RDD, and a function that makes pieces of one of its partitions."""
+    """Where the records come from: an RDD, and a function that reads these fields from one of its partitions."""
 
     items: Any
-    pieces: Callable[[Iterator[Any], Sequence[str], Run], Iterable[Piece]]
-    settings: InputSettings
+    records: Callable[[Iterator[Any], Sequence[str], Run], Iterable[Records]]
     two_sided: bool
+    partitions: int | None  # As the user asked.
+
+
+class _Sample(NamedTuple):
+    ids: pa.Array
+    step: int  # Each stands for this many.
+    text_bytes: int
 
 
 @dataclass
@@ -65,87 +70,66 @@ class Documents:
     firsts: Array  # The number of each partition's first document, and then their count.
     analyser: Analyser  # With the whole collection's main language.
 
-    @property
-    def partitions(self) -> int:
-        return len(self.firsts) - 1
-
 
 def home_of(firsts: Array, documents: Array) -> Array:
     return np.searchsorted(firsts, documents, "right") - 1
 
 
 def read_documents(
-    flow: Flow,
-    reading: Reading,
-    analyser: Analyser,
-    partitions: int | None,
-    keep: Sequence[str] = (),
-    sample: float = 1,
+    flow: Flow, reading: Reading, analyser: Analyser, keep: Sequence[str], sample: float = 1
 ) -> Documents:
-    pieces_of, settings, two_sided = reading[1:]
-    most_sampled = _SAMPLED_IDS // max(reading.items.getNumPartitions(), 1) + 2
+    items, records_of, two_sided, partitions = reading
+    most_sampled = _SAMPLED_IDS // max(items.getNumPartitions(), 1) + 2
 
-    def read(here: Here, items: Iterator[Any]) -> Iterator[Piece]:
-        sampled, weight, size = pa.array([], TEXT), 1, 0
-        for piece in pieces_of(items, keep, here.run):
-            if sample < 1:
-                rows = np.flatnonzero(in_sample(piece.table["id"], sample))
-                here.run.no_part["not_sampled"] += len(piece.places) - len(rows)
-                piece = piece.take(rows)
-            sampled = pa.concat_arrays([sampled, piece.table["id"].take(np.arange(0, len(piece.places), weight))])
-            while len(sampled) > most_sampled:
-                sampled, weight = sampled.take(np.arange(0, len(sampled), 2)), 2 * weight
-            size += piece.table.nbytes
-            yield piece
-        here.report = sampled, weight, size
+    def read(here: Here, own: Iterator[Any]) -> Iterator[Piece]:
+        ids, step, size = pa.array([], TEXT), 1, 0
+        for records in records_of(own, keep, here.run):
+            sampled = in_sample(records, sample)
+            here.run.no_part["not_sampled"] += len(records.places) - len(sampled.places)
+            ids = pa.concat_arrays([ids, sampled.table["id"].take(np.arange(0, len(sampled.places), step))])
+            while len(ids) > most_sampled:
+                ids, step = ids.take(np.arange(0, len(ids), 2)), 2 * step
+            size += sampled.table.nbytes
+            yield Piece.of(sampled, keep)
+        here.report = _Sample(ids, step, size)
 
-    pieces = flow.start("read", reading.items, read)
-    size = sum(report[2] for report in flow.reports(pieces))
-    count = partitions or max(flow.context.defaultParallelism, math.ceil(size / _BYTES_PER_PARTITION))
-    limits = _limits(flow.reports(pieces), count)
-
-    def deal(_: Here, pieces: Iterator[Piece]) -> Iterator[tuple[int, Piece]]:
+    def deal(_: Here, pieces: Iterator[Piece]) -> Letters[Piece]:
         for piece in pieces:
-            ranks = number_sorted(pa.concat_arrays([limits, piece.table["id"]]))[0]
+            ranks = number_sorted(pa.concat_arrays([limits, piece.entries.ids]))[0]
             homes = np.searchsorted(ranks[: len(limits)], ranks[len(limits) :], "right")
-            yield from ((home, piece.take(rows)) for home, rows in by_partition(homes))
+            yield from ((home, piece.take(rows)) for home, rows in Ragged.group(homes).filled())
 
-    def scan(here: Here, mail: list[tuple[int, Piece]]) -> Corpus:
-        corpus = _scan([piece for _, piece in mail], settings, two_sided, keep, here.run)
+    def scan(here: Here, mail: Mail[Piece]) -> Corpus:
+        corpus = _scan(list(mail), two_sided, keep, here.run)
         evidence = [] if analyser.language is not None else language_evidence(corpus, analyser, here.run)
         here.report = len(corpus.catalogue), detection.summed(evidence)
         return corpus
 
-    corpora = flow.keep("words", scan, flow.spread(deal, pieces, count))
-    sizes, evidence = zip(*flow.reports(corpora), strict=True)
+    samples = flow.reports(pieces := flow.start("read", items, read))
+    needed = math.ceil(sum(one.text_bytes for one in samples) / _BYTES_PER_PARTITION)
+    flow.partitions = flow.run.details["partitions"] = partitions or max(flow.context.defaultParallelism, needed)
+    limits = _limits(samples, flow.partitions)
+    sizes, evidence = zip(*flow.reports(corpora := flow.keep("words", scan, flow.deal(deal, pieces))), strict=True)
     settled = copy(analyser)
     settled.main_language = detection.main_language(list(evidence))
-    flow.run.details["partitions"] = count
     return Documents(corpora, bounds_of(sizes), settled)
 
 
-def _limits(samples: list[tuple[pa.Array, int, int]], count: int) -> pa.Array:
+def _limits(samples: list[_Sample], count: int) -> pa.Array:
     """The first id of each partition but the first."""
-    ids = pa.concat_arrays([pa.array([], TEXT), *(sample[0] for sample in samples)])
+    ids = pa.concat_arrays([pa.array([], TEXT), *(one.ids for one in samples)])
     if not len(ids):
         return ids
-    ranks, distinct = number_sorted(ids)
-    weights = np.repeat([sample[1] for sample in samples], [len(sample[0]) for sample in samples])
-    below = np.cumsum(np.bincount(ranks, weights))
-    return distinct.take(np.searchsorted(below, np.arange(1, count) * below[-1] / count, "right"))
+    ranks, ordered = number_sorted(ids)
+    below = np.cumsum(np.bincount(ranks, np.repeat([one.step for one in samples], [len(one.ids) for one in samples])))
+    return ordered.take(np.searchsorted(below, np.arange(1, count) * below[-1] / count, "right"))
 
 
-def _scan(pieces: list[Piece], settings: InputSettings, two_sided: bool, keep: Sequence[str], run: Run) -> Corpus:
-    entries = [
-        Entries(
-            p.table["id"], p.digests, p.positional, p.side, Source(p.source, None, settings, run, unit=p.unit), p.places
-        )
-        for p in pieces
-    ]
-    catalogue, slabs = build_catalogue(entries, two_sided, run), Slabs()
+def _scan(pieces: list[Piece], two_sided: bool, keep: Sequence[str], run: Run) -> Corpus:
+    catalogue, slabs = build_catalogue([piece.entries for piece in pieces], two_sided, run), Slabs()
     # Pieces shrink as partitions grow in number, so they are scanned in batches of the usual size.
     batch_of = np.cumsum([piece.table.select(TEXT_FIELDS).nbytes for piece in pieces], dtype=np.int64) // BATCH_BYTES
-    batches = [rows.tolist() for _, rows in by_partition(batch_of)]
+    batches = [rows.tolist() for _, rows in Ragged.group(batch_of).filled()]
     scanned = [scan_records(pa.concat_batches(pieces[row].table for row in rows), keep, run, slabs) for rows in batches]
     catalogue.numbers = [np.concatenate([catalogue.numbers[row] for row in rows]) for rows in batches]
     return as_corpus(catalogue, scanned, run)

@@ -1,21 +1,23 @@
 """The join, divided by term: a vector goes to its terms' partitions, and each sends back the best that it found."""
 
 import math
-from collections.abc import Iterator
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
-from docsim.linking.join import Join, merge_offers
-from docsim.linking.postings import build_postings
-from docsim.linking.vectors import LAST, LOW_HALF, Vectors
+from docsim.linking.graph import NeighbourGraph
+from docsim.linking.join import Join
+from docsim.linking.postings import best_first, by_weight
+from docsim.linking.vectors import Vectors, term_of, to_score, weight_of
 from docsim.runtime.arrays import bounds_of
 from docsim.runtime.jit import Array
-from docsim.runtime.ragged import gather
+from docsim.runtime.keys import number_of, pair, second_of, value_of
+from docsim.runtime.ragged import Ragged
 from docsim.runtime.run import Run
 from docsim.runtime.workers import ranges
 from docsim.spark.documents import home_of
-from docsim.spark.flow import Flow, Here, Mail, Step, by_partition
+from docsim.spark.flow import Flow, Here, Step
+from docsim.spark.messages import Letters, Mail, take
 
 _TASK_VECTORS = "spark.docsim.taskVectors"
 _DEFAULT_TASK_VECTORS = 1_500_000
@@ -28,16 +30,19 @@ class Members(NamedTuple):
     documents: Array
     is_query: Array
     is_target: Array
-    bounds: Array
-    entries: Array
+    floors: Array  # No lower score can be among a query's best.
+    vectors: Ragged
 
-    @property
-    def vectors(self) -> Vectors:
-        return Vectors(np.column_stack([self.bounds[:-1], self.bounds[1:]]), self.entries)
 
-    def take(self, rows: Array) -> "Members":
-        entries, bounds = gather(self.entries, self.bounds[rows], self.bounds[rows + 1])
-        return Members(self.documents[rows], self.is_query[rows], self.is_target[rows], bounds, entries)
+class _Heads(NamedTuple):
+    terms: Array
+    lengths: Array  # Of their lists in the sender's partition,
+    weights: Ragged  # and the heaviest weights in those.
+
+
+class _Cutoffs(NamedTuple):
+    terms: Array
+    weights: Array  # As many targets as a query wants have at least this weight for the term.
 
 
 class _Plan(NamedTuple):
@@ -57,60 +62,28 @@ class _Plan(NamedTuple):
         return terms == self.long_terms[np.searchsorted(self.firsts, task, "right") - 1]
 
 
-def join_by_term(
-    flow: Flow, members: Step, firsts: Array, size: int, floor: int, postings: int, partitions: int | None
-) -> Step:
-    """Mail for `merge_best`: offers for each query's `size` best targets that score `floor` or more."""
-    count, task_vectors = len(firsts) - 1, int(flow.context.getConf().get(_TASK_VECTORS, str(_DEFAULT_TASK_VECTORS)))
+def join_by_term(flow: Flow, members: Step, firsts: Array, size: int, postings: int, partitions: int | None) -> Step:
+    """Mail of NeighbourGraphs, among which are each query's `size` best targets."""
+    task_vectors = int(flow.context.getConf().get(_TASK_VECTORS, str(_DEFAULT_TASK_VECTORS)))
+    tasks = partitions or max(flow.partitions, math.ceil(postings / task_vectors) * (int(firsts[-1]) > task_vectors))
+    cutoffs, plan = _look_at_lists(flow, members, size, tasks, task_vectors)
 
-    def tell_heads(_: Here, own: Members) -> Mail:
-        terms, vectors = _renumbered(own)
-        bounds, keys = build_postings(vectors, np.flatnonzero(own.is_target), np.ones(len(terms), bool), by_rest=False)
-        lengths = np.bincount(vectors.entries >> 32, minlength=len(terms))
-        for home, rows in by_partition(terms % count):
-            heads, head_bounds = gather(keys, bounds[rows], np.minimum(bounds[rows + 1], bounds[rows] + size))
-            yield home, (terms[rows], lengths[rows], np.diff(head_bounds), (heads >> 32).astype(np.int32))
-
-    def find_cutoffs(here: Here, mail: list[tuple[int, tuple[Array, ...]]]) -> list[tuple[int, Any]]:
-        """Each term's weight at place `size` of its whole list, or 0."""
-        terms, lengths, sizes, weights = (_joined(told[at] for _, told in mail) for at in range(4))
-        keys = np.append(np.sort(terms.repeat(sizes) << 32 | LAST - weights), -1)
-        distinct, positions = np.unique(terms, return_inverse=True)
-        last = keys[np.minimum(np.searchsorted(keys[:-1], distinct << 32) + size - 1, len(keys) - 1)]
-        cutoffs = np.where(last >> 32 == distinct, LAST - (last & LOW_HALF), 0).astype(np.int32)
-        lengths = np.bincount(positions, lengths, len(distinct))
-        here.report = distinct[lengths > task_vectors], lengths[lengths > task_vectors]
-        return [(source, (told[0], cutoffs[np.searchsorted(distinct, told[0])])) for source, told in mail]
-
-    cutoffs = flow.keep("thresholds", find_cutoffs, flow.send(tell_heads, members))
-    long_terms, lengths = (_joined(report[at] for report in flow.reports(cutoffs)) for at in range(2))
-    tasks = partitions or (count if firsts[-1] <= task_vectors else max(count, math.ceil(postings / task_vectors)))
-    order = np.argsort(long_terms)
-    plan = _Plan(tasks, long_terms[order], np.ceil(2 * lengths[order] / task_vectors).astype(np.int64))
-    flow.run.details.update(join_tasks=int(plan.firsts[-1]), split_terms=len(long_terms))
-
-    def deal(_: Here, own: Members, mail: list[tuple[int, tuple[Array, Array]]]) -> Mail:
-        terms, weights = (_joined(answer[at] for _, answer in mail) for at in range(2))
+    def deal(_: Here, own: Members, mail: Mail[_Cutoffs]) -> Letters[Members]:
+        terms, weights = mail.all()
         cutoff_of = np.zeros(terms.max(initial=0) + 1, np.int32)
         cutoff_of[terms] = weights
         for start, stop in ranges(len(own.documents), _VECTORS_AT_ONCE * math.isqrt(tasks)):
-            some = own.take(np.arange(start, stop))
+            entries, bounds = (some := take(own, np.arange(start, stop))).vectors
             # `size` targets reach this on one term alone, so no task need offer less.
-            products = np.maximum.reduceat(cutoff_of[some.entries >> 32] * (some.entries & LOW_HALF), some.bounds[:-1])
-            floors = np.maximum((products + (1 << 39)) >> 40, floor)
-            for task, rows, chosen in _routes(some, plan):
-                yield task, (chosen, floors[rows].astype(np.int32))
+            reached = to_score(np.maximum.reduceat(cutoff_of[term_of(entries)] * weight_of(entries), bounds[:-1]))
+            yield from _routes(some._replace(floors=np.maximum(some.floors, reached, dtype=np.int32)), plan)
 
-    def join(here: Here, mail: list[tuple[int, tuple[Members, Array]]]) -> Mail:
+    def join(here: Here, mail: Mail[Members]) -> Letters[NeighbourGraph]:
         if not mail:
             return
-        parts, floors = [part for _, (part, _) in mail], _joined(floors for _, (_, floors) in mail)
-        sizes = _joined(np.diff(part.bounds) for part in parts)
-        documents, is_query, is_target, entries = (np.concatenate([part[at] for part in parts]) for at in (0, 1, 2, 4))
-        mail.clear()
-        del parts
-        terms, vectors = _renumbered(Members(documents, is_query, is_target, bounds_of(sizes), entries))
-        del entries
+        documents, is_query, is_target, floors, lists = mail.all()
+        terms, vectors = _renumbered(lists)
+        del lists
         joining = Join(vectors, is_target, plan.posted(here.number, terms), size, Run(1))
         for first, stop in ranges(len(documents), task_vectors // 2):
             best = joining.best(first, is_query[first:stop], floors[first:stop])
@@ -118,58 +91,67 @@ def join_by_term(
                 rows = np.flatnonzero(is_query[first + start : first + end]) + start
                 yield from _offers(documents[first + rows], best[rows], documents, firsts)
 
-    dealt = flow.send(deal, members, flow.send(lambda _, answers: answers, cutoffs), to=int(plan.firsts[-1]))
-    return flow.send(join, dealt, to=count)
+    return flow.exchange(join, flow.exchange(deal, members, cutoffs, to=int(plan.firsts[-1])))
 
 
-def merge_best(queries: Array, mail: list[tuple[int, tuple[Array, Array, Array]]], size: int) -> Array:
-    """A row of keys for each of these ascending documents, ascending. This uses up the mail."""
-    best = np.full((len(queries), size), LOW_HALF, np.int64)
-    while mail:
-        documents, counts, keys = mail.pop()[1]
-        merge_offers(best, np.searchsorted(queries, documents).repeat(counts), keys)
-    return best
+def _look_at_lists(flow: Flow, members: Step, size: int, tasks: int, task_vectors: int) -> tuple[Step, _Plan]:
+    """Mail with the _Cutoffs of each partition's terms, and a plan for the lists that are too long for one task."""
+
+    def tell(here: Here, own: Members) -> Letters[_Heads]:
+        terms, vectors = _renumbered(own.vectors)
+        heads = best_first(vectors, np.flatnonzero(own.is_target), np.ones(len(terms), bool), by_weight).heads(size)
+        lengths = np.bincount(term_of(vectors.entries), minlength=len(terms))
+        weights = heads._replace(values=value_of(heads.values).astype(np.int32))
+        return here.scatter(_Heads(terms, lengths, weights), terms % here.partitions)
+
+    def cut_off(here: Here, mail: Mail[_Heads]) -> Letters[_Cutoffs]:
+        senders, told = mail.senders(), mail.all()
+        terms, positions = np.unique(told.terms, return_inverse=True)
+        owners = positions[told.weights.owners]
+        ascending = np.append(0, second_of(np.sort(pair(owners, told.weights.values)))).astype(np.int32)
+        sizes = np.bincount(owners, minlength=len(terms))
+        weights = ascending[np.where(sizes >= size, np.cumsum(sizes) - size + 1, 0)]
+        lengths = np.bincount(positions, told.lengths, len(terms))
+        here.report = terms[lengths > task_vectors], lengths[lengths > task_vectors]
+        return list(here.scatter(_Cutoffs(told.terms, weights[positions]), senders))
+
+    letters = flow.keep("thresholds", cut_off, flow.exchange(tell, members))
+    long_terms, lengths = map(np.concatenate, zip(*flow.reports(letters), strict=True))
+    order = np.argsort(long_terms)
+    plan = _Plan(tasks, long_terms[order], np.ceil(2 * lengths[order] / task_vectors).astype(np.int64))
+    flow.run.details.update(join_tasks=int(plan.firsts[-1]), split_terms=len(long_terms))
+    return flow.exchange(lambda _, kept: kept, letters), plan
 
 
-def _joined(parts: Iterator[Array]) -> Array:
-    return np.concatenate([np.empty(0, np.int64), *parts])
-
-
-def _renumbered(members: Members) -> tuple[Array, Vectors]:
+def _renumbered(vectors: Ragged) -> tuple[Array, Vectors]:
     """The terms that occur, and the vectors with each term's position among those. The order of terms stays."""
-    terms = members.entries >> 32
+    terms = term_of(vectors.values).astype(np.int32)
     occurs = np.zeros(terms.max(initial=0) + 1, bool)
     occurs[terms] = True
-    terms -= (np.cumsum(occurs, dtype=np.int32) - 1)[terms]
-    terms <<= 32
-    return np.flatnonzero(occurs), members.vectors._replace(entries=np.subtract(members.entries, terms, out=terms))
+    entries = pair((np.cumsum(occurs, dtype=np.int32) - 1)[terms], vectors.values.astype(np.uint32))
+    return np.flatnonzero(occurs), Vectors(vectors.spans, entries)
 
 
-def _routes(members: Members, plan: _Plan) -> Iterator[tuple[int, Array, Members]]:
+def _routes(members: Members, plan: _Plan) -> Letters[Members]:
     """Each task with the members that it needs. In a square, queries go along a row and targets down a column."""
-    terms, owners = members.entries >> 32, np.arange(len(members.documents)).repeat(np.diff(members.bounds))
+    terms, owners = term_of(members.vectors.values), members.vectors.owners
     is_long = np.isin(terms, plan.long_terms)
-    short_owners = owners[~is_long]
-    for task, places in by_partition(terms[~is_long] % plan.shared_tasks):
-        rows = short_owners[places]
-        rows = rows[np.diff(rows, prepend=-1) > 0]
-        yield task, rows, members.take(rows)
-    long_owners = owners[is_long]
-    for square, places in by_partition(np.searchsorted(plan.long_terms, terms[is_long])):
-        having, side = long_owners[places], int(plan.sides[square])
-        lines = members.documents[having] % side
+    for task, rows in Ragged.group(np.where(is_long, -1, terms % plan.shared_tasks), values=owners).filled():
+        yield task, take(members, rows[np.diff(rows, prepend=-1) > 0])
+    for square, having in Ragged.group(
+        np.searchsorted(plan.long_terms, terms[is_long]), values=owners[is_long]
+    ).filled():
+        some, side = take(members, having), int(plan.sides[square])
+        lines = some.documents % side
         for cell in range(side * side):
-            is_query = members.is_query[having] & (lines == cell // side)
-            is_target = members.is_target[having] & (lines == cell % side)
-            chosen = is_query | is_target
-            some = members.take(having[chosen])._replace(is_query=is_query[chosen], is_target=is_target[chosen])
-            yield int(plan.firsts[square]) + cell, having[chosen], some
+            is_query, is_target = some.is_query & (lines == cell // side), some.is_target & (lines == cell % side)
+            chosen = take(some._replace(is_query=is_query, is_target=is_target), np.flatnonzero(is_query | is_target))
+            yield int(plan.firsts[square]) + cell, chosen
 
 
-def _offers(queries: Array, best: Array, documents: Array, firsts: Array) -> Mail:
-    for home, rows in by_partition(home_of(firsts, queries)):
-        keys = best[rows[0] : rows[-1] + 1]
-        is_used = keys & LOW_HALF != LOW_HALF
-        keys, counts = keys[is_used], is_used.sum(axis=1, dtype=np.int32)
-        keys = keys >> 32 << 32 | LAST - documents[LAST - (keys & LOW_HALF)]
-        yield home, (queries[rows][counts > 0], counts[counts > 0], keys)
+def _offers(queries: Array, best: Array, documents: Array, firsts: Array) -> Letters[NeighbourGraph]:
+    for home, rows in Ragged.group(home_of(firsts, queries)).filled():
+        table = best[rows[0] : rows[-1] + 1]
+        sizes = (is_used := number_of(table) >= 0).sum(axis=1)
+        graph = NeighbourGraph(queries[rows][sizes > 0], Ragged.of(table[is_used], sizes[sizes > 0]))
+        yield home, graph.with_links(documents[graph.others], graph.scores)

@@ -1,7 +1,6 @@
 """The pairs of texts that match, over partitions. Text `n` of partition `p` has the number `n * partitions + p`."""
 
-from dataclasses import replace
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
@@ -9,17 +8,41 @@ from docsim.overlap.candidates import Sides, covering_pairs
 from docsim.overlap.fingerprints import run_hashes
 from docsim.overlap.matches import Matches, least_share, verified
 from docsim.overlap.runs import Runs, mark_places, stock_limit
-from docsim.overlap.sets import Ragged
 from docsim.runtime.arrays import bounds_of
 from docsim.runtime.jit import Array
+from docsim.runtime.keys import distinct, first_of, pair, second_of
 from docsim.runtime.numbering import Numbering
-from docsim.runtime.ragged import gather
+from docsim.runtime.ragged import Ragged
 from docsim.settings import DuplicateSettings
-from docsim.spark.flow import Flow, Here, Mail, Step, by_partition, partition_of
-from docsim.spark.texts import Bundle, join_bundles
+from docsim.spark.flow import Flow, Here, Step
+from docsim.spark.messages import Letters, Mail, concatenate, take
+from docsim.spark.texts import Bundle
 
 _PLACES_AT_ONCE = 1 << 22
-_LOW_HALF = 0xFFFFFFFF
+
+
+class _Occurrences(NamedTuple):
+    runs: Array  # By their hashes.
+    texts: Array
+
+
+class _SharedRuns(NamedTuple):
+    runs: Array
+    sizes: Array  # The number of texts that have each,
+    texts: Ragged  # and unless it is stock, which.
+
+
+class Searched(NamedTuple):
+    counts: Array  # By place, as in `Runs`.
+    pairs: Array  # Each is pair(lower text, higher text).
+
+
+class _Pairs(NamedTuple):
+    """Pairs whose second texts are the receiver's."""
+
+    texts: Bundle
+    firsts: Array  # Positions in `texts`.
+    seconds: Array
 
 
 class Matched(NamedTuple):
@@ -27,115 +50,99 @@ class Matched(NamedTuple):
     matches: Matches
 
 
-def match_partitions(flow: Flow, texts: Step, count: int, settings: DuplicateSettings) -> Step:
-    """Each partition's Matched. A pair is in just one, and its descriptions are still to be compared."""
+def list_shared_runs(flow: Flow, texts: Step, stock_df: int) -> Step:
+    """Mail of _SharedRuns: each partition's runs that other texts have too."""
+
+    def tell(here: Here, own: Bundle) -> Letters[_Occurrences]:
+        for first, some in own.sequences.pieces(_PLACES_AT_ONCE):
+            hashes = run_hashes(some.values)
+            numbers = (some.owners[hashes != 0] + first) * here.partitions + here.number
+            told = _without_surplus(hashes[hashes != 0], numbers, stock_df)
+            yield from here.by_hash(told, told.runs)
+
+    def answer(here: Here, mail: Mail[_Occurrences]) -> Letters[_SharedRuns]:
+        told = mail.all()
+        numbers = Numbering(repeated := distinct(told.runs, 2)).find(told.runs)
+        keys = distinct(pair(numbers[numbers >= 0], told.texts[numbers >= 0]))
+        del told, numbers
+        runs, having = first_of(keys), second_of(keys).astype(np.int32)
+        sizes = np.bincount(runs, minlength=len(repeated)).astype(np.int32)
+        lists = Ragged.of(having[sizes[runs] < stock_df], sizes * (sizes < stock_df))
+        asked = distinct(pair(runs, having % here.partitions)[sizes[runs] > 1])
+        for home, own in Ragged.group(second_of(asked), here.partitions, first_of(asked)).filled():
+            yield home, _SharedRuns(repeated[own], sizes[own], lists.take(own))
+        yield here.number, take(_SharedRuns(repeated, sizes, lists), asked[:0])
+
+    return flow.exchange(answer, flow.exchange(tell, texts))
+
+
+def search_pairs(flow: Flow, texts: Step, shared_runs: Step, settings: DuplicateSettings) -> Step:
+    """Each partition's Searched: the pairs in which shared runs may cover enough of one of its texts."""
     stock_df = stock_limit(settings.stock_df)
 
-    def tell_runs(here: Here, own: Bundle) -> Mail:
-        for first, sequence, bounds in own.pieces(_PLACES_AT_ONCE):
-            hashes = run_hashes(sequence)
-            owners = np.arange(first, first + len(bounds) - 1, dtype=np.int32).repeat(np.diff(bounds))[hashes != 0]
-            hashes, owners = _without_surplus(hashes[hashes != 0], owners * count + here.number, stock_df)
-            yield from (
-                (home, (hashes[rows], owners[rows])) for home, rows in by_partition(partition_of(hashes, count))
-            )
-
-    def list_runs(_: Here, mail: list[tuple[int, tuple[Array, Array]]]) -> Mail:
-        """Tell each partition of its runs that other texts have: how many, and unless they are stock, which."""
-        repeated = _occurring(np.concatenate([np.empty(0, np.uint64), *(told[0] for _, told in mail)]), 2)
-        numbering, parts = Numbering(repeated), [np.empty(0, np.int64)]
-        askers: dict[int, list[Array]] = {}
-        while mail:
-            source, (hashes, owners) = mail.pop()
-            numbers = numbering.find(hashes)
-            parts.append(numbers[numbers >= 0].astype(np.int64) << 32 | owners[numbers >= 0])
-            askers.setdefault(source, []).append(numbers[numbers >= 0])
-        keys = _distinct(np.concatenate(parts))
-        bounds, owners = bounds_of(np.bincount(keys >> 32, minlength=len(repeated))), keys.astype(np.int32)
-        sizes = np.diff(bounds)
-        for source, asked in askers.items():
-            numbers = _distinct(np.concatenate(asked))
-            numbers = numbers[sizes[numbers] > 1]
-            lists = gather(owners, bounds[numbers], bounds[numbers] + sizes[numbers] * (sizes[numbers] < stock_df))[0]
-            yield source, (repeated[numbers], sizes[numbers].astype(np.int32), lists)
-
-    def search(here: Here, own: Bundle, mail: list[tuple[int, tuple[Array, ...]]]) -> tuple[Array, Array]:
-        hashes, sizes, others = (
-            np.concatenate([np.empty(0, kind), *(told[at] for _, told in mail)])
-            for at, kind in enumerate((np.uint64, np.int32, np.int32))
-        )
-        runs = mark_places(own.sequence, own.spans, Numbering(hashes).find(run_hashes(own.sequence)), sizes, stock_df)
-        here.run.counts["mostly_stock"] = int(np.diff(own.member_bounds)[2 * runs.own_terms < runs.all_terms].sum())
-        own_numbers, foreign = (
-            np.arange(own.size) * count + here.number,
-            _distinct(others[others % count != here.number]),
-        )
-        known = np.concatenate([own_numbers, foreign])
-        lists = Ragged(bounds_of(sizes * (sizes < stock_df)), Numbering(known).find(others))
+    def search(here: Here, own: Bundle, mail: Mail[_SharedRuns]) -> Searched:
+        shared, sequence, spans = mail.all(), own.sequences.values, own.sequences.spans
+        runs = mark_places(sequence, spans, Numbering(shared.runs).find(run_hashes(sequence)), shared.sizes, stock_df)
+        here.run.counts["mostly_stock"] = int(own.documents.sizes[2 * runs.own_terms < runs.all_terms].sum())
+        others = shared.texts.values
+        foreign = distinct(others[others % here.partitions != here.number])
+        known = np.concatenate([np.arange(len(spans)) * here.partitions + here.number, foreign])
+        lists = shared.texts._replace(values=Numbering(known).find(others))
         sides = Sides(*(np.append(side, np.ones(len(foreign), bool)) for side in own.sides()))
-        pairs = np.sort(known[covering_pairs(own.spans, runs, sides, least_share(settings), here.run, lists)], axis=1)
-        return runs.counts, _distinct(pairs[:, 0] << 32 | pairs[:, 1])
+        pairs = np.sort(known[covering_pairs(spans, runs, sides, least_share(settings), here.run, lists)], axis=1)
+        return Searched(runs.counts, distinct(pair(*pairs.T)))
 
-    def tell_pairs(_: Here, searched: tuple[Array, Array]) -> Mail:
-        return ((home, searched[1][rows]) for home, rows in by_partition((searched[1] >> 32) % count))
+    return flow.keep("candidates", search, texts, shared_runs)
 
-    def send_firsts(_: Here, own: Bundle, searched: tuple[Array, Array], mail: list[tuple[int, Array]]) -> Mail:
-        """Each pair goes once, with its first text, to the partition of its second."""
-        own, keys = (
-            own._replace(counts=searched[0]),
-            _distinct(np.concatenate([searched[1][:0], *(k for _, k in mail)])),
-        )
-        for home, rows in by_partition((keys & _LOW_HALF) % count):
-            firsts, positions = np.unique((keys[rows] >> 32) // count, return_inverse=True)
-            yield home, (own.take(firsts), positions, (keys[rows] & _LOW_HALF) // count)
 
-    def verify(here: Here, own: Bundle, searched: tuple[Array, Array], mail: list[tuple[int, Any]]) -> Matched:
-        has_query, has_target = own.sides()
-        copied = np.flatnonzero((np.diff(own.member_bounds) > 1) & has_query & has_target)
-        seconds, positions = np.unique(np.concatenate([copied, *(sent[2] for _, sent in mail)]), return_inverse=True)
-        bundles = [own._replace(counts=searched[0]).take(seconds), *(sent[0] for _, sent in mail)]
-        starts = bounds_of([bundle.size for bundle in bundles])[1:]
-        firsts = np.concatenate(
-            [copied[:0], *(sent[1] + start for (_, sent), start in zip(mail, starts, strict=False))]
-        )
+def verify_pairs(flow: Flow, texts: Step, searched: Step, settings: DuplicateSettings) -> Step:
+    """Each partition's Matched. A pair is in just one, and its descriptions are still to be compared."""
+
+    def tell(here: Here, own: Searched) -> Letters[Array]:
+        return here.scatter(own.pairs, first_of(own.pairs) % here.partitions)
+
+    def send_firsts(here: Here, own: Bundle, found: Searched, mail: Mail[Array]) -> Letters[_Pairs]:
+        own, keys = own._replace(counts=Ragged(found.counts, own.sequences.bounds)), distinct(mail.all())
+        for home, some in Ragged.group(second_of(keys) % here.partitions, values=keys).filled():
+            firsts, positions = np.unique(first_of(some) // here.partitions, return_inverse=True)
+            yield home, _Pairs(take(own, firsts), positions, second_of(some) // here.partitions)
+
+    def verify(here: Here, own: Bundle, found: Searched, mail: Mail[_Pairs]) -> Matched:
+        own, sent = own._replace(counts=Ragged(found.counts, own.sequences.bounds)), list(mail)
+        copied = np.flatnonzero((own.documents.sizes > 1) & np.logical_and(*own.sides()))
+        seconds, positions = np.unique(np.concatenate([copied, *(one.seconds for one in sent)]), return_inverse=True)
+        starts = bounds_of([one.texts.sequences.rows for one in sent]) + len(seconds)
+        firsts = np.concatenate([copied[:0], *(one.firsts + start for one, start in zip(sent, starts, strict=False))])
         pairs, copies = np.column_stack([firsts, positions[len(copied) :]]), positions[: len(copied)]
-        both = join_bundles(bundles)
+        both = concatenate([take(own, seconds), *(one.texts for one in sent)])
         has_query, has_target = both.sides()
-        pairs = pairs[(has_query[pairs] & has_target[pairs[:, ::-1]]).any(axis=1)]
-        matches = verified(both.spans, _runs_of(both), pairs, copies.repeat(2).reshape(-1, 2), settings, here.run)
-        used, positions = np.unique(matches.ends, return_inverse=True)
-        here.report = int(np.diff(both.bounds)[used].sum())
-        return Matched(both.take(used), replace(matches, ends=positions.reshape(-1, 2)))
+        pairs, copies = (
+            pairs[(has_query[pairs] & has_target[pairs[:, ::-1]]).any(axis=1)],
+            copies.repeat(2).reshape(-1, 2),
+        )
+        matches = verified(
+            both.sequences.spans, _runs_of(both.sequences, both.counts.values), pairs, copies, settings, here.run
+        )
+        used, matches = matches.renumbered()
+        here.report = int(both.sequences.sizes[used].sum())
+        return Matched(take(both, used), matches)
 
-    searched = flow.keep("candidates", search, texts, flow.send(list_runs, flow.send(tell_runs, texts)))
-    return flow.keep(
-        "verify", verify, texts, searched, flow.send(send_firsts, texts, searched, flow.send(tell_pairs, searched))
-    )
-
-
-def _distinct(values: Array) -> Array:
-    return _occurring(values, 1)
-
-
-def _occurring(values: Array, times: int) -> Array:
-    """The values that occur at least so often, ascending."""
-    values = np.sort(values)
-    is_first = np.append(True, values[1:] != values[:-1])[: len(values)]
-    last = max(len(values) - times + 1, 0)
-    return values[:last][is_first[:last] & (values[:last] == values[times - 1 :])]
+    pairs = flow.exchange(send_firsts, texts, searched, flow.exchange(tell, searched))
+    return flow.keep("verify", verify, texts, searched, pairs)
 
 
-def _without_surplus(hashes: Array, owners: Array, stock_df: int) -> tuple[Array, Array]:
+def _without_surplus(hashes: Array, texts: Array, stock_df: int) -> _Occurrences:
     """Keep no more texts of a run than it takes to be stock, so that a licence line floods no partition."""
-    common = _occurring(hashes, min(stock_df, len(hashes)) + 1)
-    numbers = Numbering(common).find(hashes)
-    keys = _distinct(numbers[numbers >= 0].astype(np.int64) << 32 | owners[numbers >= 0])
-    keys = keys[np.arange(len(keys)) - np.searchsorted(keys, keys >> 32 << 32) < stock_df]
-    return np.append(hashes[numbers < 0], common[keys >> 32]), np.append(owners[numbers < 0], keys.astype(np.int32))
+    numbers = Numbering(common := distinct(hashes, min(stock_df, len(hashes)) + 1)).find(hashes)
+    keys = distinct(pair(numbers[numbers >= 0], texts[numbers >= 0]))
+    keys = keys[np.arange(len(keys)) - np.searchsorted(keys, pair(first_of(keys), 0)) < stock_df]
+    kept = _Occurrences(common[first_of(keys)], second_of(keys).astype(np.int32))
+    return concatenate([_Occurrences(hashes[numbers < 0], texts[numbers < 0]), kept])
 
 
-def _runs_of(texts: Bundle) -> Runs:
-    hashes = run_hashes(texts.sequence)
-    repeated = _occurring(hashes[hashes != 0], 2)
-    own_terms, all_terms = (np.diff(bounds_of(marks)[texts.bounds]) for marks in (texts.counts, texts.sequence != 0))
-    return Runs(Numbering(repeated).find(hashes), np.empty(0, np.int32), texts.counts, own_terms, all_terms, 0)
+def _runs_of(sequences: Ragged, counts: Array) -> Runs:
+    hashes = run_hashes(sequences.values)
+    numbers = Numbering(distinct(hashes[hashes != 0], 2)).find(hashes)
+    return Runs(
+        numbers, np.empty(0, np.int32), counts, sequences.sums(counts), sequences.sums(sequences.values != 0), 0
+    )

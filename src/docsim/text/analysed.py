@@ -7,8 +7,7 @@ from typing import NamedTuple
 import numpy as np
 import pyarrow as pa
 
-from docsim.reading.queries import FIELD_GAP
-from docsim.runtime.arrays import TEXT
+from docsim.records import FIELD_GAP, TEXT
 from docsim.runtime.jit import Array
 from docsim.text import detection
 from docsim.text.analyser import Analyser

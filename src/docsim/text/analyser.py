@@ -7,7 +7,8 @@ from typing import Any
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from docsim.runtime.arrays import TEXT, as_mask
+from docsim.records import TEXT
+from docsim.runtime.arrays import as_mask
 from docsim.runtime.jit import Array
 from docsim.settings import TextSettings
 from docsim.text.detection import Detector

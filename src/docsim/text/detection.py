@@ -7,7 +7,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from docsim.runtime.arrays import TEXT
+from docsim.records import TEXT
 from docsim.runtime.jit import Array, kernel
 from docsim.text.languages import LANGUAGES
 

@@ -12,7 +12,7 @@ import stopwordsiso
 
 from docsim.errors import InputError
 from docsim.reading.encoding import declared_encoding
-from docsim.runtime.arrays import TEXT
+from docsim.records import TEXT
 from docsim.settings import PathLike, check_choice
 from docsim.text.folding import fold
 from docsim.text.words import split_words

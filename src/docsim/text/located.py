@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 import pyarrow as pa
 
-from docsim.runtime.arrays import TEXT
+from docsim.records import TEXT
 from docsim.runtime.hashing import digest
 from docsim.runtime.jit import Array
 from docsim.text.analysed import Analysed

@@ -8,6 +8,7 @@ import numpy as np
 import pyarrow as pa
 
 from docsim.runtime.arrays import from_buffers, text_buffers
+from docsim.runtime.hashing import GOLDEN
 from docsim.runtime.intrinsics import load_eight_bytes
 from docsim.runtime.jit import Array, helper, kernel, signed, unsigned
 
@@ -178,7 +179,7 @@ def _is_spelled(table: _Table, word: int, text: Array, start: int, stop: int) ->
 def _intern(table: _Table, count: int, text: Array, start: int, stop: int, high: np.uint64, low: np.uint64) -> int:
     """The number of a word, which is `count` when the word is new."""
     mask = unsigned(len(table.slots) - 1)
-    spread = (low ^ (low >> unsigned(29)) ^ (high * unsigned(0xC2B2AE3D27D4EB4F))) * unsigned(0x9E3779B97F4A7C15)
+    spread = (low ^ (low >> unsigned(29)) ^ (high * unsigned(0xC2B2AE3D27D4EB4F))) * GOLDEN
     slot = (spread ^ spread >> unsigned(36)) & mask
     while table.slots[slot]:
         word = unsigned(table.slots[slot] - 1)

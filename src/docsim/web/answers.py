@@ -4,13 +4,11 @@ from collections.abc import Iterator
 from itertools import pairwise
 from typing import Any
 
-import numpy as np
 import pyarrow as pa
 
 from docsim.errors import UsageError
-from docsim.index.searcher import answer_id, answer_queries
-from docsim.index.snapshot import Snapshot
-from docsim.reading.queries import TEXT_ID, Query
+from docsim.index.searcher import Searcher
+from docsim.records import Query
 from docsim.runtime.run import Run
 from docsim.settings import RelatedSettings
 from docsim.text.markup import plain_text
@@ -24,14 +22,11 @@ def as_query(document: NewDocument) -> Query:
     fields = document.title, document.abstract, document.keywords and "; ".join(document.keywords), document.text
     if all(field is None for field in fields):
         raise UsageError("Give at least one of title, abstract, keywords and text.")
-    return Query(TEXT_ID, tuple(field or "" for field in fields))
+    return Query(tuple(field or "" for field in fields))
 
 
-def links(snapshot: Snapshot, asked: str | Query, settings: RelatedSettings) -> list[Row]:
-    if isinstance(asked, str):
-        result = answer_id(snapshot, asked, settings, Run(1), titles=True)
-    else:
-        result = answer_queries(snapshot, [asked], settings, Run(1), titles=True)
+def links(searcher: Searcher, asked: str | Query, settings: RelatedSettings) -> list[Row]:
+    result = searcher.related(asked if isinstance(asked, str) else [asked], settings, Run(1), titles=True)
     return [row for batch in result.batches for row in _rows(batch)]
 
 
@@ -49,10 +44,7 @@ def _values(column: pa.Array) -> list[Any]:
     return [shared[start:stop] for start, stop in pairwise(_values(column.offsets))]
 
 
-def hits(snapshot: Snapshot, documents: list[int]) -> list[Row]:
-    ascending = np.array(sorted(documents), np.int64)
-    records = snapshot.records(ascending).select(["id", "title", "year", "abstract", "text"]).to_pylist()
-    for one in records:
-        body = " ".join(plain_text(f"{one.pop('abstract') or ''} {one.pop('text') or ''}"[: 8 * _SNIPPET]).split())
-        one["snippet"] = body if len(body) <= _SNIPPET else body[:_SNIPPET].rsplit(" ", 1)[0] + " …"
-    return [records[row] for row in np.searchsorted(ascending, documents)]
+def hit(record: Row) -> Row:
+    body = " ".join(plain_text(f"{record['abstract'] or ''} {record['text'] or ''}"[: 8 * _SNIPPET]).split())
+    snippet = body if len(body) <= _SNIPPET else body[:_SNIPPET].rsplit(" ", 1)[0] + " …"
+    return {name: record[name] for name in ("id", "title", "year")} | {"snippet": snippet}

@@ -5,14 +5,10 @@ from typing import Annotated, Any
 import orjson
 from fastapi import APIRouter, Query, Response
 
-from docsim.api.job import settings_from
-from docsim.index.check import check_document
 from docsim.index.current import Current
-from docsim.index.info import describe_index
-from docsim.index.search import search
-from docsim.index.searcher import stored_record
-from docsim.index.writer import find_all
-from docsim.overlap.passages import compare_texts
+from docsim.index.searcher import Info
+from docsim.overlap.passages import Comparison, compare_texts
+from docsim.runtime.run import Run
 from docsim.settings import CheckSettings, RelatedSettings, TextSettings
 from docsim.text.analyser import Analyser
 from docsim.web import answers, models
@@ -37,14 +33,12 @@ def api_routes(current: Current) -> APIRouter:
     @routes.get("/related", response_model=models.Links)
     async def related_to_a_record(asked: Annotated[models.RelatedById, Query()]) -> Response:
         """A record's rows of `docsim links`, with titles and the words behind each link."""
-        return _links(answers.links(current.get(), asked.id, settings_from(RelatedSettings, vars(asked))))
+        return _links(answers.links(current.get(), asked.id, RelatedSettings.among(vars(asked))))
 
     @routes.post("/related", response_model=models.Links)
     def related_to_a_new_document(asked: models.RelatedRequest) -> Response:
         """The same for a document that is not in the index."""
-        return _links(
-            answers.links(current.get(), answers.as_query(asked), settings_from(RelatedSettings, vars(asked)))
-        )
+        return _links(answers.links(current.get(), answers.as_query(asked), RelatedSettings.among(vars(asked))))
 
     @routes.get("/health", response_model=models.Health)
     def health() -> Any:
@@ -52,34 +46,29 @@ def api_routes(current: Current) -> APIRouter:
         current.get()
         return {"status": "ok"}
 
-    @routes.get("/info", response_model=models.Info)
+    @routes.get("/info", response_model=Info)
     def info() -> Any:
         """As `docsim index info --json`."""
-        return describe_index(current.get())
+        return current.get().info()
 
     @routes.get("/documents", response_model=models.Hits)
     def documents(q: Annotated[str, Query(max_length=models.MAX_QUERY)], limit: models.Count = 20) -> Any:
         """The record with this id, then those with all these words in their title, then related ones."""
-        snapshot = current.get()
-        return {"documents": answers.hits(snapshot, search(snapshot, q, limit))}
+        return {"documents": list(map(answers.hit, current.get().search(q, limit)))}
 
     @routes.get("/document", response_model=models.Document)
     def document(id: models.Id) -> Any:
         """A record as it is stored."""
-        return stored_record(current.get(), id)
+        return current.get().record(id)
 
     @routes.post("/check", response_model=models.Report)
     def check(asked: models.CheckRequest) -> Any:
         """One report of `docsim check --json`."""
-        snapshot, settings = current.get(), settings_from(CheckSettings, vars(asked))
-        warnings: list[str] = []
-        excluded = find_all(snapshot, asked.exclude)
-        return {
-            **check_document(snapshot, answers.as_query(asked), excluded, settings, warnings.append),
-            "warnings": warnings,
-        }
+        settings, run = CheckSettings.among(vars(asked)), Run(1)
+        [report] = current.get().check([answers.as_query(asked)], asked.exclude, settings, run)
+        return {**report, "warnings": run.warnings}
 
-    @routes.post("/compare", response_model=models.Comparison)
+    @routes.post("/compare", response_model=Comparison)
     def compare(asked: models.CompareRequest) -> Any:
         """As `docsim compare --json`."""
         return compare_texts(asked.a, asked.b, analyser)

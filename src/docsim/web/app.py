@@ -16,18 +16,11 @@ from fastapi.exceptions import RequestValidationError
 from fastapi.middleware.cors import CORSMiddleware
 from starlette.exceptions import HTTPException
 
-from docsim.errors import DocsimError, UsageError
-from docsim.index.check import check_document
+from docsim.errors import DocsimError, UnknownIdError, UsageError
 from docsim.index.current import Current
-from docsim.index.search import search
-from docsim.index.snapshot import Snapshot
-from docsim.index.writer import UnknownIdError
-from docsim.reading.queries import TEXT_ID, Query
-from docsim.settings import CheckSettings, RelatedSettings
 from docsim.version import __version__
-from docsim.web import answers
 from docsim.web.api import api_routes
-from docsim.web.groups import Groups
+from docsim.web.groups import DuplicateGroups
 from docsim.web.guards import Guards, problem
 from docsim.web.page import page_routes
 
@@ -45,12 +38,12 @@ class Site:
 
 
 def create_app(site: Site) -> FastAPI:
-    current, groups = Current(Path(site.folder)), Groups(Path(site.scratch))
+    current, groups = Current(Path(site.folder)), DuplicateGroups(Path(site.scratch))
 
     @asynccontextmanager
     async def lifespan(_: FastAPI) -> AsyncIterator[None]:
         anyio.to_thread.current_default_thread_limiter().total_tokens = _THREADS
-        warm_up(current.get())
+        current.get().warm_up()
         gc.freeze()  # Or each full collection would walk Numba's objects, while requests wait.
         yield
         groups.close()
@@ -72,16 +65,6 @@ def create_app(site: Site) -> FastAPI:
 
 def app_for_worker() -> FastAPI:
     return create_app(Site(**json.loads(os.environ[SITE_VARIABLE])))
-
-
-def warm_up(snapshot: Snapshot) -> None:
-    """Load or compile the kernels now, so that no request waits for them."""
-    words = " ".join(snapshot.lexicon.words[:1].to_pylist())
-    for hit in answers.hits(snapshot, search(snapshot, words, 1)):
-        query = Query(TEXT_ID, (hit["title"] or "", hit["snippet"], "", ""))
-        for asked in (hit["id"], query):
-            answers.links(snapshot, asked, RelatedSettings(explain=True))
-        check_document(snapshot, query, snapshot.removed[:0].copy(), CheckSettings(), lambda _: None)
 
 
 def _answer_error(request: Request, error: Any) -> Response:

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from docsim.index.snapshot import Snapshot
+from docsim.index.searcher import Searcher
 from docsim.settings import RelatedSettings
 from docsim.web import answers
 
@@ -10,14 +10,14 @@ from docsim.web import answers
 _CELLS = [-1j, 1 - 1j, 1, 1 + 1j, 1j, -1 + 1j, -1, -1 - 1j]
 
 
-def neighbourhood(snapshot: Snapshot, links: list[answers.Row]) -> dict[str, Any]:
+def neighbourhood(searcher: Searcher, links: list[answers.Row]) -> dict[str, Any]:
     """The best links as `nodes`, with SVG paths to them, and between those that are among each other's best."""
     nodes, settings = links[: len(_CELLS)], RelatedSettings(top_links=len(_CELLS))
     places = {link["other_id"]: place for place, link in enumerate(nodes)}
     joined = {
         tuple(sorted((place, places[link["other_id"]])))
         for id, place in places.items()
-        for link in answers.links(snapshot, id, settings)
+        for link in answers.links(searcher, id, settings)
         if link["other_id"] in places
     }
     return {

@@ -14,23 +14,23 @@ import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
 from docsim.errors import DocsimError
-from docsim.index.snapshot import Snapshot
-from docsim.runtime.arrays import TEXT, as_mask
+from docsim.index.searcher import Searcher
+from docsim.runtime.arrays import as_mask
 
 GROUPS_PER_PAGE = 25
 _SHOWN_MEMBERS = 10
 
 
-class Groups:
+class DuplicateGroups:
     """`docsim duplicates` runs as a process of its own, so the server stays small. Workers share the result."""
 
     def __init__(self, scratch: Path) -> None:
         self._scratch = scratch
         self._process: subprocess.Popen[str] | None = None
 
-    def page(self, snapshot: Snapshot, number: int) -> dict[str, Any] | None:
+    def page(self, searcher: Searcher, number: int) -> dict[str, Any] | None:
         """The groups on this page, the largest first; or None while they are being found."""
-        path = self._scratch / f"{snapshot.state.path.stem}.parquet"
+        path = self._scratch / f"{searcher.commit}.parquet"
         with suppress(FileNotFoundError):
             problem = path.with_suffix(".error").read_text()
             path.with_suffix(".error").unlink()  # So that the next visit tries again.
@@ -38,7 +38,7 @@ class Groups:
         try:
             members = pq.read_table(path, use_threads=False)
         except FileNotFoundError:
-            threading.Thread(target=self._find, args=(snapshot.folder, path), daemon=True).start()
+            threading.Thread(target=self._find, args=(searcher.folder, path), daemon=True).start()
             return None
         starts = np.flatnonzero(as_mask(pc.equal(members["id"], members["group"]).combine_chunks()))
         sizes = np.diff(starts, append=len(members))
@@ -46,7 +46,7 @@ class Groups:
         groups = [
             {
                 "size": int(sizes[group]),
-                "members": _titled(snapshot, members[starts[group] :][: min(sizes[group], _SHOWN_MEMBERS)]),
+                "members": _titled(searcher, members[starts[group] :][: min(sizes[group], _SHOWN_MEMBERS)]),
             }
             for group in chosen
         ]
@@ -76,11 +76,6 @@ class Groups:
                 path.with_suffix(".error").write_text("The server's log has the cause.")
 
 
-def _titled(snapshot: Snapshot, members: pa.Table) -> list[dict[str, Any]]:
-    documents = snapshot.find(members["id"].combine_chunks().cast(TEXT))
-    present = np.sort(documents[documents >= 0])
-    titles = dict(zip(present.tolist(), snapshot.titles(present).to_pylist(), strict=True))
-    return [
-        row | {"title": titles.get(document)}
-        for row, document in zip(members.to_pylist(), documents.tolist(), strict=True)
-    ]
+def _titled(searcher: Searcher, members: pa.Table) -> list[dict[str, Any]]:
+    titles = searcher.titles(members["id"].to_pylist())
+    return [row | {"title": title} for row, title in zip(members.to_pylist(), titles, strict=True)]

@@ -1,9 +1,10 @@
 """What the API takes and gives, and its limits."""
 
-from typing import Annotated, Any
+from typing import Annotated
 
 from pydantic import BaseModel, ConfigDict, Field
 
+from docsim.index import check
 from docsim.settings import CheckSettings, RelatedSettings
 
 MAX_BODY_BYTES = 32 << 20
@@ -21,9 +22,9 @@ class _Request(BaseModel):
 
 
 class LinkOptions(_Request):
-    top_links: Count = RelatedSettings.top_links
-    min_score: Annotated[float, Field(ge=0, le=1)] = RelatedSettings.min_score
-    refine: bool = RelatedSettings.refine
+    top_links: Count = RelatedSettings().top_links
+    min_score: Annotated[float, Field(ge=0, le=1)] = RelatedSettings().min_score
+    refine: bool = RelatedSettings().refine
     explain: bool = True
 
 
@@ -49,8 +50,8 @@ class CheckRequest(NewDocument):
     """Give at least one of `title`, `abstract`, `keywords` and `text`."""
 
     exclude: Annotated[list[Id], Field(max_length=1000)] = []
-    skip_references: bool = CheckSettings.skip_references
-    top_sources: Count = CheckSettings.top_sources
+    skip_references: bool = CheckSettings().skip_references
+    top_sources: Count = CheckSettings().top_sources
 
 
 class CompareRequest(_Request):
@@ -60,20 +61,6 @@ class CompareRequest(_Request):
 
 class Health(BaseModel):
     status: str
-
-
-class Info(BaseModel):
-    format_version: int
-    generation: int = Field(description="The number of the commit that answers.")
-    documents: int
-    terms: int
-    phrases: int
-    segments: int
-    removed: int
-    drift: float
-    bytes: int
-    compact: str | None = Field(description="Why it is time to compact, or null.")
-    settings: dict[str, Any]
 
 
 class Document(BaseModel):
@@ -121,44 +108,8 @@ class Links(BaseModel):
     links: list[Link]
 
 
-class Passage(BaseModel):
-    """Offsets count Unicode code points, not the UTF-16 units of a JavaScript string."""
-
-    start: int
-    end: int
-    other_start: int
-    other_end: int
-
-
-class QuotedPassage(Passage):
-    text: str
-    other_text: str
-
-
-class Source(BaseModel):
-    id: str
-    title: str | None
-    covered: float
-    other_covered: float
-    passages: list[QuotedPassage]
-
-
-class Report(BaseModel):
-    id: str
-    novelty: float
-    collection_similarity: float
-    percentile: float
-    sources: list[Source]
-    sources_left_out: int
-    skipped: list[int] | None = Field(description="The start and end of the bibliography that was left out.")
+class Report(check.Report):
     warnings: list[str]
-
-
-class Comparison(BaseModel):
-    score: float
-    covered: float
-    other_covered: float
-    passages: list[Passage]
 
 
 class Problem(BaseModel):

@@ -5,26 +5,22 @@ import binascii
 from typing import Annotated, Any
 from urllib.parse import parse_qsl
 
-import numpy as np
 from fastapi import APIRouter, Depends, Query, Request, Response
 from fastapi.responses import HTMLResponse
 
-from docsim.errors import InputError, UsageError
+from docsim import records
+from docsim.errors import DamagedIndexError, InputError, UsageError
 from docsim.html.rendering import render, static_file
 from docsim.html.views import check_view, comparison_view
-from docsim.index.check import check_document
 from docsim.index.current import Current
-from docsim.index.search import search
-from docsim.index.searcher import stored_record
-from docsim.index.snapshot import Snapshot
-from docsim.index.store.manifest import DamagedIndexError
-from docsim.index.writer import find_all
+from docsim.index.searcher import Searcher
 from docsim.overlap.passages import compare_texts
 from docsim.reading import queries
+from docsim.runtime.run import Run
 from docsim.settings import CheckSettings, RelatedSettings
 from docsim.web import answers, models
 from docsim.web.graph import neighbourhood
-from docsim.web.groups import Groups
+from docsim.web.groups import DuplicateGroups
 
 _HITS = 30
 _SAMPLES = 6
@@ -46,22 +42,20 @@ async def read_form(request: Request) -> dict[str, str]:
 Form = Annotated[dict[str, str], Depends(read_form)]
 
 
-def page_routes(current: Current, groups: Groups) -> APIRouter:
+def page_routes(current: Current, groups: DuplicateGroups) -> APIRouter:
     routes = APIRouter(include_in_schema=False)
 
     @routes.get("/")
     def find(q: Annotated[str, Query(max_length=models.MAX_QUERY)] = "") -> Response:
-        snapshot = current.get()
-        spread = np.unique(np.linspace(0, snapshot.firsts[-1], _SAMPLES, endpoint=False).astype(np.int64))
-        samples = spread[snapshot.is_live(spread) & (spread < snapshot.firsts[-1])].tolist()
-        hits = answers.hits(snapshot, search(snapshot, q, _HITS) if q.strip() else samples)
-        return page("search", q=q.strip(), hits=hits, most=_HITS, documents=snapshot.manifest["documents"])
+        searcher = current.get()
+        hits = list(map(answers.hit, searcher.search(q, _HITS) if q.strip() else searcher.sample(_SAMPLES)))
+        return page("search", q=q.strip(), hits=hits, most=_HITS, documents=searcher.size)
 
     @routes.get("/document")
     def document(id: models.Id) -> Response:
-        snapshot = current.get()
-        links = answers.links(snapshot, id, RelatedSettings(explain=True))
-        return page("document", record=stored_record(snapshot, id), links=links, **neighbourhood(snapshot, links))
+        searcher = current.get()
+        links = answers.links(searcher, id, RelatedSettings(explain=True))
+        return page("document", record=searcher.record(id), links=links, **neighbourhood(searcher, links))
 
     @routes.get("/check")
     def check_form() -> Response:
@@ -69,27 +63,25 @@ def page_routes(current: Current, groups: Groups) -> APIRouter:
 
     @routes.post("/check")
     def check(form: Form) -> Response:
-        snapshot, warnings = current.get(), list[str]()
+        searcher, settings, run = current.get(), CheckSettings(skip_references="skip_references" in form), Run(1)
         try:
-            query, excluded = (
-                _manuscript(form),
-                find_all(snapshot, filter(None, map(str.strip, form.get("exclude", "").splitlines()))),
-            )
+            query, exclude = _manuscript(form), filter(None, map(str.strip, form.get("exclude", "").splitlines()))
+            [report] = searcher.check([query], exclude, settings, run)
         except DamagedIndexError:
             raise
         except (InputError, UsageError) as error:
             return page("check", 400, form=form, report=None, problem=str(error), warnings=[])
-        settings = CheckSettings(skip_references="skip_references" in form)
-        report = check_view(check_document(snapshot, query, excluded, settings, warnings.append), query.text, snapshot)
-        return page("check", form=form, report=report, problem=None, warnings=warnings)
+        return page(
+            "check", form=form, report=check_view(report, query.text, searcher), problem=None, warnings=run.warnings
+        )
 
     @routes.get("/compare")
     def compare_records(id: models.Id | None = None, other_id: models.Id | None = None) -> Response:
         if id is None or other_id is None:
             return page("compare", form={}, comparison=None, problem=None, ids=None)
-        snapshot = current.get()
-        one, other = (queries.as_queries(snapshot.records(find_all(snapshot, [own])))[0].text for own in (id, other_id))
-        comparison = _compared(snapshot, (id, other_id), (one[: models.MAX_TEXT], other[: models.MAX_TEXT]))
+        searcher = current.get()
+        one, other = map(searcher.texts([id, other_id]).__getitem__, (id, other_id))
+        comparison = _compared(searcher, (id, other_id), (one[: models.MAX_TEXT], other[: models.MAX_TEXT]))
         problem = f"Only the first {models.MAX_TEXT:,} characters are compared." * (
             max(len(one), len(other)) > models.MAX_TEXT
         )
@@ -120,13 +112,13 @@ def page_routes(current: Current, groups: Groups) -> APIRouter:
     return routes
 
 
-def _compared(snapshot: Snapshot, names: tuple[str, str], texts: tuple[str, str]) -> dict[str, Any]:
-    return comparison_view(compare_texts(*texts, snapshot.analyser), names, texts)
+def _compared(searcher: Searcher, names: tuple[str, str], texts: tuple[str, str]) -> dict[str, Any]:
+    return comparison_view(compare_texts(*texts, searcher.analyser), names, texts)
 
 
-def _manuscript(form: dict[str, str]) -> queries.Query:
+def _manuscript(form: dict[str, str]) -> records.Query:
     if "file_name" not in form:
-        return queries.Query("Your text", ("", "", "", _text(form.get("text", ""), "Paste a text, or choose a file.")))
+        return records.Query.of(_text(form.get("text", ""), "Paste a text, or choose a file."), "Your text")
     try:
         content = base64.urlsafe_b64decode(form.get("file", ""))
     except (binascii.Error, ValueError):

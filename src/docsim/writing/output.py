@@ -1,57 +1,34 @@
 """Result tables to files, in the format that the extension names."""
 
-from collections.abc import Callable, Collection, Iterable, Iterator
+from collections.abc import Callable, Collection, Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
-from typing import IO, Any
-
-import pyarrow as pa
+from typing import IO
 
 from docsim.errors import UsageError
-from docsim.reading.formats.avro_encoder import write_avro
-from docsim.reading.formats.text_rows import write_delimited, write_jsonl
+from docsim.reading.format import Format
+from docsim.reading.formats import FORMATS
 from docsim.reading.remote import locate
+from docsim.records import Result
 from docsim.settings import PathLike
 from docsim.writing.atomic import atomic_file
 
 
-@dataclass
-class Result:
-    """A table that is computed as it is consumed, so it can be written only once."""
-
-    schema: pa.Schema
-    batches: Iterable[pa.RecordBatch]
-
-    @staticmethod
-    def of(table: pa.Table) -> "Result":
-        return Result(table.schema, table.to_batches(1 << 16))
-
-    def table(self) -> pa.Table:
-        return pa.Table.from_batches(self.batches, self.schema)
+def writable_formats(*, of_records: bool = False) -> dict[str, Format]:
+    """By extension. Records can go to more formats than other tables can."""
+    formats = (format for format in FORMATS if format.write or (of_records and format.write_records))
+    return dict(sorted((format.extensions.split()[0], format) for format in formats))
 
 
-def _write_parquet(file: IO[bytes], schema: pa.Schema, batches: Iterable[pa.RecordBatch]) -> None:
-    import pyarrow.parquet as pq
-
-    # A dictionary and statistics pay only where values repeat, or come in order.
-    repeating = [name for name in schema.names if name in ("id", "rank", "verdict")]
-    options: dict[str, Any] = {"use_dictionary": repeating, "write_statistics": repeating, "compression": "snappy"}
-    with pq.ParquetWriter(file, schema, **options) as writer:
-        for batch in batches:
-            if batch.num_rows:
-                writer.write_batch(batch)
+def output_format(path: PathLike, *, of_records: bool = False) -> Format:
+    formats = writable_formats(of_records=of_records)
+    return formats[check_suffix(path, formats)]
 
 
-Writer = Callable[[IO[bytes], pa.Schema, Iterable[pa.RecordBatch]], None]
-WRITERS: dict[str, Writer] = {
-    ".csv": partial(write_delimited, separator=","),
-    ".tsv": partial(write_delimited, separator="\t"),
-    ".jsonl": write_jsonl,
-    ".parquet": _write_parquet,
-    ".avro": write_avro,
-}
+def write_table(file: IO[bytes], format: Format, result: Result) -> None:
+    assert format.write
+    format.write(file, result.schema, result.batches)
 
 
 def check_suffix(path: PathLike, known: Collection[str]) -> str:
@@ -65,6 +42,6 @@ def check_suffix(path: PathLike, known: Collection[str]) -> str:
 @contextmanager
 def table_output(path: PathLike) -> Iterator[Callable[[Result], None]]:
     """Yield a function that writes a result to `path`, whole or not at all. A bad path fails before any work."""
-    writer = WRITERS[check_suffix(path, WRITERS)]
+    format = output_format(path)
     with atomic_file(path) as file:
-        yield lambda result: writer(file, result.schema, result.batches)
+        yield partial(write_table, file, format)

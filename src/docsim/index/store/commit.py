@@ -9,19 +9,10 @@ from pathlib import Path
 
 import filelock
 
-from docsim.errors import DocsimError, InputError, OutputError, UsageError
+from docsim.errors import DocsimError, InputError, NewerFormatError, OutputError, UsageError
 from docsim.index.store.data_file import FileWriter
-from docsim.index.store.manifest import (
-    DATA_NAME,
-    LOCK,
-    MANIFEST,
-    Manifest,
-    NewerFormatError,
-    encode_manifest,
-    files_of,
-    is_index,
-    read_manifest,
-)
+from docsim.index.store.manifest import LOCK, Manifest, encode_manifest, files_of, read_manifest
+from docsim.reading.index_marks import DATA_NAME, MANIFEST, is_index
 
 
 class Commit:

@@ -7,17 +7,17 @@ import os
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import IO, Any, TypedDict
+from typing import IO, Any
 
 import numpy as np
 import pyarrow as pa
 from isal import isal_zlib
 
-from docsim.index.store.manifest import damaged
+from docsim.index.store.manifest import FileEntry, damaged
 from docsim.runtime.arrays import bounds_of, from_buffers, text_buffers
-from docsim.runtime.hashing import mix
+from docsim.runtime.hashing import GOLDEN, mix
 from docsim.runtime.jit import Array, helper, kernel, unsigned
-from docsim.runtime.ragged import gather
+from docsim.runtime.ragged import Ragged
 from docsim.runtime.system import release_pages
 from docsim.runtime.workers import ranges
 
@@ -25,16 +25,6 @@ _PAGE = 4096
 _PAGE_WORDS = _PAGE // 8
 _ALIGNMENT = 64
 _CHUNK = 2048 * _PAGE
-
-
-class FileEntry(TypedDict):
-    """What the manifest holds of a data file."""
-
-    name: str
-    size: int
-    checksum: str  # Of the table of page checksums.
-    data_size: int  # Where that table begins.
-    arrays: dict[str, tuple[str, int, int]]  # Type, offset in bytes, and length in items.
 
 
 class FileWriter:
@@ -57,22 +47,26 @@ class FileWriter:
             append(values)
 
     @contextmanager
-    def ragged(self, name: str, dtype: Any) -> Iterator[Callable[[Array, Array], None]]:
-        """Yield a function that appends lists, given as their items and their sizes."""
+    def ragged(self, name: str, dtype: Any) -> Iterator[Callable[[Ragged], None]]:
+        """Yield a function that appends lists."""
         sizes = [np.empty(0, np.int64)]
         with self.array(name, dtype) as append_items:
 
-            def append(items: Array, more_sizes: Array) -> None:
-                append_items(items)
-                sizes.append(more_sizes)
+            def append(lists: Ragged) -> None:
+                append_items(lists.values)
+                sizes.append(lists.sizes)
 
             yield append
         self.add(f"{name}.bounds", bounds_of(np.concatenate(sizes)))
 
+    def add_lists(self, name: str, lists: Ragged, dtype: Any) -> None:
+        self.add(name, lists.values, dtype)
+        self.add(f"{name}.bounds", lists.bounds)
+
     def add_strings(self, name: str, parts: Iterable[pa.Array]) -> None:
         with self.ragged(name, np.uint8) as append:
             for text, bounds in map(text_buffers, parts):
-                append(text[bounds[0] : bounds[-1]], np.diff(bounds))
+                append(Ragged(text[bounds[0] : bounds[-1]], bounds - bounds[0]))
 
     def finish(self) -> FileEntry:
         """Add the checksums, and force the file to disk."""
@@ -129,10 +123,10 @@ class DataFile:
         bounds = self.checked(f"{name}.bounds", rows, rows + 2)
         return bounds[rows], bounds[rows + 1]
 
-    def lists(self, name: str, rows: Array) -> tuple[Array, Array]:
-        """A copy of these lists of a ragged array: their items, and their bounds among those."""
+    def lists(self, name: str, rows: Array) -> Ragged:
+        """A copy of these lists of a ragged array."""
         starts, stops = self.spans(name, rows)
-        return gather(self.checked(name, starts, stops), starts, stops)
+        return Ragged.gather(self.checked(name, starts, stops), starts, stops)
 
     def strings(self, name: str, rows: Array | None = None) -> pa.Array:
         """These strings, or all."""
@@ -191,7 +185,7 @@ def _page_sum(words: Array, start: int, first_word: int) -> np.uint64:
     """`mix` is one to one, so a change to any one word changes the sum. Its place in the file goes in too."""
     total = unsigned(0)
     for at in range(unsigned(start), unsigned(min(start + _PAGE_WORDS, len(words)))):
-        total += mix(words[at] + (unsigned(first_word) + at) * unsigned(0x9E3779B97F4A7C15))
+        total += mix(words[at] + (unsigned(first_word) + at) * GOLDEN)
     return total
 
 

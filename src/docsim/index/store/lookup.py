@@ -6,6 +6,7 @@ import numpy as np
 
 from docsim.index.store.data_file import DataFile, FileWriter
 from docsim.runtime.jit import Array
+from docsim.runtime.ragged import Ragged
 
 _HIGH_HALF = np.uint64(0xFFFFFFFF00000000)
 _KEYS_PER_BUCKET = 16
@@ -35,27 +36,27 @@ def tagged(hashes: Array, numbers: Array) -> Array:
     return hashes & _HIGH_HALF | numbers.astype(np.uint64)
 
 
-def add_numbered(writer: FileWriter, name: str, hashes: Array, numbers: Array | None = None) -> None:
-    """Store a table for `find_numbers`. By default a hash leads to its position."""
-    add_keys(writer, name, np.sort(tagged(hashes, np.arange(len(hashes)) if numbers is None else numbers)))
+def add_numbered(writer: FileWriter, name: str, hashes: Array) -> None:
+    """Store a table for `find_numbers`. A hash leads to its position."""
+    add_keys(writer, name, np.sort(tagged(hashes, np.arange(len(hashes)))))
 
 
 def find_keys(file: DataFile, name: str, wanted: Array) -> tuple[Array, Array]:
     """The positions in `wanted` of the keys that the table has, and their positions in the table."""
-    buckets, owners, keys, bounds = _read_buckets(file, name, wanted)
-    found = np.flatnonzero(keys == wanted[owners])
-    return owners[found], (file.spans(name, buckets)[0] - bounds[:-1])[owners[found]] + found
+    buckets, lists = _read_buckets(file, name, wanted)
+    found = np.flatnonzero(lists.values == wanted[owners := lists.owners])
+    return owners[found], (file.spans(name, buckets)[0] - lists.bounds[:-1])[owners[found]] + found
 
 
 def find_numbers(file: DataFile, name: str, hashes: Array) -> tuple[Array, Array]:
     """Pairs of a position in `hashes` and a number stored for it, ascending. Half a hash can match by chance."""
-    _, owners, keys, _ = _read_buckets(file, name, hashes)
+    lists = _read_buckets(file, name, hashes)[1]
+    keys, owners = lists.values, lists.owners
     found = (keys ^ hashes[owners]) & _HIGH_HALF == 0
     return owners[found], (keys[found] & ~_HIGH_HALF).astype(np.int64)
 
 
-def _read_buckets(file: DataFile, name: str, wanted: Array) -> tuple[Array, Array, Array, Array]:
+def _read_buckets(file: DataFile, name: str, wanted: Array) -> tuple[Array, Ragged]:
     bits = (file.length(f"{name}.bounds") - 1).bit_length() - 1
     buckets = wanted >> np.uint64(32) >> np.uint64(32 - bits)
-    keys, bounds = file.lists(name, buckets)
-    return buckets, np.arange(len(wanted)).repeat(bounds[1:] - bounds[:-1]), keys, bounds
+    return buckets, file.lists(name, buckets)

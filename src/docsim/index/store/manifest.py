@@ -1,26 +1,30 @@
 """The manifest: the one file that says what an index consists of."""
 
 import json
-import os
 import re
 import zlib
 from collections.abc import Callable
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, TypedDict, TypeVar
+from typing import Any, TypedDict, TypeVar
 
-from docsim.errors import InputError
-
-if TYPE_CHECKING:
-    from docsim.index.store.data_file import FileEntry
+from docsim.errors import DamagedIndexError, InputError, NewerFormatError
+from docsim.reading.index_marks import DATA_NAME, INDEX_FORMAT, MANIFEST, is_index
 
 FORMAT_VERSION = 1
-MANIFEST = "manifest.json"
 LOCK = "write.lock"
-DATA_NAME = re.compile(r"[a-z]+-[0-9a-f]{16}\.docsim")
-_FORMAT = "docsim-index"
 _SEAL = re.compile(rb',\n "checksum": "([0-9a-f]{8})"\n\}\n\Z')
 
 Opened = TypeVar("Opened")
+
+
+class FileEntry(TypedDict):
+    """What the manifest holds of a data file."""
+
+    name: str
+    size: int
+    checksum: str  # Of the table of page checksums.
+    data_size: int  # Where that table begins.
+    arrays: dict[str, tuple[str, int, int]]  # Type, offset in bytes, and length in items.
 
 
 class Manifest(TypedDict):
@@ -36,12 +40,12 @@ class Manifest(TypedDict):
     changes: int
     phrase_documents: int
     phrase_occurrences: int
-    state: "FileEntry"
-    phrases: "FileEntry"
-    segments: "list[FileEntry]"
+    state: FileEntry
+    phrases: FileEntry
+    segments: list[FileEntry]
 
 
-def files_of(manifest: Manifest) -> "list[FileEntry]":
+def files_of(manifest: Manifest) -> list[FileEntry]:
     return [manifest["state"], manifest["phrases"], *manifest["segments"]]
 
 
@@ -49,23 +53,9 @@ def damaged(path: Path, cause: str) -> InputError:
     return DamagedIndexError(f"{path}: the index is damaged ({cause}). Restore it from a copy, or build it again.")
 
 
-def is_index(folder: Path) -> bool:
-    """Whether a folder holds our manifest, or else our data files, which make it a damaged index."""
-    try:
-        with (folder / MANIFEST).open("rb") as manifest:
-            if _FORMAT.encode() in manifest.read(256):
-                return True
-    except OSError:
-        pass
-    try:
-        return any(map(DATA_NAME.fullmatch, os.listdir(folder)))
-    except OSError:
-        return False
-
-
 def encode_manifest(manifest: Manifest) -> bytes:
     """JSON whose last entry is the CRC-32 of all the bytes before it."""
-    whole = {"format": _FORMAT, "format_version": FORMAT_VERSION, **manifest}
+    whole = {"format": INDEX_FORMAT, "format_version": FORMAT_VERSION, **manifest}
     body = ("{\n" + ",\n".join(f' "{name}": {json.dumps(value)}' for name, value in whole.items())).encode()
     return body + b',\n "checksum": "%08x"\n}\n' % zlib.crc32(body)
 
@@ -98,14 +88,6 @@ def read_manifest(folder: Path) -> Manifest:
     ):
         raise damaged(path, "it does not name the index's files")
     return manifest
-
-
-class DamagedIndexError(InputError):
-    """A file of the index is missing, cut off or altered."""
-
-
-class NewerFormatError(InputError):
-    """The index was written by a later release."""
 
 
 def open_current(folder: Path, open_files: Callable[[Manifest], Opened]) -> Opened:

@@ -5,8 +5,9 @@ from collections.abc import Sequence
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from docsim.reading.rows import Source
-from docsim.runtime.arrays import TEXT, joined
+from docsim.reading.source import Source
+from docsim.records import TEXT
+from docsim.runtime.arrays import joined
 
 
 def complete_ids(ids: pa.Array, keys: pa.Array | None, ordinals: Sequence[int], source: Source) -> pa.Array:

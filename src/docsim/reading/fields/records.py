@@ -1,5 +1,6 @@
 """Rows under an input's own names become records under ours."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -8,20 +9,19 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-from docsim.reading.columns import EXTRA_FIELDS, METADATA_FIELDS, TEXT_FIELDS, find_columns
+from docsim.reading.columns import find_columns
 from docsim.reading.dialects import find_dialect
 from docsim.reading.encoding import NOT_UTF8
 from docsim.reading.fields import metadata
 from docsim.reading.fields.ids import complete_ids
 from docsim.reading.fields.missing import without_placeholders
-from docsim.reading.fields.values import TEXT_LIST, OnFault, empty_as_null, list_column, split_keywords, text_column
+from docsim.reading.fields.values import OnFault, empty_as_null, list_column, split_keywords, text_column
 from docsim.reading.limits import MAX_RECORD_BYTES, TOO_LARGE
-from docsim.reading.rows import Rows, Source, dict_rows
-from docsim.runtime.arrays import TEXT, as_mask, bounds_of, text_buffers
+from docsim.reading.rows import Rows, Verbatim, dict_rows
+from docsim.reading.source import Source
+from docsim.records import SCHEMA, TEXT, TEXT_FIELDS, as_text
+from docsim.runtime.arrays import as_mask, bounds_of, text_buffers
 from docsim.settings import InputSettings
-
-_TYPES = {"keywords": TEXT_LIST, "authors": TEXT_LIST, "year": pa.int32()}
-SCHEMA = pa.schema((name, _TYPES.get(name, TEXT)) for name in ("id", *TEXT_FIELDS, *METADATA_FIELDS, *EXTRA_FIELDS))
 
 
 @dataclass
@@ -43,10 +43,6 @@ class Records:
     def where(self, keep: NDArray[np.bool_]) -> "Records":
         arrays = {name: getattr(self, name)[keep] for name in ("places", "positional", "given", "original_rows")}
         return replace(self, table=self.table.filter(keep), **arrays)
-
-
-def as_text(column: pa.Array) -> pa.Array:
-    return pc.binary_join(column, pa.scalar("; ", TEXT)) if column.type == TEXT_LIST else column.cast(TEXT)
 
 
 def to_records(rows: Rows, source: Source) -> Records:
@@ -91,7 +87,7 @@ class _Fields:
         if field == "pages" and "first_page" in self.found:
             columns.append(metadata.page_ranges(self.field("first_page"), self.field("last_page")))
         if not columns:
-            return pa.nulls(len(self._rows.places), _TYPES.get(field, TEXT))
+            return pa.nulls(len(self._rows.places), SCHEMA.field(field).type if field in SCHEMA.names else TEXT)
         if field == "keywords":
             return _gather(columns)
         return pc.coalesce(*columns) if len(columns) > 1 else columns[0]
@@ -112,7 +108,7 @@ class _Fields:
         if field in ("volume", "issue", "first_page", "last_page"):  # As pandas saves a column of numbers with gaps.
             values = pc.replace_substring_regex(values, r"^(\d+)\.0$", r"\1")
         values, placeholders = without_placeholders(values)
-        self._source.run.counts["placeholders"] += placeholders * (field in TEXT_FIELDS)
+        self._source.report.counts["placeholders"] += placeholders * (field in TEXT_FIELDS)
         return values
 
     def _on_fault(self, field: str, name: str) -> OnFault:
@@ -126,7 +122,7 @@ class _Fields:
     def _adapted(self, rows: Rows) -> Rows:
         """The rows of a dialect, under our names."""
         dialect = find_dialect(rows.names)
-        if dialect is None or (dialect.name in ("csl", "crossref") and self._source.format in ("csv", "tsv", "xlsx")):
+        if dialect is None or (dialect.name in ("csl", "crossref") and self._source.layout == "cells"):
             return rows
         self._source.dialect = dialect.name
         own = self._source.own_columns(rows.names, dialect)
@@ -148,3 +144,29 @@ def _gather(columns: list[pa.Array]) -> pa.Array:
     kept = kept[np.argsort(owners[kept], kind="stable")]
     sizes = np.bincount(owners[kept], minlength=len(columns[0]))
     return pa.LargeListArray.from_arrays(bounds_of(sizes), items.take(kept), mask=pa.array(sizes == 0))
+
+
+@dataclass(slots=True)
+class WholeRecord:
+    """One record, with all that its input had for it."""
+
+    fields: dict[str, Any]  # As docsim understood them.
+    original: Mapping[str, Any]  # As the reader gave them.
+    source: Source
+    ordinal: int  # Its number in its source.
+    schema: pa.Schema | None  # Of the original, where it had one.
+
+    @staticmethod
+    def of(records: Records) -> list["WholeRecord"]:
+        originals, table = records.originals.as_dicts(), records.originals.table
+        rows = zip(records.table.to_pylist(), records.original_rows.tolist(), strict=True)
+        schema = None if table is None else table.schema
+        return [
+            WholeRecord(fields, originals[row], records.source, records.originals.ordinals[row], schema)
+            for fields, row in rows
+        ]
+
+    def verbatim(self, format: str) -> Verbatim | None:
+        """Its own text, if it came in this format."""
+        own = self.original
+        return own if isinstance(own, Verbatim) and own.text and self.source.format == format else None

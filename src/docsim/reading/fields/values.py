@@ -11,9 +11,8 @@ import pyarrow.compute as pc
 
 from docsim.reading.dialects.nested import person
 from docsim.reading.encoding import NOT_UTF8
-from docsim.runtime.arrays import TEXT
+from docsim.records import TEXT, TEXT_LIST
 
-TEXT_LIST = pa.large_list(TEXT)
 OnFault = Callable[[int, str], None]
 
 # The keys under which an object holds its own text: a keyword with a score, or a title with a language.

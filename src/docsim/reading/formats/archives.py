@@ -3,17 +3,14 @@
 import io
 import tarfile
 import zipfile
-from collections.abc import Iterator
-from typing import IO
 
-from docsim.reading.packages import reporting_damage
-from docsim.reading.rows import Source
+from docsim.reading.format import ArchiveMembers, Format
+from docsim.reading.packages import ZIP_SIGNATURE, reporting_damage
+from docsim.reading.source import Source
 from docsim.reading.streams import Stream
 
-Members = Iterator[tuple[str, IO[bytes]]]
 
-
-def tar_members(stream: Stream, source: Source) -> Members:
+def _tar_members(stream: Stream, source: Source) -> ArchiveMembers:
     with reporting_damage(source), tarfile.open(fileobj=io.BufferedReader(stream), mode="r|") as archive:
         while member := archive.next():
             if member.isfile() and not member.issparse() and (file := archive.extractfile(member)):
@@ -25,9 +22,15 @@ def tar_members(stream: Stream, source: Source) -> Members:
             raise EOFError("the archive does not end as it should")  # tarfile takes a cut header for the end.
 
 
-def zip_members(stream: Stream, source: Source) -> Members:
+def _zip_members(stream: Stream, source: Source) -> ArchiveMembers:
     with reporting_damage(source), stream.as_file() as file, zipfile.ZipFile(file) as archive:
         for member in sorted(archive.infolist(), key=lambda member: member.filename):
             if not member.is_dir():
                 with archive.open(member) as content:
                     yield member.filename, content
+
+
+TAR = Format(
+    "tar", ".tar .tgz", unpack=_tar_members, recognise=lambda head: head.content[257:262] == b"ustar", is_binary=True
+)
+ZIP = Format("zip", ".zip", unpack=_zip_members, signature=ZIP_SIGNATURE, is_binary=True)

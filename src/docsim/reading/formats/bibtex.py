@@ -1,25 +1,20 @@
 """BibTeX and BibLaTeX."""
 
-import logging
 import re
 import unicodedata
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from functools import lru_cache
-from typing import Any
-
-from bibtexparser.entrypoint import parse_string
-from bibtexparser.middlewares.names import split_multiple_persons_names
-from bibtexparser.model import Entry, ParsingFailedBlock
-from pylatexenc.latex2text import LatexNodes2Text
+from typing import IO, Any
 
 from docsim.reading.encoding import whole_text
+from docsim.reading.fields.records import WholeRecord
+from docsim.reading.format import Format, batched, opens_with
+from docsim.reading.formats.reference_text import item_type, one_line
 from docsim.reading.limits import MAX_PACKAGE_BYTES
-from docsim.reading.rows import Rows, Source, Verbatim, batched_rows
+from docsim.reading.packages import silence
+from docsim.reading.rows import Verbatim
+from docsim.reading.source import Source
 from docsim.reading.streams import Stream
-
-# Both libraries log what is reported here with its place. Without a handler, Python would print that too.
-for _library in ("bibtexparser", "pylatexenc"):
-    logging.getLogger(_library).addHandler(logging.NullHandler())
 
 _FIELDS = {
     "title": ["title"],
@@ -32,6 +27,9 @@ _FIELDS = {
     "language": ["language", "langid"],
 }
 _BRACES = {r"\textbraceleft": "{", r"\textbraceright": "}"}  # Which pylatexenc does not know.
+_LATEX = {"\\": r"\textbackslash{}", "{": r"\textbraceleft{}", "}": r"\textbraceright{}", "~": r"\textasciitilde{}"}
+_ESCAPES = str.maketrans(_LATEX | {special: "\\" + special for special in "&%$#_"})
+_CITATION_KEY = re.compile(r"(@\w+\s*[{(]\s*)([^\s,]*)")
 _NEXT_FIELD = re.compile(r'[}"]\s*[\w-]+\s*=')
 _PIECE = re.compile(r'\\.|[{}"#]', re.DOTALL)
 # A command with its simple arguments. Exports mix LaTeX with bare `%`, `&` and `$`, so only commands are decoded.
@@ -42,12 +40,12 @@ _COMMAND = re.compile(
 _MATH = re.compile(r"(?<!\\)\$([^$\s](?:[^$]{0,200}[^$\s\\])?)\$")
 
 
-def read_bibtex(stream: Stream, source: Source) -> Iterator[Rows]:
-    source.unit = "line"
-    return batched_rows(_entries(whole_text(stream, source, MAX_PACKAGE_BYTES), source))
+def _entries(stream: Stream, source: Source) -> Iterator[tuple[int, Verbatim | None]]:
+    from bibtexparser.entrypoint import parse_string
+    from bibtexparser.model import Entry, ParsingFailedBlock
 
-
-def _entries(text: str, source: Source) -> Iterator[tuple[int, Verbatim | None]]:
+    silence("bibtexparser", "pylatexenc")
+    text, source.unit = whole_text(stream, source, MAX_PACKAGE_BYTES), "line"
     library = parse_string(text.replace("\r\n", "\n").replace("\r", "\n"), parse_stack=[])
     macros: dict[str, str] = {}
     for string in library.strings:
@@ -67,7 +65,9 @@ def _entries(text: str, source: Source) -> Iterator[tuple[int, Verbatim | None]]
             yield line, record
 
 
-def _adapt(entry: Entry, macros: dict[str, str]) -> dict[str, Any]:
+def _adapt(entry: Any, macros: dict[str, str]) -> dict[str, Any]:
+    from bibtexparser.middlewares.names import split_multiple_persons_names
+
     values = {field.key.lower(): _value(field.value, macros) for field in reversed(entry.fields)}
     record: dict[str, Any] = {
         field: next((_plain(values[name]) for name in names if values.get(name)), None)
@@ -118,6 +118,8 @@ def _plain(latex: str) -> str:
 @lru_cache(maxsize=4096)
 def _decode(command: str) -> str:
     """What one command stands for. One that only styles its argument stands for nothing."""
+    from pylatexenc.latex2text import LatexNodes2Text
+
     if command in ("{", "}"):
         return ""
     if command.rstrip() in _BRACES:
@@ -127,3 +129,57 @@ def _decode(command: str) -> str:
     except Exception:  # pylatexenc fails in several ways on a command without its arguments.
         return ""
     return "" if "%s" in text else text
+
+
+def _write(file: IO[bytes], records: Iterable[WholeRecord]) -> None:
+    """A citation key that is taken gets a number, since BibTeX would drop the later entry."""
+    taken: set[str] = set()
+    preamble = ""
+
+    def free_key(opening: re.Match[str]) -> str:
+        key, number = opening[2], 1
+        while key.lower() in taken:
+            number += 1
+            key = f"{opening[2]}-{number}"
+        taken.add(key.lower())
+        return opening[1] + key
+
+    for record in records:
+        own = record.verbatim(BIBTEX.name)
+        entry = _CITATION_KEY.sub(free_key, own.text if own else _entry(record.fields), count=1)
+        if own and own.preamble != preamble:
+            entry = (preamble := own.preamble) + entry
+        file.write(f"{entry}\n".encode(errors="surrogateescape"))
+
+
+def _entry(record: Mapping[str, Any]) -> str:
+    _, kind, container = item_type(record)
+    fields = {
+        "title": record["title"],
+        "year": record["year"],
+        container: record["journal"],
+        "volume": record["volume"],
+        "number": record["issue"],
+        "pages": record["pages"],
+        "language": record["language"],
+        "abstract": record["abstract"] or record["text"],
+        "note": record["abstract"] and record["text"],
+        "keywords": "".join(f"{keyword}; " for keyword in record["keywords"] or ()),
+    }
+    values = {name: _latex(value) for name, value in fields.items() if value}
+    names = [f"{{{name}}}" if " and " in name else name for name in map(_latex, record["authors"] or ())]
+    values |= {"author": " and ".join(names), "doi": re.sub(r"[{}\\]", "", record["doi"] or "")}
+    key = re.sub(r"[^A-Za-z0-9:./-]", "_", record["id"])
+    return (
+        f"@{kind}{{{key},\n" + "".join(f"  {name} = {{{value}}},\n" for name, value in values.items() if value) + "}\n"
+    )
+
+
+def _latex(value: object) -> str:
+    return one_line(value).translate(_ESCAPES)
+
+
+_OPENING = r"(?:(?:%.*\n|\s)*+[^@%\s].*\n){0,3}?(?:%.*\n|\s)*+@\w+\s*[{(]\s*[^\s,={}]*\s*[,=]"
+BIBTEX = Format(
+    "bibtex", ".bib .bibtex", batched(_entries), recognise=opens_with(_OPENING), if_named="@", write_records=_write
+)

@@ -4,13 +4,11 @@ from collections.abc import Iterator
 from typing import Any
 from xml.etree.ElementTree import Element, ParseError, TreeBuilder
 
-from defusedxml import DefusedXmlException
-from defusedxml.ElementTree import DefusedXMLParser
-
 from docsim.errors import InputError
 from docsim.reading.encoding import utf8_chunks
+from docsim.reading.format import Format, batched, opens_with
 from docsim.reading.limits import MAX_NESTING, MAX_RECORD_BYTES, TOO_LARGE
-from docsim.reading.rows import Rows, Source, batched_rows
+from docsim.reading.source import Source
 from docsim.reading.streams import DAMAGE, Stream
 
 _PATHS = {
@@ -57,11 +55,10 @@ class _Collector(TreeBuilder):
         return element
 
 
-def read_endnote(stream: Stream, source: Source) -> Iterator[Rows]:
-    return batched_rows(_entries(stream, source))
-
-
 def _entries(stream: Stream, source: Source) -> Iterator[tuple[int, dict[str, Any]]]:
+    from defusedxml import DefusedXmlException
+    from defusedxml.ElementTree import DefusedXMLParser
+
     collector = _Collector(source.name)
     parser = DefusedXMLParser(target=collector, encoding="utf-8")
     count = unfinished_bytes = 0
@@ -88,3 +85,8 @@ def _adapt(record: Element) -> dict[str, Any]:
     kinds = [element.get("name", "") for element in record.iterfind("ref-type")] + texts("work-type")
     lists = {"keywords": texts("keywords/keyword"), "authors": texts("contributors/authors/author")}
     return {**{field: "\n".join(texts(path)) for field, path in _PATHS.items()}, **lists, "type": "; ".join(kinds)}
+
+
+ENDNOTE = Format(
+    "endnote", ".xml", batched(_entries), recognise=opens_with(r"(?:<[?!][^>]*>\s*|\]>\s*)*<xml\b[^>]*>\s*<records")
+)

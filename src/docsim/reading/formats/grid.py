@@ -6,7 +6,7 @@ from itertools import islice
 from typing import NamedTuple
 
 from docsim.reading.columns import header_strength
-from docsim.reading.rows import Source
+from docsim.reading.source import Source
 
 HEADER_SEARCH_ROWS = 50
 _WIDE_TABLE = 10  # From this many columns on, a table is an export, with an exporter's habits.
@@ -47,8 +47,8 @@ def grid_entries(
         elif cells == header:  # That of an appended file.
             continue
         elif len(cells) == 1 and width >= _WIDE_TABLE and not is_last:
-            source.run.warn(f"{source.place(line)}: a row of one cell is taken for a heading, not a record.")
-            source.run.counts["not_records"] += 1
+            source.warn(f"{source.place(line)}: a row of one cell is taken for a heading, not a record.")
+            source.report.counts["not_records"] += 1
         elif len(cells) < (needed if may_be_short else width) or any(cells[len(names) :]):
             hint = "the row may be cut off" if len(cells) < width else "a cell that holds the separator needs quotes"
             source.bad(line, f"the header has {width} columns but this row has {len(cells)}; {hint}")
@@ -56,9 +56,7 @@ def grid_entries(
         else:
             if len(cells) < width and not has_short_rows:
                 has_short_rows = True
-                source.run.warn(
-                    f"{source.place(line)}: rows that lack their last cells are read as if those were empty."
-                )
+                source.warn(f"{source.place(line)}: rows that lack their last cells are read as if those were empty.")
             yield line, dict(zip(names, cells, strict=False))
 
 

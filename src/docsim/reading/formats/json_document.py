@@ -6,16 +6,21 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
+import orjson
+
 from docsim.reading.encoding import utf8_chunks
-from docsim.reading.formats.json_values import DECODER, mended
+from docsim.reading.format import Format, Head, batched
+from docsim.reading.formats.json_values import DECODER, is_json, mended
 from docsim.reading.limits import MAX_RECORD_BYTES, TOO_LARGE
-from docsim.reading.rows import Rows, Source, batched_rows
+from docsim.reading.source import Source
 from docsim.reading.streams import DAMAGE, Stream
 
 # The keys under which a page holds its records, and the keys that show an object to be a record itself.
-CONTAINERS = ("results", "items", "message", "records", "data", "documents", "docs", "response", "papers", "works")
+_CONTAINERS = ("results", "items", "message", "records", "data", "documents", "docs", "response", "papers", "works")
 _RECORD_KEYS = {"title", "abstract", "text", "maintitle", "doi"}
 _MAX_CONTAINERS = 4
+_PAGE = re.compile(rf'\{{\s*"(?:{"|".join(_CONTAINERS)}|meta|header|status|total|count)"\s*:')
+_CONTAINER = re.compile(rf'"(?:{"|".join(_CONTAINERS)})"\s*:\s*[\[{{]')
 _SPACE = re.compile(r"\s*")
 
 Entries = Iterator[tuple[int, dict[str, Any] | None]]
@@ -82,16 +87,12 @@ class _Cursor:
         return bool(chunk)
 
 
-def has_record_key(value: dict[str, Any]) -> bool:
+def _has_record_key(value: dict[str, Any]) -> bool:
     return not _RECORD_KEYS.isdisjoint(map(str.lower, value))
 
 
-def read_json_document(stream: Stream, source: Source) -> Iterator[Rows]:
-    source.format, source.unit = "json", "line"
-    return batched_rows(_entries(_Cursor(utf8_chunks(stream, source)), source))
-
-
-def _entries(cursor: _Cursor, source: Source) -> Entries:
+def _entries(stream: Stream, source: Source) -> Entries:
+    cursor, source.unit = _Cursor(utf8_chunks(stream, source)), "line"
     try:
         while first := cursor.peek():
             yield from _array(cursor, source) if first == "[" else _page_or_record(cursor, source, 0)
@@ -123,7 +124,7 @@ def _page_or_record(cursor: _Cursor, source: Source, depth: int) -> Entries:
         if not isinstance(key := cursor.value(), str):
             raise _BrokenError("not valid JSON (a key is not a string)")
         cursor.take(":")
-        holds_records = key in CONTAINERS and depth < _MAX_CONTAINERS and not has_record_key(record)
+        holds_records = key in _CONTAINERS and depth < _MAX_CONTAINERS and not _has_record_key(record)
         if holds_records and cursor.peek() in ("[", "{"):
             is_page = True
             yield from _array(cursor, source) if cursor.peek() == "[" else _page_or_record(cursor, source, depth + 1)
@@ -134,3 +135,22 @@ def _page_or_record(cursor: _Cursor, source: Source, depth: int) -> Entries:
     cursor.take("}")
     if not is_page:
         yield line, record
+
+
+def _is_not_by_line(head: Head) -> bool:
+    if not is_json(head):
+        return False
+    text, line = head.text, head.text.partition("\n")[0].rstrip()
+    if text[0] == "[" or (_PAGE.match(text) and _CONTAINER.search(line) and not _is_record(line)):
+        return True
+    return line.endswith(("{", "[", ",")) and "\n" in text and (line == "{" or head.suffix not in (".jsonl", ".ndjson"))
+
+
+def _is_record(line: str) -> bool:
+    try:
+        return _has_record_key(orjson.loads(line))
+    except orjson.JSONDecodeError:
+        return False
+
+
+JSON = Format("json", "", batched(_entries), recognise=_is_not_by_line, layout="json")

@@ -4,6 +4,8 @@ import json
 import re
 from typing import Any
 
+from docsim.reading.format import Head
+
 _SURROGATE = re.compile("[\ud800-\udfff]")
 _ESCAPED_SURROGATE = re.compile(r"\\u[dD][89a-fA-F]")
 
@@ -36,3 +38,8 @@ def _mend(value: Any) -> Any:
     if isinstance(value, list):
         return list(map(_mend, value))
     return _SURROGATE.sub("\ufffd", value) if isinstance(value, str) else value
+
+
+def is_json(head: Head) -> bool:
+    is_named = head.named.layout == "json" and head.text[0] in "[{"
+    return is_named or bool(re.match(r'\{\s*["}]|\[\s*(?:\{\s*["}]|\]\s*$)', head.text))

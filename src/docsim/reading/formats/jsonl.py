@@ -6,21 +6,23 @@ from typing import Any
 
 import orjson
 import pyarrow as pa
-import pyarrow.json as pa_json
 
 from docsim.reading.columns import find_columns
 from docsim.reading.encoding import NOT_UTF8
-from docsim.reading.formats.json_values import DECODER, mended
+from docsim.reading.format import Format
+from docsim.reading.formats.json_values import DECODER, is_json, mended
+from docsim.reading.formats.text_rows import write_jsonl
 from docsim.reading.lines import line_blocks
-from docsim.reading.rows import Rows, Source, dict_rows
+from docsim.reading.rows import Rows, dict_rows
+from docsim.reading.source import Source
 from docsim.reading.streams import Stream
-from docsim.runtime.arrays import TEXT
+from docsim.records import TEXT
 
 _ARROW_TYPES = {str: TEXT, list: pa.list_(TEXT), int: pa.int64(), float: pa.float64(), bool: pa.bool_()}
 _FLAT_KEYS = 64
 
 
-def read_jsonl(stream: Stream, source: Source) -> Iterator[Rows]:
+def _read(stream: Stream, source: Source) -> Iterator[Rows]:
     """Each block goes to the quickest parser that reads it right: Arrow's, then orjson, then a line at a time."""
     ordinal, schema = 1, None
     for first, count, block in line_blocks(stream, source):
@@ -66,6 +68,8 @@ def _flat_schema(rows: Rows) -> pa.Schema | None:
 
 def _parse_flat(block: bytes, schema: pa.Schema, places: range, ordinals: range, source: Source) -> Rows | None:
     """For lines that all fit `schema`. Arrow makes no Python objects, and frees the GIL."""
+    import pyarrow.json as pa_json
+
     try:
         table = pa_json.read_json(
             pa.BufferReader(block),
@@ -112,3 +116,6 @@ def _parse_leniently(line: bytes) -> dict[str, Any]:
     if not isinstance(value, dict):
         raise ValueError("the line is valid JSON, but not an object with fields such as title")
     return value
+
+
+JSONL = Format("jsonl", ".jsonl .ndjson .json", _read, recognise=is_json, if_named="", layout="json", write=write_jsonl)

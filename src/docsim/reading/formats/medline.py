@@ -1,18 +1,13 @@
 """PubMed's MEDLINE format, also saved as .nbib."""
 
 import re
-from collections.abc import Iterator
+from functools import partial
 from typing import Any
 
+from docsim.reading.format import Format, opens_with
 from docsim.reading.formats.tagged import Syntax, Tags, read_tagged
-from docsim.reading.rows import Rows, Source
-from docsim.reading.streams import Stream
 
 _SYNTAX = Syntax(re.compile(r"(?=.{4}-)([A-Z]{2,4}) *-(.*)"), "PMID", None)
-
-
-def read_medline(stream: Stream, source: Source) -> Iterator[Rows]:
-    return read_tagged(stream, source, _SYNTAX, _adapt)
 
 
 def _adapt(tags: Tags) -> dict[str, Any]:
@@ -31,3 +26,11 @@ def _adapt(tags: Tags) -> dict[str, Any]:
         "language": tags.first("LA"),
         "type": "; ".join(tags.all("PT")),
     }
+
+
+MEDLINE = Format(
+    "medline",
+    ".nbib .medline",
+    partial(read_tagged, _SYNTAX, _adapt),
+    recognise=opens_with(r"(?:.*\n){0,5}?PMID- *\d+\s*\n[A-Z ]{4}-"),
+)

@@ -1,20 +1,23 @@
-"""Parquet input. Only the columns in use are read."""
+"""Parquet. Only the columns in use are read."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from typing import IO, Any
 
 import pyarrow as pa
-import pyarrow.parquet as pq
 
+from docsim.reading.format import Format
 from docsim.reading.limits import BATCH_BYTES, BATCH_ROWS
-from docsim.reading.rows import Rows, Source, arrow_rows
+from docsim.reading.rows import Rows, arrow_rows
+from docsim.reading.source import Source
 from docsim.reading.streams import DAMAGE, Stream
 
 _DAMAGE: tuple[type[Exception], ...] = (pa.ArrowException, *DAMAGE)
 
 
-def read_parquet(stream: Stream, source: Source) -> Iterator[Rows]:
-    source.unit = "row"
-    reached = None
+def _read(stream: Stream, source: Source) -> Iterator[Rows]:
+    import pyarrow.parquet as pq
+
+    source.unit, reached = "row", None
     try:
         with stream.as_file() as file:
             parquet = pq.ParquetFile(file, buffer_size=1 << 20, pre_buffer=False)
@@ -28,6 +31,21 @@ def read_parquet(stream: Stream, source: Source) -> Iterator[Rows]:
         source.damaged(reached, error)
 
 
-def _batch_rows(metadata: pq.FileMetaData) -> int:
+def _batch_rows(metadata: Any) -> int:
     size = sum(metadata.row_group(group).total_byte_size for group in range(metadata.num_row_groups))
     return max(1, min(BATCH_ROWS, BATCH_BYTES * metadata.num_rows // max(size, 1)))
+
+
+def _write(file: IO[bytes], schema: pa.Schema, batches: Iterable[pa.RecordBatch]) -> None:
+    import pyarrow.parquet as pq
+
+    # A dictionary and statistics pay only where values repeat, or come in order.
+    repeating = [name for name in schema.names if name in ("id", "rank", "verdict")]
+    options: dict[str, Any] = {"use_dictionary": repeating, "write_statistics": repeating, "compression": "snappy"}
+    with pq.ParquetWriter(file, schema, **options) as writer:
+        for batch in batches:
+            if batch.num_rows:
+                writer.write_batch(batch)
+
+
+PARQUET = Format("parquet", ".parquet .pq", _read, signature=b"PAR1", is_binary=True, layout="parquet", write=_write)

@@ -1,11 +1,15 @@
 """RIS."""
 
 import re
-from collections.abc import Iterator
-from typing import Any
+from collections.abc import Iterable, Iterator, Mapping
+from typing import IO, Any
 
+from docsim.reading.fields.records import WholeRecord
+from docsim.reading.format import Format, opens_with
+from docsim.reading.formats.reference_text import item_type, one_line
 from docsim.reading.formats.tagged import Syntax, Tags, read_tagged
-from docsim.reading.rows import Rows, Source
+from docsim.reading.rows import Rows
+from docsim.reading.source import Source
 from docsim.reading.streams import Stream
 
 # The standard has two spaces before the hyphen. With one, `T2 - weighted` could be a line of an abstract.
@@ -13,9 +17,9 @@ _SYNTAX = Syntax(re.compile(r"[ \t]*([A-Z][A-Z0-9])(?: {2,3}|\t)-(.*)"), "TY", "
 _LOOSE_SYNTAX = Syntax(re.compile(r"[ \t]*([A-Z][A-Z0-9])[ \t]+-(.*)"), "TY", "ER")
 
 
-def read_ris(stream: Stream, source: Source) -> Iterator[Rows]:
+def _read(stream: Stream, source: Source) -> Iterator[Rows]:
     is_loose = re.search(rb"T\0?Y\0? \0?-", stream.head)
-    return read_tagged(stream, source, _LOOSE_SYNTAX if is_loose else _SYNTAX, _adapt)
+    return read_tagged(_LOOSE_SYNTAX if is_loose else _SYNTAX, _adapt, stream, source)
 
 
 def _adapt(tags: Tags) -> dict[str, Any]:
@@ -35,3 +39,35 @@ def _adapt(tags: Tags) -> dict[str, Any]:
         "language": tags.first("LA"),
         "type": "; ".join(tags.all("TY", "M3")),
     }
+
+
+def _write(file: IO[bytes], records: Iterable[WholeRecord]) -> None:
+    for record in records:
+        own = record.verbatim(RIS.name)
+        file.write(f"{own.text if own else _entry(record.fields)}\n".encode(errors="surrogateescape"))
+
+
+def _entry(record: Mapping[str, Any]) -> str:
+    first_page, last_page = [*re.split(r"\s*[-–]+\s*", record["pages"] or "", maxsplit=1), ""][:2]
+    lines = [
+        ("TY", item_type(record)[0]),
+        ("ID", record["id"]),
+        ("TI", record["title"]),
+        *(("AU", name) for name in record["authors"] or ()),
+        ("PY", record["year"]),
+        ("T2", record["journal"]),
+        ("VL", record["volume"]),
+        ("IS", record["issue"]),
+        ("SP", first_page),
+        ("EP", last_page),
+        ("DO", record["doi"]),
+        ("LA", record["language"]),
+        ("AB", record["abstract"] or record["text"]),
+        ("N1", record["abstract"] and record["text"]),
+        *(("KW", keyword) for keyword in record["keywords"] or ()),
+    ]
+    return "".join(f"{tag}  - {one_line(value)}\n" for tag, value in lines if value) + "ER  - \n"
+
+
+_OPENING = r"(?:.*\n){0,30}?[ \t]*TY[ \t]+- ?.*\n\s*[A-Z][A-Z0-9][ \t]+-"  # An exporter may put lines above it.
+RIS = Format("ris", ".ris", _read, recognise=opens_with(_OPENING), if_named="TY  -", write_records=_write)

@@ -10,7 +10,8 @@ from typing import Any
 
 from docsim.reading.limits import MAX_RECORD_BYTES, TOO_LARGE
 from docsim.reading.lines import text_lines
-from docsim.reading.rows import Rows, Source, Verbatim, batched_rows
+from docsim.reading.rows import Rows, Verbatim, batched_rows
+from docsim.reading.source import Source
 from docsim.reading.streams import Stream
 
 # What a word processor or a web page makes of the spaces and the hyphen after a tag.
@@ -46,7 +47,7 @@ class Tags:
 
 
 def read_tagged(
-    stream: Stream, source: Source, syntax: Syntax, adapt: Callable[[Tags], Mapping[str, Any]]
+    syntax: Syntax, adapt: Callable[[Tags], Mapping[str, Any]], stream: Stream, source: Source
 ) -> Iterator[Rows]:
     def entries() -> Iterator[tuple[int, Verbatim | None]]:
         for line, tags in _records(text_lines(stream, source), syntax, source):

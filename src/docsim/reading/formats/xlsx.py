@@ -2,25 +2,23 @@
 
 import warnings
 from collections.abc import Iterator
+from functools import partial
 from itertools import chain, islice
 from typing import Any
 
-import openpyxl
-
+from docsim.reading.format import Format, batched
 from docsim.reading.formats.grid import HEADER_SEARCH_ROWS, find_header, grid_entries
-from docsim.reading.packages import open_package
-from docsim.reading.rows import Rows, Source, batched_rows
+from docsim.reading.packages import ZIP_SIGNATURE, has_folder, open_package
+from docsim.reading.source import Source
 from docsim.reading.streams import Stream
 
 _MOST_ROWS = 1 << 20  # Excel's own limit. A file can claim any row number.
 
 
-def read_xlsx(stream: Stream, source: Source) -> Iterator[Rows]:
-    source.unit = "row"
-    return batched_rows(_entries(stream, source))
-
-
 def _entries(stream: Stream, source: Source) -> Iterator[tuple[int, dict[str, str] | None]]:
+    import openpyxl
+
+    source.unit = "row"
     with open_package(stream, source) as file:
         with warnings.catch_warnings(action="ignore"):  # About styles and extensions, which hold no text.
             workbook = openpyxl.load_workbook(file, read_only=True, data_only=True, keep_links=False)
@@ -40,8 +38,19 @@ def _entries(stream: Stream, source: Source) -> Iterator[tuple[int, dict[str, st
         for title, names in passed_over.items():
             if not was_read:
                 source.check_header(names)
-            source.run.warn(f"{source.name}: the sheet {title!r} has no text column, and was left out.")
+            source.warn(f"{source.name}: the sheet {title!r} has no text column, and was left out.")
 
 
 def _text(cell: Any) -> str:
     return "" if cell is None else str(int(cell) if isinstance(cell, float) and cell.is_integer() else cell)
+
+
+XLSX = Format(
+    "xlsx",
+    ".xlsx .xlsm",
+    batched(_entries),
+    recognise=partial(has_folder, b"xl/"),
+    signature=ZIP_SIGNATURE,
+    is_binary=True,
+    layout="cells",
+)

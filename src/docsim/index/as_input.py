@@ -1,0 +1,56 @@
+"""An index as the input of a batch."""
+
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from docsim.index.store.data_file import DataFile
+from docsim.index.store.manifest import Manifest, open_current, read_manifest
+from docsim.index.store.records import stored_records
+from docsim.reading.fields.records import Records
+from docsim.reading.limits import BATCH_BYTES, BATCH_ROWS
+from docsim.reading.rows import Rows
+from docsim.reading.source import Source
+from docsim.runtime.arrays import joined
+from docsim.runtime.jit import Array
+
+
+def index_settings(folder: Path) -> dict[str, Any]:
+    manifest = read_manifest(folder)
+    return manifest["settings"] | {name: manifest["text"][name] for name in ("language", "stop_words")}
+
+
+def read_index(folder: Path, source: Source) -> Iterator[Records]:
+    """The records of one commit of an index, less the removed ones."""
+
+    def open_files(manifest: Manifest) -> list[DataFile]:
+        return [DataFile(folder, entry) for entry in (manifest["state"], *manifest["segments"])]
+
+    source.format = "index"
+    state, *segments = open_current(folder, open_files)
+    first = 0
+    for segment in segments:
+        rows = segment.whole("record_rows")
+        is_live = ~np.isin(np.arange(first, first + len(rows)), state.whole("removed"))
+        first += len(rows)
+        rows = np.sort(rows[is_live]).astype(np.int64)
+        for some in _batches(segment, rows):
+            table = stored_records(segment, some).select(list(source.fields))
+            segment.release()
+            if source.settings.prefix_ids:
+                table = table.set_column(0, "id", joined(f"{source.label}:", table["id"]))
+            places, given = np.arange(len(some)) + source.records + 1, np.ones(len(some), bool)
+            originals = Rows(table.schema.names, table.column, places.tolist(), places.tolist(), table=table)
+            source.count(table)
+            yield Records(table, source, places, ~given, given, originals, np.arange(len(some)))
+
+
+def _batches(segment: DataFile, rows: Array) -> Iterator[Array]:
+    blocks = np.searchsorted(segment.whole("block_rows"), rows, "right") - 1
+    offsets, start = segment.whole("records.bounds")[blocks], 0
+    while start < len(rows):
+        stop = min(int(np.searchsorted(offsets, offsets[start] + BATCH_BYTES // 3)), start + BATCH_ROWS)
+        yield rows[start:stop]
+        start = stop

@@ -1,0 +1,109 @@
+"""Each document's candidates in a batch. Copies are joined as one group, in as many blocks as memory asks for."""
+
+from functools import cache, partial
+from typing import NamedTuple
+
+import numpy as np
+
+from docsim.corpus.catalogue import Catalogue
+from docsim.linking.copies import Groups, group_copies
+from docsim.linking.graph import NeighbourGraph
+from docsim.linking.join import Join
+from docsim.linking.rank import Ranking
+from docsim.linking.vectors import Vectors
+from docsim.linking.weighting import SpillableVectors
+from docsim.runtime.arrays import how_many
+from docsim.runtime.intrinsics import prefetch
+from docsim.runtime.jit import Array, helper, kernel
+from docsim.runtime.keys import number_of, rank_key, value_of
+from docsim.runtime.ragged import Ragged
+from docsim.runtime.run import Run
+from docsim.runtime.spill import Spillable
+
+_GROUPING_BYTES = 64  # For each document.
+
+
+class Candidates(NamedTuple):
+    groups: Groups
+    firsts: list[int]
+    blocks: list[Spillable]  # The join's result: each has a row of the best groups for each group from its first on.
+
+    def of(self, documents: Array, size: int) -> NeighbourGraph:
+        """Each document's `size` best other documents."""
+        keys = Ragged(np.empty(len(documents) * size, np.int64), np.zeros(len(documents) + 1, np.int64))
+        _expand(documents, self.groups.targets, *self._rows(self.groups.of_document[documents]), size, keys)
+        return NeighbourGraph(documents, keys._replace(values=keys.values[: keys.bounds[-1]]))
+
+    def _rows(self, groups: Array) -> tuple[Array, Array]:
+        """An array that holds these groups' rows, and the position of each in it."""
+        if len(self.blocks) == 1 and not self.blocks[0].bytes_to_load:
+            return self.blocks[0].load(), groups.astype(np.int64) - self.firsts[0]
+        wanted, positions = np.unique(groups, return_inverse=True)
+        parts = zip(self.blocks, self.firsts, np.split(wanted, np.searchsorted(wanted, self.firsts[1:])), strict=True)
+        rows = [block.gather(part - first, part - first + 1).values for block, first, part in parts]
+        return np.concatenate(rows), positions
+
+
+def find_candidates(
+    catalogue: Catalogue, cut: SpillableVectors, term_count: int, ranking: Ranking, run: Run
+) -> Candidates:
+    with run.stage("copies"):
+        run.memory.require(cut.entries.nbytes + _GROUPING_BYTES * len(catalogue), "the vectors")
+        vectors = Vectors(cut.spans, cut.entries.load_on(run.workers))
+        groups = group_copies(vectors, catalogue.is_target)
+    has_query, has_target = np.zeros(len(groups.firsts), bool), groups.targets.sizes > 0
+    has_query[groups.of_document[catalogue.is_query & (groups.of_document >= 0)]] = True
+    size = min(ranking.candidates, how_many(has_target)) + 1  # One more, for the document itself.
+    join = cache(lambda: Join(vectors.take(groups.firsts), has_target, np.ones(term_count, bool), size, run))
+
+    def join_block(first: int) -> Spillable:
+        is_query = has_query[first:][: join().block_size(int(queries[-1]) + 1 - first)]
+        return run.memory.hold(join().best(first, is_query, np.full(len(is_query), ranking.floor)))
+
+    found, queries, done = Candidates(groups, [], []), np.flatnonzero(has_query), 0
+    while done < len(queries):
+        found.firsts.append(first := int(queries[done]))
+        found.blocks.append(run.steps.once(f"join from {first}", partial(join_block, first)))
+        done = int(np.searchsorted(queries, first + len(found.blocks[-1])))
+    return found
+
+
+@helper
+def _insert(keys: Array, count: int, key: int) -> int:
+    """Put `key` in its place in the descending `keys[:count]`, if there is one for it. Returns the new count."""
+    at = count
+    while at > 0 and keys[at - 1] < key:
+        if at < len(keys):
+            keys[at] = keys[at - 1]
+        at -= 1
+    if at < len(keys):
+        keys[at] = key
+    return min(count + 1, len(keys))
+
+
+@helper
+def _insert_members(keys: Array, count: int, score: int, targets: Ragged, group: int, document: int) -> int:
+    """Enter a group's targets, other than `document`, until one does not fit."""
+    for at in range(targets.bounds[group], targets.bounds[group + 1]):
+        key = rank_key(score, targets.values[at])
+        if count == len(keys) and key < keys[count - 1]:
+            break
+        if targets.values[at] != document:
+            count = _insert(keys, count, key)
+    return count
+
+
+@kernel
+def _expand(documents: Array, targets: Ragged, best: Array, rows: Array, size: int, found: Ragged) -> None:
+    for row, document in enumerate(documents):
+        for key in best[rows[min(row + 2, len(rows) - 1)]]:
+            prefetch(targets.bounds, number_of(key))
+        for key in best[rows[min(row + 1, len(rows) - 1)]]:
+            prefetch(targets.values, targets.bounds[max(number_of(key), 0)])
+        keys, count = found.values[found.bounds[row] : found.bounds[row] + size], 0
+        for place in range(best.shape[1] - 1, -1, -1):
+            key = best[rows[row], place]
+            if number_of(key) < 0:
+                break
+            count = _insert_members(keys, count, value_of(key), targets, number_of(key), document)
+        found.bounds[row + 1] = found.bounds[row] + count

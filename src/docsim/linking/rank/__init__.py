@@ -1,0 +1,38 @@
+"""From candidates to links. The batch, the index and Spark each find candidates and supply Ends, and call this."""
+
+from docsim.linking.graph import NeighbourGraph
+from docsim.linking.rank import cosine, min_score
+from docsim.linking.rank.steps import Ends, Filter, Ranker
+from docsim.linking.vectors import lowest_score
+from docsim.settings import LinkSettings
+
+# The wanted ones run in this order: the rankers, then the filters, then the cut.
+RANKERS: list[Ranker] = [
+    cosine.REFINE,
+]
+FILTERS: list[Filter] = [
+    min_score.MIN_SCORE,
+]
+
+
+class Ranking:
+    """What some settings ask for, in a collection of no more than `most` targets."""
+
+    def __init__(self, settings: LinkSettings, most: int = 2**31) -> None:
+        self.settings = settings
+        self._rankers = [ranker for ranker in RANKERS if ranker.is_wanted(settings)]
+        self._filters = [filter for filter in FILTERS if filter.is_wanted(settings)]
+        self.fields = sorted({name for step in self._rankers + self._filters for name in step.fields})
+        self.top_links = min(settings.top_links, max(most, 1))
+        # Where the join's own scores decide, it need find no more than are kept.
+        is_final = not self._rankers and self._filters in ([], [min_score.MIN_SCORE])
+        self.candidates = self.top_links if is_final else min(settings.candidates, max(most, 1))
+        self.floor = 1 if self._rankers else lowest_score(settings.min_score)
+
+    def rank(self, graph: NeighbourGraph, own: Ends, others: Ends) -> NeighbourGraph:
+        """The links among candidates that come with the cosines of their cut vectors."""
+        for ranker in self._rankers:
+            graph = ranker.rank(graph, own, others, self.settings)
+        for filter in self._filters:
+            graph = graph.where(filter.allows(graph, own, others, self.settings))
+        return graph.best(self.top_links)

@@ -1,0 +1,29 @@
+"""A hash table for the numbers of one text, which a kernel clears and fills again for the next."""
+
+import numpy as np
+
+from docsim.runtime.jit import Array, helper
+
+
+def table_for(count: int) -> Array:
+    """Room for `clear` to make a table of up to `count` keys."""
+    return np.empty(4 * count + 4, np.int32)
+
+
+@helper
+def clear(table: Array, count: int) -> int:
+    """Empty as much of `table` as `count` keys need, and return that size: a short text touches little memory."""
+    size = 2
+    while size < 2 * count:
+        size *= 2
+    table[:size] = -1
+    return size
+
+
+@helper
+def slot_of(table: Array, key: int) -> int:
+    """Where `key` is in the table, or else the empty slot where it belongs."""
+    slot = (key * 0x61C88647 >> 24) & (len(table) - 1)
+    while table[slot] != key and table[slot] >= 0:
+        slot = (slot + 1) & (len(table) - 1)
+    return slot

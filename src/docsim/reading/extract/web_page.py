@@ -1,0 +1,54 @@
+"""HTML: the text that a browser would show."""
+
+import re
+from collections.abc import Iterator
+from html.parser import HTMLParser
+
+from docsim.reading.encoding import whole_text
+from docsim.reading.extract.text import one_document
+from docsim.reading.format import Format, opens_with
+from docsim.reading.limits import MAX_RECORD_BYTES
+from docsim.reading.packages import reporting_damage
+from docsim.reading.rows import Rows
+from docsim.reading.source import Source
+from docsim.reading.streams import Stream
+
+_INLINE = frozenset("a abbr b big cite code em font i mark q s small span strong sub sup tt u wbr".split())
+_UNSEEN = frozenset(["script", "style", "template", "noscript"])
+
+
+def _read(stream: Stream, source: Source) -> Iterator[Rows]:
+    page = _Page()
+    with reporting_damage(source):
+        page.feed(whole_text(stream, source, MAX_RECORD_BYTES))
+        page.close()
+    text = re.sub(r"\s+", lambda space: "\n" if "\n" in space[0] else " ", "".join(page.text)).strip()
+    yield from one_document(source, text, " ".join("".join(page.title).split()))
+
+
+class _Page(HTMLParser):
+    def __init__(self) -> None:
+        super().__init__()
+        self.title: list[str] = []
+        self.text: list[str] = []
+        self._within = ""
+
+    def handle_starttag(self, tag: str, attrs: object) -> None:
+        if not self._within and (tag in _UNSEEN or (tag == "title" and not self.title)):
+            self._within = tag
+        elif tag not in _INLINE:
+            self.text.append("\n")
+
+    def handle_endtag(self, tag: str) -> None:
+        if tag == self._within:
+            self._within = ""
+        elif tag not in _INLINE:
+            self.text.append("\n")
+
+    def handle_data(self, data: str) -> None:
+        if self._within not in _UNSEEN:
+            (self.title if self._within else self.text).append(data)
+
+
+_OPENING = r"(?i:(?:<[?!][^>]*>\s*)*?<(?:!doctype html|html\b))"
+HTML = Format("html", ".html .htm .xhtml", _read, recognise=opens_with(_OPENING), if_named="", is_document=True)

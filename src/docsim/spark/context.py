@@ -1,0 +1,66 @@
+"""Starts Spark for a command, and words its failures."""
+
+import os
+import re
+import shutil
+import subprocess
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any
+
+from docsim.errors import DocsimError, UsageError, needs_extra
+from docsim.runtime.run import Run
+from docsim.settings import EngineSettings
+
+_LEAST_JAVA = 17
+_LARGE_BUFFERS = [("spark.buffer.size", str(1 << 20)), ("spark.shuffle.file.buffer", "256k")]
+# Java only moves bytes here, so on one machine its optimising compiler takes more time from the tasks than it saves.
+_QUICK_COMPILER = [(f"spark.{role}.defaultJavaOptions", "-XX:TieredStopAtLevel=1") for role in ("driver", "executor")]
+
+
+@contextmanager
+def spark_context(engine: EngineSettings, executor_memory: int | None, run: Run) -> Iterator[Any]:
+    with needs_extra("spark", "--engine spark"):
+        from py4j.protocol import Py4JError
+        from pyspark import SparkConf, SparkContext
+        from pyspark.errors import PySparkException
+    is_submitted = "PYSPARK_GATEWAY_PORT" in os.environ
+    conf = SparkConf().setAppName("docsim")
+    if not is_submitted:
+        _check_java()
+        conf.setAll([("spark.ui.showConsoleProgress", "false"), ("spark.log.level", "OFF"), *_LARGE_BUFFERS])
+        conf.setMaster(engine.master or f"local[{run.workers.threads}]")
+        if conf.get("spark.master").startswith("local"):  # Nothing of such a run needs to be reached from outside.
+            os.environ.setdefault("PYSPARK_PYTHON", sys.executable)
+            os.environ.setdefault("SPARK_LOCAL_IP", "127.0.0.1")
+            conf.setAll([("spark.ui.enabled", "false"), ("spark.shuffle.compress", "false"), *_QUICK_COMPILER])
+    elif engine.master:
+        conf.setMaster(engine.master)
+    if executor_memory:
+        conf.set("spark.executor.memory", f"{executor_memory >> 20}m")
+    try:
+        with run.stage("start Spark"):
+            context = SparkContext(conf=conf)
+        try:
+            run.details["executor_memory"] = context.getConf().get("spark.executor.memory")
+            yield context
+        finally:
+            context.stop()
+    except (Py4JError, PySparkException) as error:
+        lines = [line.strip(": ") for line in str(error).splitlines() if re.match(r"\S.*(Error|Exception)\b", line)]
+        advice = " Install docsim on the executors, and name that Python in PYSPARK_PYTHON." * (
+            "No module named" in str(error)
+        )
+        raise DocsimError(f"Spark failed: {' '.join(list(dict.fromkeys(lines))[:3])[:900] or error}{advice}") from error
+
+
+def _check_java() -> None:
+    java = shutil.which("java", path=os.path.join(home, "bin") if (home := os.environ.get("JAVA_HOME")) else None)
+    said = subprocess.run([java, "-version"], capture_output=True, text=True).stderr if java else ""
+    version = re.search(r'version "(?:1\.)?(\d+)', said)
+    if not version or int(version[1]) < _LEAST_JAVA:
+        raise UsageError(
+            f"--engine spark needs Java {_LEAST_JAVA} or later, and {f'Java {version[1]}' if version else 'none'} was "
+            f"found. Install it (on Debian: apt install openjdk-{_LEAST_JAVA}-jre-headless), or set JAVA_HOME."
+        )
