@@ -13,12 +13,13 @@ from pathlib import Path
 import pytest
 from typer.testing import CliRunner
 
+from benchmarks.data import DATA
 from docsim.cli.main import app
 
 ROOT = Path(__file__).parents[1]
-DATA = ROOT.parent / "shared" / "data"
 EXAMPLE = ROOT / "examples" / "papers.jsonl"
-needs_data = pytest.mark.skipif(not DATA.is_dir(), reason="the public data sets are not beside the checkout")
+NO_DATA = f"the public data sets are not in {DATA}; DOCSIM_DATA names their folder"
+needs_data = pytest.mark.skipif(not DATA.is_dir(), reason=NO_DATA)
 
 
 def pytest_collection_modifyitems(items):
@@ -30,6 +31,25 @@ def pytest_collection_modifyitems(items):
 
     if os.environ.get("NUMBA_BOUNDSCHECK"):
         items[:] = [item for item in items if not is_large(item)]
+
+
+@pytest.hookimpl(wrapper=True, tryfirst=True)
+def pytest_runtest_makereport():
+    return fail_needless_skip((yield))
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_make_collect_report():
+    return fail_needless_skip((yield))
+
+
+def fail_needless_skip(report):
+    """With DOCSIM_TEST_ALL, the only excuse is that the data is absent: it is the one thing that CI cannot install."""
+    if os.environ.get("DOCSIM_TEST_ALL") and report.skipped and not hasattr(report, "wasxfail"):
+        reason = report.longrepr[2]
+        if DATA.is_dir() or NO_DATA not in reason:
+            report.outcome, report.longrepr = "failed", f"DOCSIM_TEST_ALL is set, so this must run. {reason}"
+    return report
 
 
 def read_jsonl(path):
