@@ -19,6 +19,7 @@ from isal import igzip
 from benchmarks.data import WORK, read_records, work_file
 from benchmarks.grow import corpus
 from benchmarks.timing import THREADS, Timing, docsim, measure, print_header, print_row
+from docsim.corpus.job import Job
 from docsim.reading.plan import plan_reading
 from docsim.runtime.ragged import Ragged
 
@@ -82,7 +83,8 @@ def sample() -> None:
     from docsim.text.analyser import Analyser
 
     work, settings = Run(THREADS), LinkSettings()
-    read = read_corpus(plan_reading({"data": corpus(_LARGEST)}, InputSettings(), work.warn), work)
+    plan = plan_reading({"data": corpus(_LARGEST)}, InputSettings(), work.warn)
+    read = read_corpus(read_records(plan, work), Job(plan, Analyser(TextSettings()), settings, work))
     ids, weighted = (
         read.catalogue.ids,
         weigh(find_terms(read, Analyser(TextSettings()), work), len(read.catalogue), settings, work),

@@ -16,6 +16,8 @@ import pyarrow.parquet as pq
 from benchmarks.data import work_file
 from benchmarks.grow import corpus
 from benchmarks.timing import THREADS, docsim, measure, module, print_header, print_row
+from docsim.corpus.job import Job
+from docsim.reading.inputs import read_records
 from docsim.reading.plan import plan_reading
 from docsim.runtime.ragged import Ragged
 
@@ -65,7 +67,8 @@ def peer(disciplines: int) -> None:
     from docsim.text.analyser import Analyser
 
     run = Run(1)
-    read = read_corpus(plan_reading({"data": corpus(disciplines)}, InputSettings(), run.warn), run)
+    plan = plan_reading({"data": corpus(disciplines)}, InputSettings(), run.warn)
+    read = read_corpus(read_records(plan, run), Job(plan, Analyser(TextSettings()), LinkSettings(), run))
     cut = weigh(
         find_terms(read, Analyser(TextSettings()), run), len(read.catalogue), LinkSettings(refine=False), run
     ).cut

@@ -12,10 +12,7 @@ if TYPE_CHECKING:
     from docsim.api.duplicates import duplicates
     from docsim.api.evaluate import evaluate
     from docsim.api.index import Index
-    from docsim.api.links import links
-    from docsim.api.novelty import novelty
-    from docsim.api.phrases import phrases
-    from docsim.api.read import read
+    from docsim.api.tables import links, novelty, phrases, read
 
 __all__ = [
     "DocsimError",
@@ -38,7 +35,8 @@ __all__ = [
 def __getattr__(name: str) -> Any:
     # Each function loads on first use, so that `docsim --help` does not wait for Arrow and Numba.
     if name in __all__:
-        return getattr(import_module(f"docsim.api.{name.lower()}"), name)
+        module = "tables" if name in ("links", "novelty", "phrases", "read") else name.lower()
+        return getattr(import_module(f"docsim.api.{module}"), name)
     if name == "spark":
         return import_module("docsim.spark")
     raise AttributeError(f"module 'docsim' has no attribute {name!r}")

@@ -3,8 +3,11 @@
 It names an option as Python has it, in backticks: `skip_bad=True`. The command line turns that into its flag.
 """
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
+from typing import Any
+
+Warn = Callable[[str], None]
 
 
 class DocsimError(Exception):
@@ -61,3 +64,15 @@ def needs_extra(extra: str, purpose: str) -> Iterator[None]:
             f"{purpose} needs the package {error.name}, which is not installed. "
             f'In a clone of docsim, run: pip install ".[{extra}]"'
         ) from None
+
+
+@contextmanager
+def reporting(kinds: Any, report: Callable[[Any], Exception | None]) -> Iterator[None]:
+    """Give other programs' errors of these kinds to `report`, and raise what it returns, if anything."""
+    try:
+        yield
+    except DocsimError:
+        raise
+    except kinds as error:
+        if ours := report(error):
+            raise ours from error

@@ -62,3 +62,8 @@ def as_text(column: pa.Array) -> pa.Array:
 def as_queries(table: pa.Table | pa.RecordBatch) -> list[Query]:
     columns = (as_text(table[name]).fill_null("").to_pylist() for name in TEXT_FIELDS)
     return [Query(tuple(fields), id) for id, *fields in zip(table["id"].to_pylist(), *columns, strict=True)]
+
+
+def required(**kinds: pa.DataType) -> list[pa.Field]:
+    """Columns of a result that hold no null."""
+    return [pa.field(name, kind, False) for name, kind in kinds.items()]

@@ -4,13 +4,14 @@ import codecs
 import numbers
 import os
 import re
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass, field, fields
-from typing import Any, NamedTuple, Self
+from typing import Annotated, Any, NamedTuple, Self
 
 from docsim.errors import UsageError, nearest
 
 PathLike = str | os.PathLike[str]
+Outputs = Iterable[PathLike | None]  # The files that a run writes. None for one that was not asked for.
 _MIN_DF = 2
 # A default is of a type of its own, so that the same value, given by the caller, can be told from it.
 _DEFAULT_TYPES = {kind: type(kind.__name__, (kind,), {}) for kind in (int, float, str)}
@@ -196,6 +197,14 @@ class CommonSettings(NamedTuple):
     run: RunSettings = RunSettings()
     memory: MemorySettings | None = None  # None for a command that does not spill.
 
+    @staticmethod
+    def among(given: Mapping[str, Any], is_large: bool) -> "CommonSettings":
+        memory = MemorySettings.among(given) if is_large else None
+        return CommonSettings(InputSettings.among(given), TextSettings.among(given), RunSettings.among(given), memory)
+
+
+LargeSettings = Annotated[CommonSettings, MemorySettings]  # Those of a command that keeps to a memory limit.
+
 
 @dataclass(frozen=True, kw_only=True)
 class RankSettings(Settings):
@@ -225,12 +234,8 @@ class LinkSettings(RankSettings):
         super().__post_init__()
         if self.preset is not None:
             check_choice("preset", self.preset, ["openaire"])
-        derived = {
-            "refine": not self.preset,
-            "candidates": 3 * self.top_links,
-            "min_df": 20 if self.preset else _MIN_DF,
-        }
-        for name, value in derived.items():
+        unset = {"refine": not self.preset, "candidates": 3 * self.top_links, "min_df": 20 if self.preset else _MIN_DF}
+        for name, value in unset.items():
             if getattr(self, name) is None:
                 object.__setattr__(self, name, value)
         if self.refine and self.candidates < self.top_links:

@@ -1,1 +1,1 @@
-"""The public functions, one module each. They check their arguments and call a pipeline."""
+"""The public functions. They check their arguments and call a pipeline."""

@@ -1,6 +1,5 @@
 """What `Index.check` and `docsim check` share."""
 
-from collections.abc import Iterable
 from typing import Any
 
 from docsim.html.reports import WriteReport
@@ -8,17 +7,12 @@ from docsim.html.views import check_view
 from docsim.index.check import Report
 from docsim.index.searcher import Searcher
 from docsim.records import Query
-from docsim.runtime.run import Run
+from docsim.runtime import Run
 from docsim.settings import CheckSettings
 
 
 def run_check(
-    searcher: Searcher,
-    queries: list[Query],
-    exclude: Iterable[str],
-    settings: CheckSettings,
-    report: WriteReport,
-    run: Run,
+    searcher: Searcher, queries: list[Query], ids: list[str], settings: CheckSettings, report: WriteReport, run: Run
 ) -> list[Report]:
     def values() -> dict[str, Any]:
         return {
@@ -31,6 +25,6 @@ def run_check(
 
     if searcher.stemmer_problem:
         run.warn(searcher.stemmer_problem)
-    reports = searcher.check(queries, ids := list(exclude), settings, run)
+    reports = searcher.check(queries, ids, settings, run)
     report("check", values)
     return reports

@@ -7,9 +7,10 @@ from typing import Any
 
 from docsim.api.job import library_run
 from docsim.html.reports import html_report
+from docsim.html.views import comparison_view
 from docsim.overlap.passages import Comparison, compare_texts
 from docsim.reading.queries import read_document, text_query
-from docsim.runtime.run import Run
+from docsim.runtime import Run
 from docsim.settings import InputSettings, PathLike, TextSettings
 from docsim.text.analyser import Analyser
 
@@ -41,8 +42,6 @@ def run_compare(
     given: tuple[object, object], texts: tuple[str, str], analyser: Analyser, html: PathLike | None
 ) -> Comparison:
     def values() -> dict[str, Any]:
-        from docsim.html.views import comparison_view
-
         one, other = (
             Path(one).name if isinstance(one, os.PathLike) else name for one, name in zip(given, _NAMES, strict=True)
         )

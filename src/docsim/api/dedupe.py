@@ -6,7 +6,8 @@ from typing import Any, NamedTuple, Unpack
 
 import pyarrow as pa
 
-from docsim.api.job import Job, Options, library_job
+from docsim.api.job import Options, library_job
+from docsim.corpus.job import Job
 from docsim.deduplication.pipeline import Outcome, deduplicate
 from docsim.deduplication.review import check_unmarked
 from docsim.errors import UsageError
@@ -63,7 +64,7 @@ def run_dedupe(job: Job[Any], files: DedupeFiles) -> list[WholeRecord]:
         write_kept = None if files.output is None else stack.enter_context(records_output(files.output))
         tables = [None if path is None else stack.enter_context(table_output(path)) for path in files[1:3]]
         report = stack.enter_context(html_report(files.html))
-        outcome = deduplicate(job.plan, job.analyser, files.decisions, job.run)
+        outcome = deduplicate(job, files.decisions)
         for write, result in zip(tables, (outcome.removed, outcome.review), strict=True):
             if write:
                 write(result)

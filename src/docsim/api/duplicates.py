@@ -6,7 +6,8 @@ from typing import Any, Unpack
 
 import pyarrow as pa
 
-from docsim.api.job import Job, LargeOptions, library_job
+from docsim.api.job import LargeOptions, library_job
+from docsim.corpus.job import Job
 from docsim.html.reports import MOST_PAIRS, html_report, pairs_view
 from docsim.overlap.duplicates import find_duplicates
 from docsim.records import Result
@@ -50,9 +51,9 @@ def run_duplicates(
 ) -> Any:
     """Give the pairs to `use`, and write the other files only once that has gone well."""
     with nullcontext() if groups is None else table_output(groups) as write_groups, html_report(html) as report:
-        found = find_duplicates(job.plan, job.analyser, job.settings, job.run, keep, html is not None)
+        found = find_duplicates(job, keep, html is not None)
         outcome = use(found.pairs)
         if write_groups:
             write_groups(found.groups())
-        report("duplicates", lambda: pairs_view(found.best(MOST_PAIRS), job.analyser, job.run))
+        report("duplicates", lambda: pairs_view(found.best(MOST_PAIRS), job))
     return outcome

@@ -8,7 +8,7 @@ from docsim.evaluation.measures import Evaluation, measure
 from docsim.evaluation.plot import plot_curves
 from docsim.evaluation.truth import read_truth
 from docsim.reading.tables import read_plain_table
-from docsim.runtime.run import Run
+from docsim.runtime import Run
 from docsim.settings import EvaluationSettings, PathLike
 
 

@@ -54,7 +54,7 @@ class Index:
         """Index `data`, which is as for `links`, in the folder `output`: a new or empty one, or an index to replace."""
         settings = IndexSettings.among(locals())
         with library_job(data, None, settings, options, is_large=True) as job:
-            writer.build_index(Path(output), job.plan, job.analyser, job.settings, job.run)
+            writer.build_index(Path(output), job)
         return cls(output)
 
     def add(self, data: Any, **options: Unpack[Options]) -> dict[str, int]:
@@ -64,7 +64,7 @@ class Index:
         """
         _refuse_text_options(options)
         with library_job(data, None, Settings(), options) as job:
-            writer.add_records(self._current.folder, job.plan, job.run)
+            writer.add_records(self._current.folder, job)
         return {name: job.run.counts[name] for name in ("added", "replaced", "unchanged", "renamed")}
 
     def remove(self, ids: str | Iterable[str]) -> int:
@@ -77,7 +77,7 @@ class Index:
         """Make the index what a fresh build of its records would be. It takes options such as `threads`."""
         _refuse_text_options(options)
         with library_job(self._current.folder, None, Settings(), options, is_large=True) as job:
-            writer.compact_index(self._current.folder, job.run)
+            writer.compact_index(self._current.folder, job)
 
     def verify(self) -> None:
         """Check every byte on disk. Raises InputError at the first damage."""
@@ -139,7 +139,7 @@ class Index:
         settings, searcher = CheckSettings.among(locals()), self._current.get()
         with library_run() as run, html_report(html, [document]) as report:
             query = one_query(document, InputSettings(encoding=encoding), run, "Check each record as a dict.")
-            return run_check(searcher, [query], _as_ids(exclude), settings, report, run)[0]
+            return run_check(searcher, [query], list(_as_ids(exclude)), settings, report, run)[0]
 
     def __len__(self) -> int:
         return self._current.get().size

@@ -3,27 +3,26 @@
 import os
 import re
 import warnings
-from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping
 from contextlib import ExitStack, contextmanager
-from dataclasses import dataclass
+from dataclasses import replace
 from pathlib import Path
-from typing import Any, Generic, TypedDict, TypeVar
+from typing import Any, TypedDict
 
 import orjson
 
-from docsim.errors import DocsimWarning, UsageError, nearest
+from docsim.corpus.job import Job, Kind
+from docsim.errors import DocsimWarning, UsageError, Warn, nearest
 from docsim.index.as_input import index_settings, read_index
-from docsim.reading.plan import ReadPlan, plan_reading
+from docsim.reading.plan import plan_reading
 from docsim.reading.remote import locate, resolved
+from docsim.runtime import Run
 from docsim.runtime.memory import Memory
-from docsim.runtime.run import Run
 from docsim.runtime.workspace import Workspace
-from docsim.settings import CommonSettings, InputSettings, MemorySettings, PathLike, RunSettings, Settings, TextSettings
+from docsim.settings import CommonSettings, Outputs, PathLike
 from docsim.text.analyser import Analyser
 from docsim.version import __version__
 from docsim.writing.atomic import atomic_file
-
-Kind = TypeVar("Kind", bound=Settings)
 
 
 class Options(TypedDict, total=False):
@@ -50,22 +49,9 @@ class LargeOptions(Options, total=False):
     work_dir: PathLike | None
 
 
-@dataclass
-class Job(Generic[Kind]):
-    plan: ReadPlan
-    analyser: Analyser
-    settings: Kind  # Of the method. What was not given is that of the first index among the inputs.
-    run: Run
-
-
 @contextmanager
 def start_job(
-    data: Any,
-    against: Any,
-    method: Kind,
-    common: CommonSettings,
-    on_warning: Callable[[str], None] | None,
-    outputs: Iterable[PathLike | None] = (),
+    sides: Mapping[str, Any], method: Kind, common: CommonSettings, on_warning: Warn | None, outputs: Outputs = ()
 ) -> Iterator[Job[Kind]]:
     """Check all that can be checked before the work. When the block ends well, the summary is written."""
     with ExitStack() as stack:
@@ -74,8 +60,7 @@ def start_job(
         for path in written:
             if written.count(path) > 1:
                 raise UsageError(f"{path.name} is named for two outputs. Give each its own file.")
-        sides = {"data": data} if against is None else {"data": data, "against": against}
-        plan = plan_reading(sides, common.input, run.warn, written, read_index)
+        plan = replace(plan_reading(sides, common.input, run.warn, written), read_index=read_index)
         inherited = index_settings(plan.indexes[0]) if plan.indexes else {}
         method, text = method.over(inherited), common.text.over(inherited)
         analyser = Analyser(text)
@@ -95,7 +80,7 @@ def start_job(
 
 
 @contextmanager
-def _start_run(common: CommonSettings, on_warning: Callable[[str], None] | None) -> Iterator[Run]:
+def _start_run(common: CommonSettings, on_warning: Warn | None) -> Iterator[Run]:
     """A run that fails or is interrupted leaves its finished steps behind, and nothing else."""
     workspace = memory = None
     if common.memory:
@@ -116,32 +101,20 @@ def refuse_unknown(options: Mapping[str, Any], known: list[str]) -> None:
         raise TypeError(f"Unknown option {name!r}. Did you mean {nearest(name, known)!r}?")
 
 
-def common_settings(options: Mapping[str, Any], method: Settings, is_large: bool) -> CommonSettings:
-    known = (LargeOptions if is_large else Options).__annotations__
-    refuse_unknown(options, [*known, *method.values()])
-    return CommonSettings(
-        InputSettings.among(options),
-        TextSettings.among(options),
-        RunSettings.among(options),
-        MemorySettings.among(options) if is_large else None,
-    )
-
-
 @contextmanager
 def library_job(
-    data: Any,
-    against: Any,
-    method: Kind,
-    options: Mapping[str, Any],
-    outputs: Iterable[PathLike | None] = (),
-    *,
-    is_large: bool = False,
+    data: Any, against: Any, method: Kind, options: Mapping[str, Any], outputs: Outputs = (), is_large: bool = False
 ) -> Iterator[Job[Kind]]:
     """As `start_job`, for a public function: its warnings become Python's, and point at its caller."""
-    common = common_settings(options, method, is_large)
-    with start_job(data, against, method, common, None, outputs) as job:
+    refuse_unknown(options, [*(LargeOptions if is_large else Options).__annotations__, *method.values()])
+    common = CommonSettings.among(options, is_large)
+    with start_job(named_sides(data, against), method, common, None, outputs) as job:
         yield job
     _warn_caller(job.run)
+
+
+def named_sides(data: Any, against: Any) -> dict[str, Any]:
+    return {"data": data} if against is None else {"data": data, "against": against}
 
 
 @contextmanager

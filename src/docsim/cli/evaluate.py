@@ -23,7 +23,7 @@ def evaluate(
     Example: docsim evaluate pairs.csv --truth groups.csv --plot curves.png
     """
     from docsim.api.evaluate import run_evaluation
-    from docsim.runtime.run import Run
+    from docsim.runtime import Run
 
     report = run_evaluation(result, truth, settings, plot, Run(1, warn))
     if as_json:

@@ -7,11 +7,12 @@ import typer
 
 from docsim.cli.messages import harmless, print_json, say
 from docsim.cli.options import AsJson, IndexFolder, InputNames, file_option
-from docsim.errors import InputError, UsageError, counted
+from docsim.errors import UsageError, counted
 from docsim.settings import (
     CommonSettings,
     IndexSettings,
     InputSettings,
+    LargeSettings,
     MemorySettings,
     RunSettings,
     Settings,
@@ -26,8 +27,7 @@ def build(
         Path, typer.Option("--output", "-o", metavar="DIR", help="A new or empty folder, or an index to replace.")
     ],
     method: IndexSettings,
-    common: CommonSettings,
-    memory: MemorySettings,
+    common: LargeSettings,
 ) -> None:
     """Index a collection, to answer for single documents in milliseconds.
 
@@ -37,8 +37,8 @@ def build(
     from docsim.cli.session import command_job, say_summary
     from docsim.index.writer import build_index
 
-    with command_job(inputs, None, method, common._replace(memory=memory)) as job:
-        build_index(output, job.plan, job.analyser, job.settings, job.run)
+    with command_job(inputs, None, method, common) as job:
+        build_index(output, job)
     say_summary(job.run, f"Indexed {counted(job.run.counts['documents'], 'document')}", output)
 
 
@@ -52,7 +52,7 @@ def add(folder: IndexFolder, inputs: InputNames, *, reading: InputSettings, runn
     from docsim.index.writer import add_records
 
     with command_job(inputs, None, Settings(), CommonSettings(input=reading, run=running)) as job:
-        add_records(folder, job.plan, job.run)
+        add_records(folder, job)
     counts = job.run.counts
     outcome = f"Added {counts['added']:,}, replaced {counts['replaced']:,} and left {counts['unchanged']:,} unchanged"
     say_summary(job.run, outcome, None)
@@ -79,11 +79,13 @@ def remove(
     """
     from docsim.cli.session import command_run
     from docsim.index.writer import remove_records
+    from docsim.reading.encoding import file_lines
 
     if not ids and ids_from is None:
         raise UsageError("Name the ids to remove, or a file of them with --ids-from.")
     with command_run() as run:
-        remove_records(folder, [*(ids or []), *(_read_ids(ids_from) if ids_from else [])], run)
+        listed = filter(None, map(str.strip, file_lines(ids_from, "the ids") if ids_from else []))
+        remove_records(folder, [*(ids or []), *listed], run)
     say(f"Removed {counted(run.counts['removed'], 'record')}.")
     _advise(folder)
 
@@ -100,7 +102,7 @@ def compact(folder: IndexFolder, *, running: RunSettings, memory: MemorySettings
 
     index_settings(folder)  # So that what is no index is called that, and not read as input.
     with command_job([str(folder)], None, Settings(), CommonSettings(run=running, memory=memory)) as job:
-        compact_index(folder, job.run)
+        compact_index(folder, job)
     seconds = job.run.summary()["seconds"]["total"]
     say(f"Compacted {counted(job.run.counts['documents'], 'document')} in {seconds:.1f} s.")
 
@@ -150,17 +152,3 @@ def _advise(folder: Path) -> None:
 
     if reason := Searcher(folder).info()["compact"]:
         say(f"It is time for docsim index compact {folder}: {reason}.")
-
-
-def _read_ids(path: Path) -> list[str]:
-    import sys
-
-    from docsim.reading.encoding import declared_encoding
-
-    try:
-        content = sys.stdin.buffer.read() if str(path) == "-" else path.read_bytes()
-        lines = content.decode(declared_encoding(content, None) or "utf-8").lstrip("\ufeff").split("\n")
-    except (OSError, UnicodeError) as error:
-        cause = error.strerror if isinstance(error, OSError) else "it is not UTF-8"
-        raise InputError(f"{path}: cannot read the ids ({cause}).") from None
-    return [id for id in map(str.strip, lines) if id]

@@ -2,7 +2,7 @@
 
 from docsim.cli.options import Against, InputNames, Output
 from docsim.errors import counted
-from docsim.settings import CommonSettings, EngineSettings, LinkSettings, MemorySettings
+from docsim.settings import EngineSettings, LargeSettings, LinkSettings
 
 
 def links(
@@ -11,8 +11,7 @@ def links(
     output: Output = None,
     against: Against = None,
     method: LinkSettings,
-    common: CommonSettings,
-    memory: MemorySettings,
+    common: LargeSettings,
     engine: EngineSettings,
 ) -> None:
     """List each document's most related documents: id, other_id, score, rank.
@@ -24,14 +23,14 @@ def links(
     from docsim.linking.pipeline import find_links
 
     to = Destination(output)
-    with command_job(inputs, against, method, on_engine(common, memory, engine), to.path) as job:
+    with command_job(inputs, against, method, on_engine(common, engine), to.path) as job:
         if engine.engine == "spark":
             from docsim.spark.jobs import write_table_parts
 
             write_table_parts(job, engine, to.path)
         else:
             with to.open() as write:
-                write(find_links(job.plan, job.analyser, job.settings, job.run, to.keep))
+                write(find_links(job, to.keep))
     to.show("links")
     say_summary(job.run, links_outcome(job.run.counts), to.path)
 

@@ -2,7 +2,7 @@
 
 import os
 import re
-from dataclasses import replace
+from dataclasses import fields, replace
 from fnmatch import fnmatchcase
 from functools import partial
 from pathlib import Path
@@ -14,8 +14,8 @@ from docsim.cli.links import links_outcome
 from docsim.cli.messages import say, warn
 from docsim.errors import InputError, UsageError, counted, nearest
 from docsim.settings import (
-    CommonSettings,
     EngineSettings,
+    LargeSettings,
     LinkSettings,
     MemorySettings,
     flag,
@@ -50,8 +50,7 @@ def openaire(
         Path | None, typer.Option(metavar="FILE", help="A Java properties file. NAME=VALUE arguments override it.")
     ] = None,
     *,
-    common: CommonSettings,
-    memory: MemorySettings,
+    common: LargeSettings,
     engine: EngineSettings,
 ) -> None:
     """Replace OpenAIRE's workflow: a DocumentMetadata datastore in, a DocumentSimilarity datastore out.
@@ -66,11 +65,8 @@ def openaire(
     from docsim.writing.datastore import similarity_datastore, write_similarity_part, write_similarity_parts
 
     given = {**(_read_properties(properties) if properties else {}), **_split(parameters or [])}
-    notes = [
-        f"unknown parameter {name!r} is ignored. Did you mean {nearest(name, _KNOWN)!r}?"
-        for name in given
-        if name not in _KNOWN
-    ]
+    unknown = [name for name in given if name not in _KNOWN]
+    notes = [f"unknown parameter {name!r} is ignored. Did you mean {nearest(name, _KNOWN)!r}?" for name in unknown]
     for note in notes:
         warn(note)
     source, output = locate(_path(given, _INPUT)), locate(_path(given, _OUTPUT))
@@ -84,20 +80,20 @@ def openaire(
     common = common._replace(run=replace(common.run, threads=workers))
     if engine.engine == "spark":
         engine = replace(engine, partitions=engine.partitions or (parallel if _PARALLEL in given else None))
-    elif heap and memory.memory is None:
-        memory = _within_machine(memory, heap, workers)
+    elif heap and common.memory and common.memory.memory is None:
+        common = common._replace(memory=_within_machine(common.memory, heap, workers))
 
     with (
-        command_job(_parts(source), None, method, on_engine(common, memory, engine), reword=_in_original_names) as job,
+        command_job(_parts(source), None, method, on_engine(common, engine)) as job,
         similarity_datastore(output) as folder,
     ):
-        job.run.warnings += notes
+        job.run.warnings, job.run.spell = job.run.warnings + notes, _in_original_names
         if engine.engine == "spark":
             from docsim.spark.jobs import write_parts
 
             write_parts(job, engine, partial(write_similarity_part, folder), heap)
         else:
-            write_similarity_parts(folder, find_links(job.plan, job.analyser, method, job.run).batches)
+            write_similarity_parts(folder, find_links(job).batches)
     say_summary(job.run, links_outcome(job.run.counts), output)
 
 
@@ -171,11 +167,8 @@ def _number(given: dict[str, str], name: str, kind: type) -> Any:
 
 
 def _method(given: dict[str, str]) -> LinkSettings:
-    values = {
-        setting: _number(given, name, float if setting in ("max_df", "sample") else int)
-        for name, setting in _SETTINGS.items()
-        if name in given
-    }
+    kinds = {field.name: field.metadata["kind"] for field in fields(LinkSettings)}
+    values = {setting: _number(given, name, kinds[setting]) for name, setting in _SETTINGS.items() if name in given}
     # The original turns a cut off with a value beyond its range, such as 1.1 or -1.
     for setting, clamp, bound in (("max_df", min, 1.0), ("min_df", max, 0), ("min_terms", max, 0)):
         if setting in values:

@@ -9,24 +9,26 @@ from typing import Annotated, Any
 import typer
 
 from docsim.errors import DocsimError
-from docsim.settings import CommonSettings, InputSettings, RunSettings, Settings, TextSettings, flag, with_flags
+from docsim.settings import (
+    CommonSettings,
+    InputSettings,
+    LargeSettings,
+    MemorySettings,
+    RunSettings,
+    Settings,
+    TextSettings,
+    flag,
+    with_flags,
+)
 
 InputNames = Annotated[
     list[str], typer.Argument(metavar="INPUT...", help="Files, folders or globs; - is standard input.")
 ]
-Against = Annotated[
-    list[str] | None,
-    typer.Option(metavar="INPUT", help="Compare with these documents only. May be given more than once."),
-]
-Output = Annotated[
-    str | None,
-    typer.Option(
-        "--output",
-        "-o",
-        metavar="FILE",
-        help="A .csv, .tsv, .jsonl, .parquet or .avro file. Default: a table on a terminal, CSV in a pipe.",
-    ),
-]
+_AGAINST = "Compare with these documents only. May be given more than once."
+Against = Annotated[list[str] | None, typer.Option(metavar="INPUT", help=_AGAINST)]
+_TABLES = ".csv, .tsv, .jsonl, .parquet or .avro file. Default: a table on a terminal, CSV in a pipe."
+Output = Annotated[str | None, typer.Option("--output", "-o", metavar="FILE", help=f"A {_TABLES}")]
+RecordOutput = Annotated[str | None, typer.Option("--output", "-o", metavar="FILE", help=f"A .ris, .bib, {_TABLES}")]
 IndexFolder = Annotated[Path, typer.Argument(metavar="DIR", help="The folder of an index.")]
 Html = Annotated[
     str | None, typer.Option("--html", metavar="FILE", help="Also write a report: one .html file to send or print.")
@@ -34,6 +36,7 @@ Html = Annotated[
 AsJson = Annotated[bool, typer.Option("--json", help="Print the report as JSON.")]
 
 _COMMON: list[type[Settings]] = [InputSettings, TextSettings, RunSettings]
+_SETS = {CommonSettings: _COMMON, LargeSettings: [*_COMMON, MemorySettings]}
 
 
 def file_option(help: str) -> Any:
@@ -45,14 +48,11 @@ def with_settings(command: Callable[..., None]) -> Callable[..., None]:
     parameters = inspect.signature(command).parameters.values()
 
     def run(context: typer.Context, **values: Any) -> None:
-        given = {
-            name: values[name]
-            for name in values
-            if getattr(context.get_parameter_source(name), "name", "") != "DEFAULT"
-        }
+        sources = {name: context.get_parameter_source(name) for name in values}
+        given = {name: values[name] for name, source in sources.items() if source and source.name != "DEFAULT"}
 
         def build(kind: Any) -> Any:
-            return CommonSettings(*map(build, _COMMON)) if kind is CommonSettings else kind.among(given)
+            return CommonSettings.among(given, kind is LargeSettings) if kind in _SETS else kind.among(given)
 
         if context.obj:  # The real program's last preparations, which --help does not wait for.
             context.obj()
@@ -72,9 +72,9 @@ def with_settings(command: Callable[..., None]) -> Callable[..., None]:
 
 
 def _groups(kind: Any) -> list[type[Settings]]:
-    if kind is CommonSettings:
-        return _COMMON
-    return [kind] if isinstance(kind, type) and issubclass(kind, Settings) else []
+    if isinstance(kind, type) and issubclass(kind, Settings):
+        return [kind]
+    return next((groups for known, groups in _SETS.items() if kind is known), [])
 
 
 def _flags(group: type[Settings]) -> Iterator[inspect.Parameter]:

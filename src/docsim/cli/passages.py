@@ -18,7 +18,7 @@ _WORD = re.compile(r"\w+")
 
 
 def draw_comparison(comparison: Comparison, names: tuple[str, str], texts: tuple[str, str]) -> None:
-    console = Console()
+    console = Console(highlight=False)
     shares = f"{comparison['covered']:.0%} of {names[0]} and {comparison['other_covered']:.0%} of {names[1]}"
     console.print(
         cell(f"Score {comparison['score']:.3f}: {counted(len(comparison['passages']), 'passage')}, {shares}.")
@@ -33,15 +33,14 @@ def draw_comparison(comparison: Comparison, names: tuple[str, str], texts: tuple
 
 
 def draw_report(report: Report, text: str) -> None:
-    console = Console()
+    console = Console(highlight=False)
     console.print(Text.assemble(cell(report["id"], "bold"), f": novelty {report['novelty']:.3f}"))
     console.print(
         f"Its phrasing is more common in the collection than that of {report['percentile']:.0f}% of the documents "
-        f"(similarity {report['collection_similarity']:.1e}), which says nothing of copying.",
-        highlight=False,
+        f"(similarity {report['collection_similarity']:.1e}), which says nothing of copying."
     )
     if skipped := report["skipped"]:
-        console.print(f"Not checked: the bibliography, characters {skipped[0]:,} to {skipped[1]:,}.", highlight=False)
+        console.print(f"Not checked: the bibliography, characters {skipped[0]:,} to {skipped[1]:,}.")
     for source in report["sources"]:
         shares = f"{source['covered']:.1%} of this document, {source['other_covered']:.1%} of the source"
         console.print(Text.assemble("\n", document(dict(source)), "\n", cell(shares)))
@@ -54,7 +53,7 @@ def draw_report(report: Report, text: str) -> None:
         console.print(table)
     if report["sources_left_out"]:
         left_out = counted(report["sources_left_out"], "more source")
-        console.print(f"\n{left_out} of the same passages: raise --top-sources to see them.", highlight=False)
+        console.print(f"\n{left_out} of the same passages: raise --top-sources to see them.")
     console.print("" if report["sources"] else "No indexed document shares a passage with it.\n")
 
 

@@ -17,11 +17,15 @@ def load_libraries() -> None:
 
     So the two look now, and find nothing. Afterwards anything may import either, and Arrow does when it needs to.
     """
-    hidden = [name for name in ("pandas", "scipy") if name not in sys.modules]
-    sys.modules.update(dict.fromkeys(hidden))  # type: ignore[arg-type]
+    sys.meta_path.insert(0, hiding := _Hiding())
     try:
         import_module("pyarrow").array([])
         import_module("numba.np.arraymath")
     finally:
-        for name in hidden:
-            del sys.modules[name]
+        sys.meta_path.remove(hiding)
+
+
+class _Hiding:
+    def find_spec(self, name: str, *_: object) -> None:
+        if name in ("pandas", "scipy"):
+            raise ModuleNotFoundError(f"{name} is not loaded yet", name=name)

@@ -10,7 +10,7 @@ from typing import Any
 from numba.core import event
 
 from docsim.cli.messages import say
-from docsim.runtime.run import Run
+from docsim.runtime import Run
 
 _QUIET_SECONDS = 1.0
 _LOG_SECONDS = 30.0

@@ -3,23 +3,11 @@
 from pathlib import Path
 from typing import Annotated, Any
 
-import typer
-
 from docsim.cli.messages import say
-from docsim.cli.options import Html, InputNames, file_option
+from docsim.cli.options import Html, InputNames, RecordOutput, file_option
 from docsim.errors import counted
-from docsim.records import Result
 from docsim.settings import CommonSettings, InputSettings, RunSettings, Settings
 
-RecordOutput = Annotated[
-    str | None,
-    typer.Option(
-        "--output",
-        "-o",
-        metavar="FILE",
-        help="A .ris, .bib, .csv, .tsv, .jsonl, .parquet or .avro file. Default: a table on a terminal, CSV in a pipe.",
-    ),
-]
 _LISTED_FILES = 40
 
 
@@ -29,7 +17,7 @@ def convert(inputs: InputNames, *, output: RecordOutput = None, reading: InputSe
     \b
     Example: docsim convert scopus.csv pubmed.nbib -o records.jsonl
     """
-    from docsim.api.read import records_result
+    from docsim.api.tables import records_result
     from docsim.cli.session import Destination, command_job, say_summary
     from docsim.corpus.conversion import understood_records
     from docsim.reading.fields.records import WholeRecord
@@ -39,7 +27,7 @@ def convert(inputs: InputNames, *, output: RecordOutput = None, reading: InputSe
     to = Destination(output)
     with command_job(inputs, None, Settings(), CommonSettings(input=reading, run=running), to.path) as job:
         if to.path and output_format(to.path, of_records=True).write_records:
-            batches = understood_records(job.plan, job.run, whole=True)
+            batches = understood_records(job, whole=True)
             with records_output(to.path) as write_records:
                 write_records(record for records in batches for record in WholeRecord.of(records))
         else:
@@ -67,6 +55,7 @@ def dedupe(
     """
     from docsim.api.dedupe import DedupeFiles, run_dedupe
     from docsim.cli.session import Destination, command_job, say_summary
+    from docsim.records import Result
     from docsim.writing.records import records_table
 
     to = Destination(output)
@@ -81,11 +70,8 @@ def dedupe(
     _say_each(job.run.details["sources"], "{source}: {read:,} read, {removed:,} removed, {kept:,} kept".format_map)
     say_summary(job.run, f"Removed {counted(counts['removed'], 'duplicate')} and kept {counts['kept']:,}", to.path)
     if counts["doubtful_pairs"]:
-        advice = (
-            f"Mark them yes or no in {review}, and run again with --decisions {review}."
-            if review
-            else "To see them, use --review FILE."
-        )
+        marking = f"Mark them yes or no in {review}, and run again with --decisions {review}."
+        advice = marking if review else "To see them, use --review FILE."
         say(f"Kept both records of {counted(counts['doubtful_pairs'], 'doubtful pair')}. {advice}")
 
 

@@ -60,7 +60,7 @@ def serve(
             with command_job(
                 inputs, None, IndexSettings(), CommonSettings(reading, text, memory=MemorySettings())
             ) as job:
-                build_index(folder, job.plan, job.analyser, job.settings, job.run)
+                build_index(folder, job)
             say("Built a temporary index. To keep one, run: docsim index build INPUT... -o DIR")
         elif (reading, text) != (InputSettings(), TextSettings()):
             raise UsageError(f"{inputs[0]} is an index, so the options for reading files do not apply.")

@@ -6,16 +6,15 @@ from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, contextmanager, nullcontext
 from typing import Any
 
-import pyarrow as pa
-
-from docsim.api.job import Job, Kind, start_job
+from docsim.api.job import named_sides, start_job
 from docsim.cli.messages import say, warn
 from docsim.cli.progress import show_progress
+from docsim.corpus.job import Job, Kind
 from docsim.errors import UsageError, counted
 from docsim.reading.formats.delimited import CSV
 from docsim.reading.remote import locate
 from docsim.records import Result
-from docsim.runtime.run import Run
+from docsim.runtime import Run
 from docsim.settings import CommonSettings, EngineSettings, MemorySettings, PathLike, with_flags
 from docsim.writing.output import table_output, write_table
 
@@ -31,30 +30,22 @@ _SHOWN_ROWS = 1000
 
 @contextmanager
 def command_job(
-    inputs: list[str],
-    against: list[str] | None,
-    method: Kind,
-    common: CommonSettings,
-    *outputs: PathLike | None,
-    reword: Callable[[str], str] = str,
+    inputs: list[str], against: list[str] | None, method: Kind, common: CommonSettings, *outputs: PathLike | None
 ) -> Iterator[Job[Kind]]:
     """A job whose inputs are all names of files, with progress and warnings on standard error."""
-    data, other = list(map(locate, inputs)), list(map(locate, against)) if against else None
-    with (
-        start_job(data, other, method, common, lambda text: warn(reword(text)), outputs) as job,
-        show_progress(job.run),
-    ):
+    sides = named_sides(list(map(locate, inputs)), list(map(locate, against)) if against else None)
+    with start_job(sides, method, common, warn, outputs) as job, show_progress(job.run):
         job.run.say, job.run.spell = say, with_flags
         yield job
 
 
-def on_engine(common: CommonSettings, memory: MemorySettings, engine: EngineSettings) -> CommonSettings:
+def on_engine(common: CommonSettings, engine: EngineSettings) -> CommonSettings:
     if engine.engine == "local":
-        return common._replace(memory=memory)
-    if memory != MemorySettings():
+        return common
+    if common.memory != MemorySettings():
         raise UsageError("--memory and --work-dir are for one machine. On Spark, --partitions sizes the tasks.")
     warnings.filterwarnings("ignore", category=FutureWarning, module="pyspark")  # Of pandas, which is not used here.
-    return common
+    return common._replace(memory=None)
 
 
 @contextmanager
@@ -95,7 +86,6 @@ class Destination:
             say(f"These are the first {len(self._first):,} of {self._rows:,} rows. For all, use -o FILE or a pipe.")
 
     def _hold(self, result: Result) -> None:
-        batch: pa.RecordBatch
         for batch in result.batches:
             self._first += batch[: _SHOWN_ROWS - len(self._first)].to_pylist()
             self._rows += batch.num_rows

@@ -13,7 +13,7 @@ from docsim.settings import (
     DuplicateSettings,
     EngineSettings,
     InputSettings,
-    MemorySettings,
+    LargeSettings,
     NoveltySettings,
     PhraseSettings,
     TextSettings,
@@ -28,8 +28,7 @@ def duplicates(
     groups: Annotated[str | None, file_option("Write the groups of duplicates, each around a representative.")] = None,
     html: Html = None,
     method: DuplicateSettings,
-    common: CommonSettings,
-    memory: MemorySettings,
+    common: LargeSettings,
     engine: EngineSettings,
 ) -> None:
     """List the pairs of documents that share their text.
@@ -43,7 +42,7 @@ def duplicates(
     to = Destination(output)
     if engine.engine == "spark" and (groups or html):
         raise UsageError("--groups and --html are not available on Spark, since they take all pairs in one place.")
-    with command_job(inputs, against, method, on_engine(common, memory, engine), to.path, groups, html) as job:
+    with command_job(inputs, against, method, on_engine(common, engine), to.path, groups, html) as job:
         if engine.engine == "spark":
             from docsim.spark.jobs import write_table_parts
 
@@ -63,8 +62,7 @@ def novelty(
     output: Output = None,
     against: Against = None,
     method: NoveltySettings,
-    common: CommonSettings,
-    memory: MemorySettings,
+    common: LargeSettings,
 ) -> None:
     """Tell how much of each document is new, and how well trodden its ground is.
 
@@ -75,8 +73,8 @@ def novelty(
     from docsim.overlap.novelty import find_novelty
 
     to = Destination(output)
-    with command_job(inputs, against, method, common._replace(memory=memory), to.path) as job, to.open() as write:
-        write(find_novelty(job.plan, job.analyser, job.settings, job.run, to.keep))
+    with command_job(inputs, against, method, common, to.path) as job, to.open() as write:
+        write(find_novelty(job, to.keep))
     to.show("novelty")
     say_summary(job.run, f"Novelty of {counted(job.run.counts['rows'], 'document')}", to.path)
 
@@ -99,7 +97,7 @@ def phrases(
 
     to = Destination(output)
     with command_job(inputs, None, method, common, to.path) as job, to.open() as write:
-        write(list_phrases(job.plan, job.analyser, job.settings, id, job.run))
+        write(list_phrases(job, id))
     to.show("phrases")
     say_summary(job.run, counted(job.run.counts["rows"], "phrase"), to.path)
 

@@ -78,10 +78,7 @@ def draw_records(rows: list[Row]) -> None:
     table = new_table(["year"], ["record"])
     for row in rows:
         cited = ["; ".join((row["authors"] or [])[:3]), row["journal"], row["volume"], row["pages"], row["doi"]]
-        lines = [
-            document(row),
-            cell(", ".join(filter(None, cited)), "dim"),
-            cell((row["abstract"] or row["text"] or "")[:160]),
-        ]
+        opening = (row["abstract"] or row["text"] or "")[:160]
+        lines = [document(row), cell(", ".join(filter(None, cited)), "dim"), cell(opening)]
         table.add_row(cell(row["year"]), Text("\n").join(line for line in lines if line), end_section=True)
     Console().print(table)

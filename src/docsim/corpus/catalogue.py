@@ -10,10 +10,8 @@ from docsim.errors import InputError
 from docsim.reading.fields.records import Records
 from docsim.reading.source import Source
 from docsim.records import TEXT, as_text
-from docsim.runtime.arrays import bounds_of, number_sorted
-from docsim.runtime.hashing import GOLDEN, digest
-from docsim.runtime.jit import Array
-from docsim.runtime.run import Run
+from docsim.runtime import Array, Run, bounds_of, digest, number_sorted
+from docsim.runtime.hashing import GOLDEN
 
 
 class Entries(NamedTuple):

@@ -2,32 +2,28 @@
 
 from collections.abc import Iterator
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 import pyarrow.compute as pc
 
 from docsim.corpus.catalogue import record_digests, report_clash
+from docsim.corpus.job import Job
 from docsim.reading.fields.records import Records
 from docsim.reading.inputs import read_records
-from docsim.reading.plan import ReadPlan
 from docsim.reading.source import Source
 from docsim.records import SCHEMA
-from docsim.runtime.run import Run
 from docsim.text.markup import strip_markup
 
 
-def understood_records(plan: ReadPlan, run: Run, *, whole: bool = False) -> Iterator[Records]:
+def understood_records(job: Job[Any], *, whole: bool = False) -> Iterator[Records]:
     """Titles and abstracts lose their markup. A record that repeats another under one id is counted and left out."""
+    run = job.run
     seen: dict[str, tuple[int, Source, int]] = {}
-    for records in read_records(plan, run, SCHEMA.names, whole=whole):
+    for records in read_records(replace(job.plan, whole=whole), run, SCHEMA.names):
         is_new, source = np.ones(len(records.places), bool), records.source
-        entries = zip(
-            records.table["id"].to_pylist(),
-            record_digests(records.table).tolist(),
-            records.places.tolist(),
-            strict=True,
-        )
-        for row, (id, digest, place) in enumerate(entries):
+        ids, digests = records.table["id"].to_pylist(), record_digests(records.table).tolist()
+        for row, (id, digest, place) in enumerate(zip(ids, digests, records.places.tolist(), strict=True)):
             entry = digest, source, place
             if (first := seen.setdefault(id, entry)) is not entry:
                 is_new[row] = False

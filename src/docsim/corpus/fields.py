@@ -7,8 +7,8 @@ import numpy as np
 import pyarrow as pa
 
 from docsim.records import SCHEMA
-from docsim.runtime.jit import Array
-from docsim.runtime.spill import Spillable, table_from
+from docsim.runtime import Array, Spillable
+from docsim.runtime.spill import table_from
 
 
 @dataclass

@@ -2,25 +2,20 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 import pyarrow as pa
 
 from docsim.corpus.catalogue import Catalogue, Entries, build_catalogue
 from docsim.corpus.fields import FieldStore
+from docsim.corpus.job import Job
 from docsim.corpus.tokens import SpillableTokens, hold_tokens
 from docsim.reading.fields.records import Records
-from docsim.reading.inputs import read_records
-from docsim.reading.plan import ReadPlan
 from docsim.records import FIELDS, TEXT_FIELDS, as_text
-from docsim.runtime.arrays import bounds_of, how_many
-from docsim.runtime.hashing import digest
-from docsim.runtime.jit import Array
-from docsim.runtime.memory import Needs
-from docsim.runtime.run import Run
+from docsim.runtime import Array, Needs, Run, Spillable, bounds_of, digest, how_many
 from docsim.runtime.slabs import Slabs
-from docsim.runtime.spill import Spillable, table_bytes
+from docsim.runtime.spill import table_bytes
 from docsim.text.markup import strip_markup
 from docsim.text.words import split_words
 
@@ -44,26 +39,13 @@ class Corpus:
 
 
 def read_corpus(
-    plan: ReadPlan, run: Run, *, keep: Sequence[str] = (), sample: float = 1.0, needs: Needs | None = None
+    batches: Iterable[Records], job: Job[Any], keep: Sequence[str] = (), needs: Needs | None = None, sample: float = 1
 ) -> Corpus:
-    """Read the inputs and split them into words. With `sample`, only that share of the ids is used.
+    """Split records into words. With `sample`, only that share of the ids is used.
 
     With `needs`, it stops as soon as it is clear that the memory limit cannot be met.
     """
-    return build_corpus(read_records(plan, run, keep), plan.two_sided, run, keep=keep, sample=sample, needs=needs)
-
-
-def build_corpus(
-    batches: Iterable[Records],
-    two_sided: bool,
-    run: Run,
-    *,
-    keep: Sequence[str] = (),
-    sample: float = 1.0,
-    needs: Needs | None = None,
-) -> Corpus:
-    """As `read_corpus`, for batches that the caller has."""
-    slabs = Slabs()
+    run, slabs = job.run, Slabs()
 
     def scan(records: Records) -> tuple[Entries, ScannedWords, Spillable]:
         records = in_sample(records, sample)
@@ -82,7 +64,7 @@ def build_corpus(
         entries = [batch[0] for batch in scanned]
         run.memory.require(sum(2 * batch.ids.nbytes + 50 * len(batch.ids) for batch in entries), "the ids")
         run.no_part["not_sampled"] += run.counts["read"] - records
-        return as_corpus(build_catalogue(entries, two_sided, run), [batch[1:] for batch in scanned], run)
+        return as_corpus(build_catalogue(entries, job.plan.two_sided, run), [batch[1:] for batch in scanned], run)
 
 
 def in_sample(records: Records, sample: float) -> Records:

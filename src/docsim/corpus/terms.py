@@ -11,9 +11,7 @@ import pyarrow.compute as pc
 from docsim.corpus.scanning import Corpus
 from docsim.corpus.word_forms import SpillableBatch, WordBatch, WordForms, renumber
 from docsim.records import FIELDS, TEXT
-from docsim.runtime.arrays import as_mask, how_many, number_sorted, rewrite
-from docsim.runtime.jit import Array
-from docsim.runtime.run import Run
+from docsim.runtime import Array, Run, as_mask, how_many, number_sorted, rewrite
 from docsim.text import detection
 from docsim.text.analyser import Analyser
 from docsim.text.folding import fold_spellings

@@ -4,10 +4,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from docsim.runtime.jit import Array
+from docsim.runtime import Array, Spillable
 from docsim.runtime.memory import Memory
 from docsim.runtime.slabs import Slabs
-from docsim.runtime.spill import Spillable
 
 _MOST_NARROW = 1 << 16
 

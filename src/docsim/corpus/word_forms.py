@@ -8,11 +8,8 @@ import numpy as np
 
 from docsim.corpus.tokens import SpillableTokens, hold_tokens
 from docsim.records import FIELDS
-from docsim.runtime.jit import Array, kernel, unsigned
+from docsim.runtime import Array, Numbering, Run, kernel, ranges, unsigned
 from docsim.runtime.keys import distinct, first_of, pair, second_of
-from docsim.runtime.numbering import Numbering
-from docsim.runtime.run import Run
-from docsim.runtime.workers import ranges
 
 _BATCHES_AT_ONCE = 64
 
@@ -111,13 +108,8 @@ def _translate_batch(use: _Use, terms: Array, run: Run) -> tuple[SpillableBatch,
     # Dropped words go to one spare term at the end, which spares the kernel a branch.
     table = np.full(use.shape, len(batch_terms), np.uint32)
     table.ravel()[use.cells[cell_terms >= 0]] = positions
-    batch = TermBatch(
-        tokens,  # No term is written past the word that is being read.
-        np.zeros_like(words.bounds),
-        batch_terms,
-        words.documents,
-        np.zeros(len(words.documents), np.int32),
-    )
+    bounds, sizes = np.zeros_like(words.bounds), np.zeros(len(words.documents), np.int32)
+    batch = TermBatch(tokens, bounds, batch_terms, words.documents, sizes)  # No term overtakes the word being read.
     df = np.zeros(len(batch_terms) + 1, np.int32)
     _translate(tokens, words.bounds, use.rows, table, np.full_like(df, -1), batch, df)
     kept = hold_tokens(tokens[: batch.bounds[-1]], len(batch_terms), run.memory)

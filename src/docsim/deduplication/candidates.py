@@ -3,29 +3,31 @@
 from collections import defaultdict
 from collections.abc import Hashable, Iterator
 from contextlib import closing
+from dataclasses import replace
+from typing import Any
 
 from docsim.citations.citation import Citation
-from docsim.corpus.scanning import build_corpus
+from docsim.corpus.job import Job
+from docsim.corpus.scanning import read_corpus
 from docsim.corpus.terms import find_terms
 from docsim.deduplication.library import Library
 from docsim.overlap.duplicates import match_documents
 from docsim.overlap.phrase_index import MIN_LETTERS, SHARED_RUN, index_phrases
 from docsim.overlap.texts import gather_texts
 from docsim.overlap.verdicts import is_same_text
-from docsim.runtime.run import Run
+from docsim.runtime import Run
 from docsim.settings import DuplicateSettings
-from docsim.text.analyser import Analyser
 
 Pair = tuple[int, int]  # The lower number first.
 _NEIGHBOURS = 12  # In a large block, such as all the "Editorial"s, a record meets this many of the next by place.
 _TITLE_END = 24
 
 
-def pairs_by_text(library: Library, analyser: Analyser, run: Run) -> dict[Pair, bool]:
+def pairs_by_text(library: Library, job: Job[Any]) -> dict[Pair, bool]:
     """The pairs that share phrases, and for each whether it has the same text."""
-    with run.stage("shared text"), closing((inner := Run(run.workers.threads)).workers):
-        corpus = build_corpus(library.batches, False, inner)
-        settings, terms = DuplicateSettings(), find_terms(corpus, analyser, inner, min_letters=MIN_LETTERS)
+    with job.run.stage("shared text"), closing((inner := Run(job.run.workers.threads)).workers):
+        corpus = read_corpus(library.batches, replace(job, run=inner))
+        settings, terms = DuplicateSettings(), find_terms(corpus, job.analyser, inner, min_letters=MIN_LETTERS)
         index = index_phrases(
             gather_texts(terms, corpus.catalogue.is_target, inner), terms, settings, inner, SHARED_RUN
         )

@@ -18,11 +18,11 @@ class Clusters:
     doubts: dict[Pair, str] = field(default_factory=dict)
 
 
+Judgements = dict[Pair, Judgement]
+
+
 def cluster(
-    citations: list[Citation],
-    judgements: dict[Pair, Judgement],
-    decisions: dict[Pair, bool],
-    conflict: Callable[[Pair], None],
+    citations: list[Citation], judgements: Judgements, decisions: dict[Pair, bool], conflict: Callable[[Pair], None]
 ) -> Clusters:
     """The reviewer's decisions come first. `conflict` is called for a "yes" that a "no" elsewhere contradicts."""
     clusters = Clusters(citations, [[number] for number in range(len(citations))])
@@ -51,7 +51,7 @@ def _are_kept_apart(clusters: Clusters, pair: Pair, apart: list[Pair]) -> bool:
     return any({id(clusters.of_record[one]), id(clusters.of_record[other])} == ends for one, other in apart)
 
 
-def _hold_different_works(clusters: Clusters, pair: Pair, judgements: dict[Pair, Judgement]) -> bool:
+def _hold_different_works(clusters: Clusters, pair: Pair, judgements: Judgements) -> bool:
     """A sparse record can match two works. Each distinct citation of one cluster is tried against the other's."""
     ones, others = ({clusters.citations[number]: number for number in clusters.of_record[end][:50]} for end in pair)
     return any(

@@ -13,7 +13,7 @@ from docsim.reading.fields.records import Records, WholeRecord
 from docsim.reading.inputs import read_records
 from docsim.reading.plan import ReadPlan
 from docsim.records import SCHEMA, TEXT
-from docsim.runtime.run import Run
+from docsim.runtime import Run
 
 
 @dataclass
@@ -30,7 +30,7 @@ class Library:
 
 def read_library(plan: ReadPlan, run: Run) -> Library:
     """Every record read is an entry of its own. When ids repeat, all get their file's name in front."""
-    batches = list(map(without_markup, read_records(plan, run, SCHEMA.names, whole=True)))
+    batches = list(map(without_markup, read_records(replace(plan, whole=True), run, SCHEMA.names)))
     ids = [records.table["id"].to_pylist() for records in batches]
     if len({id for some in ids for id in some}) < sum(map(len, ids)):
         taken: Counter[str] = Counter()

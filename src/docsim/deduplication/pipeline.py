@@ -1,24 +1,25 @@
 """`dedupe`, from records to the kept, the removed and the doubtful."""
 
 from collections import Counter
+from collections.abc import Container
 from dataclasses import dataclass
 from functools import cache
+from typing import Any
 
 import pyarrow as pa
 
 from docsim.citations.citation import cite
 from docsim.citations.judge import Finding, Judgement, judge
+from docsim.corpus.job import Job
 from docsim.deduplication.candidates import Pair, ordered, pairs_by_citation, pairs_by_text, pairs_read_twice
 from docsim.deduplication.clusters import Clusters, cluster
 from docsim.deduplication.library import Library, fullness, read_library
 from docsim.deduplication.review import read_decisions, review_rows
 from docsim.errors import InputError
 from docsim.reading.fields.records import WholeRecord
-from docsim.reading.plan import ReadPlan
 from docsim.records import Result
-from docsim.runtime.run import Run
+from docsim.runtime import Run
 from docsim.settings import PathLike
-from docsim.text.analyser import Analyser
 
 _REMOVED = pa.schema(dict.fromkeys(("id", "duplicate_of", "reason", "source", "title"), pa.string()))
 _READ_TWICE = Judgement(Finding.SAME, "the same record of a file that was given twice", False)
@@ -31,10 +32,10 @@ class Outcome:
     review: Result
 
 
-def deduplicate(plan: ReadPlan, analyser: Analyser, decisions_file: PathLike | None, run: Run) -> Outcome:
-    library = read_library(plan, run)
+def deduplicate(job: Job[Any], decisions_file: PathLike | None) -> Outcome:
+    run, library = job.run, read_library(job.plan, job.run)
     decisions = {} if decisions_file is None else read_decisions(decisions_file, library, run)
-    same_text = pairs_by_text(library, analyser, run)
+    same_text = pairs_by_text(library, job)
     with run.stage("judge"):
         citations = [cite(record.fields) for record in library.records]
         judge_once = cache(judge)
@@ -75,18 +76,14 @@ def _keepers(library: Library, clusters: Clusters) -> list[int]:
 
 
 def _removed(
-    library: Library,
-    keeper: list[int],
-    clusters: Clusters,
-    matching: dict[Pair, Judgement],
-    decisions: dict[Pair, bool],
+    library: Library, keeper: list[int], clusters: Clusters, matching: dict[Pair, Judgement], decided: Container[Pair]
 ) -> Result:
     rows = []
     for number, record in enumerate(library.records):
         if (kept := keeper[number]) == number:
             continue
         (via, reason), direct = clusters.links[number], matching.get(ordered(number, kept))
-        if direct and direct.finding is Finding.SAME and ordered(number, kept) not in decisions:
+        if direct and direct.finding is Finding.SAME and ordered(number, kept) not in decided:
             reason = direct.reason
         elif via != kept:
             reason = f"through {library.id(via)}: {reason}"
@@ -99,12 +96,5 @@ def _count(library: Library, keeper: list[int], doubtful: int, run: Run) -> None
     kept = Counter(id(library.records[number].source) for number in set(keeper))
     run.counts.update(kept=kept.total(), removed=len(keeper) - kept.total(), doubtful_pairs=doubtful)
     sources = {id(records.source): records.source for records in library.batches}
-    run.details["sources"] = [
-        {
-            "source": source.label or source.name,
-            "read": source.records,
-            "removed": source.records - kept[key],
-            "kept": kept[key],
-        }
-        for key, source in sources.items()
-    ]
+    counts = [(source.label or source.name, source.records, kept[key]) for key, source in sources.items()]
+    run.details["sources"] = [{"source": name, "read": of, "removed": of - n, "kept": n} for name, of, n in counts]

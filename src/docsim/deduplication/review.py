@@ -9,7 +9,7 @@ from docsim.deduplication.library import Library
 from docsim.errors import InputError, UsageError
 from docsim.reading.tables import read_plain_table
 from docsim.records import Result
-from docsim.runtime.run import Run
+from docsim.runtime import Run
 from docsim.settings import PathLike
 
 _SHOWN = ("title", "authors", "year", "journal", "volume", "issue", "pages", "doi", "abstract")

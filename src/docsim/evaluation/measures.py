@@ -1,16 +1,15 @@
 """Precision, recall, F-measure and nDCG."""
 
-from collections.abc import Callable
 from typing import NamedTuple, TypedDict
 
 import numpy as np
 import pyarrow as pa
 
-from docsim.errors import InputError
+from docsim.errors import InputError, Warn
 from docsim.evaluation.truth import Truth, pair_columns, pair_keys
 from docsim.reading.columns import list_names
 from docsim.reading.tables import PlainTable
-from docsim.runtime.jit import Array
+from docsim.runtime import Array
 
 
 class Best(TypedDict):
@@ -42,7 +41,7 @@ class Curves(NamedTuple):
     f_measure: Array
 
 
-def measure(result: PlainTable, truth: Truth, top_links: int, warn: Callable[[str], None]) -> tuple[Evaluation, Curves]:
+def measure(result: PlainTable, truth: Truth, top_links: int, warn: Warn) -> tuple[Evaluation, Curves]:
     """A pair counts once, with its highest score, whichever way round the result has it."""
     ones, others = _numbered(result, truth, warn)
     true_pairs = int(truth.partners.sum()) // 2
@@ -75,7 +74,7 @@ def measure(result: PlainTable, truth: Truth, top_links: int, warn: Callable[[st
     return evaluation, curves
 
 
-def _numbered(result: PlainTable, truth: Truth, warn: Callable[[str], None]) -> tuple[Array, Array]:
+def _numbered(result: PlainTable, truth: Truth, warn: Warn) -> tuple[Array, Array]:
     if not len(result):
         return np.empty(0, np.int64), np.empty(0, np.int64)
     pairs = pair_columns(result)

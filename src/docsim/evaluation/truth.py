@@ -10,8 +10,7 @@ import pyarrow.compute as pc
 from docsim.errors import InputError
 from docsim.reading.columns import list_names
 from docsim.reading.tables import PlainTable
-from docsim.runtime.arrays import as_mask
-from docsim.runtime.jit import Array
+from docsim.runtime import Array, as_mask
 from docsim.runtime.keys import first_of, pair, second_of
 
 _GROUP_COLUMNS = ("group", "cluster", "group_id", "cluster_id")

@@ -6,12 +6,12 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
+from docsim.corpus.job import Job
 from docsim.errors import UsageError
+from docsim.html.views import comparison_view
 from docsim.overlap.passages import compare_texts
 from docsim.records import Query
-from docsim.runtime.run import Run
 from docsim.settings import PathLike
-from docsim.text.analyser import Analyser
 from docsim.writing.atomic import atomic_file
 from docsim.writing.output import check_suffix
 
@@ -40,20 +40,17 @@ def html_report(path: PathLike | None, inputs: Iterable[object] = ()) -> Iterato
         yield write
 
 
-def pairs_view(pairs: list[tuple[dict[str, Any], Query, Query]], analyser: Analyser, run: Run) -> dict[str, Any]:
+def pairs_view(pairs: list[tuple[dict[str, Any], Query, Query]], job: Job[Any]) -> dict[str, Any]:
     """`pairs` has each row of `duplicates` with its two documents."""
-    from docsim.html.views import comparison_view
 
     def show(pair: tuple[dict[str, Any], Query, Query]) -> dict[str, Any]:
         row, one, other = pair
         texts = one.text[:_LONGEST_TEXT], other.text[:_LONGEST_TEXT]
         is_cut = max(len(one.text), len(other.text)) > _LONGEST_TEXT
-        return comparison_view(compare_texts(*texts, analyser), (one.id, other.id), texts) | row | {"is_cut": is_cut}
+        return (
+            comparison_view(compare_texts(*texts, job.analyser), (one.id, other.id), texts) | row | {"is_cut": is_cut}
+        )
 
-    return {"pairs": run.each("report", show, pairs), "longest": _LONGEST_TEXT, **run_view(run)}
-
-
-def run_view(run: Run) -> dict[str, Any]:
-    """Files go by their names alone, since a report is sent to others."""
-    files = [Path(file["file"]).name for file in run.details["files"]]
-    return {"counts": run.counts, "files": files}
+    files = [Path(file["file"]).name for file in job.run.details["files"]]  # Names alone: a report is sent to others.
+    shown = job.run.each("report", show, pairs)
+    return {"pairs": shown, "longest": _LONGEST_TEXT, "counts": job.run.counts, "files": files}

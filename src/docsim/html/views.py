@@ -40,37 +40,21 @@ def excerpt(text: str, start: int, end: int) -> Excerpt:
 
 
 def comparison_view(comparison: Comparison, names: tuple[str, str], texts: tuple[str, str]) -> dict[str, Any]:
-    numbered = list(enumerate(comparison["passages"], 1))
-    return {
-        **comparison,
-        "names": names,
-        "sides": (
-            cut(texts[0], ((passage["start"], passage["end"], number) for number, passage in numbered)),
-            cut(texts[1], ((passage["other_start"], passage["other_end"], number) for number, passage in numbered)),
-        ),
-    }
+    sides = [cut(text, _spans(comparison["passages"], side)) for text, side in zip(texts, ("", "other_"), strict=True)]
+    return {**comparison, "names": names, "sides": sides}
+
+
+def _spans(passages: list[Any], side: str) -> list[tuple[int, int, int]]:
+    return [(passage[f"{side}start"], passage[f"{side}end"], number) for number, passage in enumerate(passages, 1)]
 
 
 def check_view(report: Report, text: str, searcher: Searcher) -> dict[str, Any]:
-    texts = searcher.texts(source["id"] for source in report["sources"])
-    sources = [
-        {
-            **source,
-            "excerpts": [
-                (
-                    excerpt(text, one["start"], one["end"]),
-                    excerpt(texts[source["id"]], one["other_start"], one["other_end"]),
-                )
-                for one in source["passages"]
-            ],
-        }
-        for source in report["sources"]
-    ]
-    spans = [
-        (passage["start"], passage["end"], number)
-        for number, source in enumerate(report["sources"], 1)
-        for passage in source["passages"]
-    ]
+    texts, sources, spans = searcher.texts(source["id"] for source in report["sources"]), [], []
+    for number, source in enumerate(report["sources"], 1):
+        own, others = (_spans(source["passages"], side) for side in ("", "other_"))
+        excerpts = [excerpt(text, *span[:2]) for span in own], [excerpt(texts[source["id"]], *s[:2]) for s in others]
+        sources.append({**source, "excerpts": list(zip(*excerpts, strict=True))})
+        spans += [(start, end, number) for start, end, _ in own]
     if report["skipped"]:
         spans.append((report["skipped"][0], report["skipped"][1], -1))
     return {**report, "sources": sources, "pieces": cut(text, spans)}

@@ -6,15 +6,15 @@ from typing import Any
 
 import numpy as np
 
+from docsim.index.snapshot import Snapshot
 from docsim.index.store.data_file import DataFile
-from docsim.index.store.manifest import Manifest, open_current, read_manifest
+from docsim.index.store.manifest import read_manifest
 from docsim.index.store.records import stored_records
 from docsim.reading.fields.records import Records
 from docsim.reading.limits import BATCH_BYTES, BATCH_ROWS
 from docsim.reading.rows import Rows
 from docsim.reading.source import Source
-from docsim.runtime.arrays import joined
-from docsim.runtime.jit import Array
+from docsim.runtime import Array, joined
 
 
 def index_settings(folder: Path) -> dict[str, Any]:
@@ -24,18 +24,10 @@ def index_settings(folder: Path) -> dict[str, Any]:
 
 def read_index(folder: Path, source: Source) -> Iterator[Records]:
     """The records of one commit of an index, less the removed ones."""
-
-    def open_files(manifest: Manifest) -> list[DataFile]:
-        return [DataFile(folder, entry) for entry in (manifest["state"], *manifest["segments"])]
-
-    source.format = "index"
-    state, *segments = open_current(folder, open_files)
-    first = 0
-    for segment in segments:
+    source.format, snapshot = "index", Snapshot.open(folder)
+    for segment, first in zip(snapshot.segments, snapshot.firsts, strict=False):
         rows = segment.whole("record_rows")
-        is_live = ~np.isin(np.arange(first, first + len(rows)), state.whole("removed"))
-        first += len(rows)
-        rows = np.sort(rows[is_live]).astype(np.int64)
+        rows = np.sort(rows[snapshot.is_live(first + np.arange(len(rows)))]).astype(np.int64)
         for some in _batches(segment, rows):
             table = stored_records(segment, some).select(list(source.fields))
             segment.release()

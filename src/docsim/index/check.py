@@ -1,10 +1,9 @@
 """`check`: what is new in one document, and where the rest is from."""
 
-from collections.abc import Callable
-
 import numpy as np
 from typing_extensions import TypedDict
 
+from docsim.errors import Warn
 from docsim.index.bibliography import find_bibliography
 from docsim.index.phrases import description_count, percentile_of
 from docsim.index.snapshot import Snapshot
@@ -16,8 +15,7 @@ from docsim.overlap.repeats import within_runs
 from docsim.overlap.tiling import tile
 from docsim.overlap.verify import count_covered
 from docsim.records import Query, as_queries
-from docsim.runtime.arrays import bounds_of, how_many
-from docsim.runtime.jit import Array
+from docsim.runtime import Array, bounds_of, how_many
 from docsim.settings import CheckSettings
 from docsim.text.analysed import analyse, in_language, other_languages
 
@@ -47,9 +45,7 @@ class Report(TypedDict):
     skipped: list[int] | None  # The start and end of the bibliography that was left out.
 
 
-def check_document(
-    snapshot: Snapshot, query: Query, excluded: Array, settings: CheckSettings, warn: Callable[[str], None]
-) -> Report:
+def check_document(snapshot: Snapshot, query: Query, excluded: Array, settings: CheckSettings, warn: Warn) -> Report:
     fields, skipped = _without_bibliography(query, warn) if settings.skip_references else (query.fields, None)
     [document], analyser = analyse([fields], snapshot.analyser, True), snapshot.analyser
     # A passage in another language has that language's stems in the index, so the text is read in each that it shows.
@@ -84,7 +80,7 @@ def _share(part: int, whole: int) -> float:
     return float(np.round(part / max(whole, 1), 6))
 
 
-def _without_bibliography(query: Query, warn: Callable[[str], None]) -> tuple[tuple[str, ...], list[int] | None]:
+def _without_bibliography(query: Query, warn: Warn) -> tuple[tuple[str, ...], list[int] | None]:
     """Blanks take its place, so that the offsets hold."""
     *others, text = query.fields
     if not (span := find_bibliography(text)):
@@ -127,36 +123,21 @@ def _source(
     if not (has_long_run or is_inside or covered >= _COPY_SHARE * checked.own_terms):
         return None
     text, other_text = query.text, record.text
-    passages = [
-        QuotedPassage(
-            **passage,
-            text=text[passage["start"] : passage["end"]],
-            other_text=other_text[passage["other_start"] : passage["other_end"]],
-        )
-        for passage in _passages(checked, within_runs(starts, SHARED_RUN), other, within_runs(names >= 0, SHARED_RUN))
-    ]
-    return Source(
-        id=record.id,
-        title=title or None,
-        covered=_share(covered, checked.own_terms),
-        other_covered=_share(other_covered, other.own_terms),
-        passages=passages,
-    )
+    found = _passages(checked, within_runs(starts, SHARED_RUN), other, within_runs(names >= 0, SHARED_RUN))
+    quotes = ((text[one["start"] : one["end"]], other_text[one["other_start"] : one["other_end"]]) for one in found)
+    passages = [QuotedPassage(**one, text=a, other_text=b) for one, (a, b) in zip(found, quotes, strict=True)]
+    own, theirs = _share(covered, checked.own_terms), _share(other_covered, other.own_terms)
+    return Source(id=record.id, title=title or None, covered=own, other_covered=theirs, passages=passages)
 
 
 def _passages(checked: Checked, is_shared: Array, other: Sequence, other_is_shared: Array) -> list[Passage]:
     """As `compare` finds them, less stock text. Only the shared terms are tiled, so a long text costs little."""
-    (terms, places), (other_terms, other_places) = (
-        _condense(checked, is_shared, 1),
-        _condense(other, other_is_shared, 2),
-    )
+    terms, places = _condense(checked, is_shared, 1)
+    other_terms, other_places = _condense(other, other_is_shared, 2)
     own = bounds_of(checked.own)
+    at, other_at = np.searchsorted(checked.places, places), np.searchsorted(other.places, other_places)
     tiles = [
-        (
-            int(np.searchsorted(checked.places, places[start])),
-            int(np.searchsorted(other.places, other_places[other_start])),
-            size,
-        )
+        (int(at[start]), int(other_at[other_start]), size)
         for start, other_start, size in tile(terms, other_terms, SHARED_RUN)
         if own[places[start] + size] - own[places[start]] >= (1 if size >= KNOWN_RUN else SHARED_RUN)
     ]

@@ -5,14 +5,13 @@ from functools import cached_property
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from docsim.corpus.terms import Terms
 from docsim.index.store.data_file import DataFile, FileWriter
-from docsim.index.store.lookup import add_numbered
+from docsim.index.store.lookup import add_numbered, find_numbers
 from docsim.records import TEXT
-from docsim.runtime.arrays import number_sorted, text_buffers
-from docsim.runtime.hashing import digest
-from docsim.runtime.jit import Array, kernel, signed, unsigned
+from docsim.runtime import Array, as_mask, digest, number_sorted
 from docsim.runtime.keys import distinct, first_of, pair, second_of
 
 
@@ -50,17 +49,14 @@ class Lexicon:
 
     def numbers(self, stems: pa.Array) -> Array:
         """The number of each of these distinct stems. The unknown ones get the next free numbers."""
-        numbers = np.arange(len(stems))
-        if self._lookup:
-            text, bounds = text_buffers(stems)
-            _find_stems(text, bounds, digest(stems), *self._lookup, numbers)
+        numbers = np.full(len(stems), -1)
+        if self.stored:
+            asked, found = find_numbers(self.stored, "stem_lookup", digest(stems))
+            is_it = as_mask(pc.equal(self.stems.take(found), stems.take(asked)))
+            numbers[asked[is_it]] = found[is_it]
+        unknown = np.flatnonzero(numbers < 0)
+        numbers[unknown] = len(self) + np.arange(len(unknown))
         return numbers
-
-    @cached_property
-    def _lookup(self) -> tuple[Array, Array, Array, Array] | None:
-        if self.stored is None:
-            return None
-        return *text_buffers(self.stems), self.stored.whole("stem_lookup"), self.stored.whole("stem_lookup.bounds")
 
     def with_terms(self, terms: Terms, numbers: Array) -> "Lexicon":
         """With the documents of `terms`, whose stems have these `numbers`."""
@@ -77,31 +73,3 @@ class Lexicon:
         pairs = distinct(pair(documents, terms))
         df = self.df - np.bincount(second_of(pairs), minlength=len(self))
         return replace(self, df=df, documents=self.documents - len(distinct(first_of(pairs))))
-
-
-@kernel
-def _find_stems(
-    text: Array,
-    bounds: Array,
-    hashes: Array,
-    stems: Array,
-    stem_bounds: Array,
-    keys: Array,
-    buckets: Array,
-    numbers: Array,
-) -> None:
-    """As `lookup.find_numbers`, and then comparing the strings."""
-    following = count = len(stem_bounds) - 1
-    for row in range(len(numbers)):
-        bucket = signed((hashes[row] >> unsigned(32)) * unsigned(len(buckets) - 1) >> unsigned(32))
-        numbers[row] = following
-        for key in keys[buckets[bucket] : buckets[bucket + 1]]:
-            term = second_of(signed(key))
-            if (key ^ hashes[row]) >> unsigned(32) == 0 and term < count:
-                own, other = text[bounds[row] : bounds[row + 1]], stems[stem_bounds[term] : stem_bounds[term + 1]]
-                is_same = len(own) == len(other)
-                for at in range(len(own) * is_same):
-                    is_same &= own[at] == other[at]
-                if is_same:
-                    numbers[row] = term
-        following += numbers[row] == following

@@ -9,9 +9,7 @@ from docsim.overlap.fingerprints import stock_table
 from docsim.overlap.phrase_index import SHARED_RUN, PhraseIndex, index_sequence
 from docsim.overlap.runs import stock_limit
 from docsim.overlap.trie import LENGTH, TEXTS
-from docsim.runtime.jit import Array
-from docsim.runtime.ragged import Ragged
-from docsim.runtime.run import Run
+from docsim.runtime import Array, Ragged, Run
 from docsim.settings import IndexSettings
 
 _RANGE_BITS = 6

@@ -4,9 +4,8 @@ import numpy as np
 
 from docsim.index.store.data_file import DataFile, FileWriter
 from docsim.linking.vectors import insert_best, least_product, to_score, weight_of
-from docsim.runtime.jit import Array, helper, kernel, unsigned
+from docsim.runtime import Array, Ragged, helper, kernel, unsigned
 from docsim.runtime.keys import first_of, pair, rank_key, second_of, value_of
-from docsim.runtime.ragged import Ragged
 
 _BLOCK = 1 << 13  # Documents are added up this many at a time, so that the sums stay in the cache.
 

@@ -18,9 +18,8 @@ from docsim.linking.rank.steps import Ends
 from docsim.linking.vectors import Vectors, term_of, weight_of
 from docsim.linking.weighting import weigh_few
 from docsim.records import FIELDS, TEXT, Query
-from docsim.runtime.jit import Array
+from docsim.runtime import Array, Ragged
 from docsim.runtime.keys import number_of, rank_key
-from docsim.runtime.ragged import Ragged
 from docsim.settings import LinkSettings
 from docsim.text.analysed import analyse
 

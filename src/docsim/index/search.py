@@ -11,7 +11,7 @@ from docsim.index.related import find_related, new_question
 from docsim.index.sequences import terms_of
 from docsim.index.snapshot import Snapshot
 from docsim.records import TEXT, Query
-from docsim.runtime.jit import Array
+from docsim.runtime import Array
 from docsim.runtime.keys import pair, second_of
 
 _TITLES_READ = 1000
@@ -19,10 +19,7 @@ _TITLES_READ = 1000
 
 def search(snapshot: Snapshot, words: str, limit: int) -> list[int]:
     question = new_question(snapshot, Query.of(words))
-    found = [
-        *snapshot.find(pa.array([words.strip()], TEXT)).tolist(),
-        *_by_title(snapshot, words, question.tokens, limit),
-    ]
+    found = snapshot.find(pa.array([words.strip()], TEXT)).tolist() + _by_title(snapshot, words, question.tokens, limit)
     if len(found) <= limit:
         found += find_related(snapshot, question, snapshot.settings.for_links(top_links=limit)).documents.tolist()
     return [document for document in dict.fromkeys(found) if document >= 0][:limit]

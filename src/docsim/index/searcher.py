@@ -16,8 +16,7 @@ from docsim.index.snapshot import Snapshot
 from docsim.index.store.manifest import FORMAT_VERSION, files_of
 from docsim.linking.graph import link_schema
 from docsim.records import RECORD, TEXT, Query, Result, as_queries
-from docsim.runtime.jit import Array
-from docsim.runtime.run import Run
+from docsim.runtime import Array, Run
 from docsim.settings import CheckSettings, IndexSettings, LinkSettings, RelatedSettings
 from docsim.text.analyser import Analyser
 

@@ -2,11 +2,12 @@
 
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from docsim.corpus.scanning import Corpus, build_corpus
+from docsim.corpus.job import Job
+from docsim.corpus.scanning import Corpus, read_corpus
 from docsim.corpus.terms import Terms, find_terms, merge_terms
 from docsim.corpus.word_forms import SpillableBatch
 from docsim.index import postings, sequences
@@ -21,17 +22,10 @@ from docsim.overlap.phrase_index import MIN_LETTERS
 from docsim.overlap.texts import Texts
 from docsim.reading.fields.records import Records
 from docsim.records import FIELDS
-from docsim.runtime.arrays import bounds_of
-from docsim.runtime.hashing import digest
-from docsim.runtime.jit import Array
+from docsim.runtime import Array, Needs, Ragged, Run, Spillable, bounds_of, digest, ranges
 from docsim.runtime.keys import distinct, pair
-from docsim.runtime.memory import Needs
-from docsim.runtime.ragged import Ragged
-from docsim.runtime.run import Run
-from docsim.runtime.spill import Spillable, SpillableLists
-from docsim.runtime.workers import ranges
+from docsim.runtime.spill import SpillableLists
 from docsim.settings import IndexSettings
-from docsim.text.analyser import Analyser
 
 _TEXTS_PER_TASK = 2048
 _NEEDS = Needs(250, 5.2, 16)
@@ -45,16 +39,16 @@ class Intake(NamedTuple):
     blocks: list[tuple[SpillableLists, Array]]  # As `pack_records` gives them.
 
 
-def take_in(batches: Iterable[Records], analyser: Analyser, run: Run) -> Intake:
-    blocks = []
+def take_in(batches: Iterable[Records], job: Job[Any]) -> Intake:
+    blocks, run = [], job.run
 
     def stored() -> Iterator[Records]:
         for records, (packed, rows) in run.workers.map(lambda one: (one, pack_records(one.table)), batches):
             blocks.append((SpillableLists(run.memory.hold(packed.values), packed.bounds), rows))
             yield records
 
-    corpus = build_corpus(stored(), False, run, keep=["title"], needs=_NEEDS)
-    return Intake(corpus, find_terms(corpus, analyser, run, min_letters=MIN_LETTERS, mark_short=True), blocks)
+    corpus = read_corpus(stored(), job, ["title"], _NEEDS)
+    return Intake(corpus, find_terms(corpus, job.analyser, run, min_letters=MIN_LETTERS, mark_short=True), blocks)
 
 
 def write_records(writer: FileWriter, intake: Intake, run: Run) -> None:

@@ -8,10 +8,9 @@ import numpy as np
 from docsim.corpus.word_forms import TermBatch
 from docsim.index.lexicon import Lexicon
 from docsim.records import FIELDS
+from docsim.runtime import Array, Ragged, kernel, unsigned
 from docsim.runtime.hashing import mix
-from docsim.runtime.jit import Array, kernel, unsigned
 from docsim.runtime.keys import first_of, pair, second_of
-from docsim.runtime.ragged import Ragged
 
 
 def encode(marked: TermBatch, numbers: Array) -> Ragged:

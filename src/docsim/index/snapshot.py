@@ -8,17 +8,14 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from docsim.errors import UnknownIdError, counted
+from docsim.errors import InputError, UnknownIdError, counted
 from docsim.index.lexicon import Lexicon
 from docsim.index.store.data_file import DataFile
 from docsim.index.store.lookup import find_numbers
-from docsim.index.store.manifest import Manifest, damaged, files_of, open_current
+from docsim.index.store.manifest import Manifest, damaged, files_of, read_manifest
 from docsim.index.store.records import stored_records
 from docsim.records import FIELDS, SCHEMA, TEXT
-from docsim.runtime.arrays import as_mask, bounds_of
-from docsim.runtime.hashing import digest
-from docsim.runtime.jit import Array
-from docsim.runtime.ragged import Ragged
+from docsim.runtime import Array, Ragged, as_mask, bounds_of, digest
 from docsim.settings import IndexSettings
 from docsim.text.analyser import Analyser
 from docsim.text.languages import stemmer_version
@@ -40,7 +37,17 @@ class Snapshot:
 
     @staticmethod
     def open(folder: Path, earlier: "Snapshot | None" = None) -> "Snapshot":
-        return open_current(folder, lambda manifest: Snapshot(folder, manifest, earlier))
+        """Try until one whole commit has been seen: a writer may delete the files of the one before."""
+        manifest = read_manifest(folder)
+        while True:
+            try:
+                return Snapshot(folder, manifest, earlier)
+            except OSError as error:
+                previous, manifest, path = manifest, read_manifest(folder), Path(error.filename or folder)
+                if manifest == previous and isinstance(error, FileNotFoundError):
+                    raise damaged(path, "this file is missing") from None
+                if manifest == previous:
+                    raise InputError(f"{path}: cannot read the index ({error.strerror or error}).") from None
 
     @cached_property
     def lexicon(self) -> Lexicon:

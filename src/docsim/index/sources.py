@@ -10,12 +10,9 @@ from docsim.index.snapshot import Snapshot
 from docsim.overlap.fingerprints import fingerprints, own_places
 from docsim.overlap.phrase_index import KNOWN_RUN, MIN_LETTERS, SHARED_RUN
 from docsim.overlap.repeats import RunTable, within_runs
-from docsim.runtime.arrays import bounds_of
-from docsim.runtime.jit import Array
+from docsim.runtime import Array, Ragged, bounds_of
 from docsim.runtime.keys import first_of, pair, second_of
-from docsim.runtime.ragged import Ragged
-from docsim.text.analysed import Analysed
-from docsim.text.located import locate_terms
+from docsim.text.analysed import Analysed, locate_terms
 
 _TOKENS_PER_READ = 1 << 21
 

@@ -3,14 +3,16 @@
 from collections.abc import Iterable
 from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
 from docsim.corpus.catalogue import record_digests
+from docsim.corpus.job import Job
 from docsim.errors import InputError
-from docsim.index.as_input import read_index
+from docsim.index.as_input import index_settings
 from docsim.index.lexicon import Lexicon
 from docsim.index.phrases import write_phrases
 from docsim.index.segment import take_in, write_fingerprints, write_records, write_terms
@@ -22,14 +24,8 @@ from docsim.overlap.phrase_index import SHARED_RUN, PhraseIndex, index_phrases
 from docsim.overlap.texts import gather_texts
 from docsim.reading.fields.records import Records
 from docsim.reading.inputs import read_records
-from docsim.reading.plan import ReadPlan, plan_reading
 from docsim.records import SCHEMA
-from docsim.runtime.arrays import as_mask, how_many, joined
-from docsim.runtime.hashing import digest
-from docsim.runtime.jit import Array
-from docsim.runtime.run import Run
-from docsim.runtime.spill import Spillable
-from docsim.runtime.workers import ranges
+from docsim.runtime import Array, Run, Spillable, as_mask, digest, how_many, joined, ranges
 from docsim.settings import IndexSettings, InputSettings, TextSettings
 from docsim.text.analyser import Analyser
 from docsim.text.languages import language_number, stemmer_version
@@ -38,33 +34,28 @@ from docsim.version import __version__
 _DOCUMENTS_PER_READ = 8192
 
 
-def build_index(folder: Path, plan: ReadPlan, analyser: Analyser, settings: IndexSettings, run: Run) -> None:
+def build_index(folder: Path, job: Job[IndexSettings]) -> None:
     with begin_commit(folder, create=True) as commit:
-        _build(commit, plan, analyser, settings, _next_generation(folder), run)
+        _build(commit, job, _next_generation(folder))
 
 
-def compact_index(folder: Path, run: Run) -> None:
-    """Build again from the stored records, with the index's settings."""
+def compact_index(folder: Path, job: Job[Any]) -> None:
+    """Build again from the stored records, which are the job's input, with the index's settings."""
     with begin_commit(folder) as commit:
-        manifest = read_manifest(folder)
-        text = TextSettings(language=manifest["text"]["language"], stop_words=manifest["text"]["stop_words"])
-        plan = plan_reading({"data": folder}, InputSettings(), run.warn, read_index=read_index)
-        settings = IndexSettings(**manifest["settings"])
-        _build(commit, plan, Analyser(text), settings, manifest["generation"] + 1, run)
+        own, plan = index_settings(folder), replace(job.plan, settings=InputSettings())
+        job = Job(plan, Analyser(TextSettings.among(own)), IndexSettings.among(own), job.run)
+        _build(commit, job, _next_generation(folder))
 
 
-def add_records(folder: Path, plan: ReadPlan, run: Run) -> None:
+def add_records(folder: Path, job: Job[Any]) -> None:
     """The new records become a segment. Phrase counts and stock text stay as they were."""
     with begin_commit(folder) as commit:
-        before = Snapshot.open(folder)
+        before, plan, run = Snapshot.open(folder), job.plan, job.run
         if before.stemmer_problem:
             run.warn(before.stemmer_problem)
         unchanged: list[pa.Array] = []
-        intake = take_in(
-            (_new_records(before, some, unchanged, run) for some in read_records(plan, run, SCHEMA.names)),
-            before.analyser,
-            run,
-        )
+        batches = (_new_records(before, some, unchanged, run) for some in read_records(plan, run, SCHEMA.names))
+        intake = take_in(batches, replace(job, analyser=before.analyser))
         ids = intake.corpus.catalogue.ids
         _check_no_clash(ids, unchanged, plan.settings)
         replaced = np.sort(before.find(ids))
@@ -99,16 +90,15 @@ def _next_generation(folder: Path) -> int:
         return 1
 
 
-def _build(
-    commit: Commit, plan: ReadPlan, analyser: Analyser, settings: IndexSettings, generation: int, run: Run
-) -> None:
+def _build(commit: Commit, job: Job[IndexSettings], generation: int) -> None:
     def count_phrases() -> tuple[PhraseIndex, Spillable]:
         texts = gather_texts(terms, np.ones(count, bool), run)
         return index_phrases(texts, terms, settings, run, SHARED_RUN), run.memory.hold(texts.terms)
 
+    analyser, settings, run = job.analyser, job.settings, job.run
     segment, phrases = commit.new_file("segment"), commit.new_file("phrases")
     run.steps.begin("index")
-    intake = run.steps.once("terms", lambda: take_in(read_records(plan, run, SCHEMA.names), analyser, run))
+    intake = run.steps.once("terms", lambda: take_in(read_records(job.plan, run, SCHEMA.names), job))
     count = len(intake.corpus.catalogue)
     write_records(segment, intake, run)
     lexicon, terms = write_terms(segment, intake, Lexicon.empty(), settings, run)

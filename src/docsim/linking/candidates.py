@@ -12,13 +12,9 @@ from docsim.linking.join import Join
 from docsim.linking.rank import Ranking
 from docsim.linking.vectors import Vectors
 from docsim.linking.weighting import SpillableVectors
-from docsim.runtime.arrays import how_many
+from docsim.runtime import Array, Ragged, Run, Spillable, helper, how_many, kernel
 from docsim.runtime.intrinsics import prefetch
-from docsim.runtime.jit import Array, helper, kernel
 from docsim.runtime.keys import number_of, rank_key, value_of
-from docsim.runtime.ragged import Ragged
-from docsim.runtime.run import Run
-from docsim.runtime.spill import Spillable
 
 _GROUPING_BYTES = 64  # For each document.
 

@@ -5,10 +5,8 @@ from typing import NamedTuple
 import numpy as np
 
 from docsim.linking.vectors import Vectors
+from docsim.runtime import Array, Ragged, kernel, number_alike, unsigned
 from docsim.runtime.hashing import mix
-from docsim.runtime.jit import Array, kernel, unsigned
-from docsim.runtime.numbering import number_alike
-from docsim.runtime.ragged import Ragged
 
 _BY_HASH_ALONE = Vectors(np.empty((0, 2), np.int64), np.empty(0, np.int64))
 

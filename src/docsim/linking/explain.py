@@ -4,7 +4,7 @@ import numpy as np
 import pyarrow as pa
 
 from docsim.linking.vectors import ONE, Vectors, term_of, to_score, weight_of
-from docsim.runtime.jit import Array, helper, kernel, signed
+from docsim.runtime import Array, helper, kernel, signed
 from docsim.runtime.keys import number_of, pair, rank_key, value_of
 
 _WORD = pa.struct([pa.field("word", pa.string(), False), pa.field("contribution", pa.float64(), False)])

@@ -10,17 +10,17 @@ import pyarrow as pa
 from docsim.linking.explain import EXPLANATION
 from docsim.linking.join import merge_offers
 from docsim.linking.vectors import ONE
-from docsim.runtime.jit import Array, kernel
+from docsim.records import required
+from docsim.runtime import Array, Ragged, kernel
 from docsim.runtime.keys import number_of, pair, rank_key, value_of
-from docsim.runtime.ragged import Ragged
 
-_COLUMNS = [("id", pa.string()), ("other_id", pa.string()), ("score", pa.float64()), ("rank", pa.int32())]
+_COLUMNS = required(id=pa.string(), other_id=pa.string(), score=pa.float64(), rank=pa.int32())
 _LEAST_KEY = pair(1, 0)  # A score of 0 is no link.
 
 
 @cache
 def link_schema(with_explanation: bool) -> pa.Schema:
-    return pa.schema([pa.field(name, kind, False) for name, kind in _COLUMNS] + [EXPLANATION] * with_explanation)
+    return pa.schema(_COLUMNS + [EXPLANATION] * with_explanation)
 
 
 class NeighbourGraph(NamedTuple):

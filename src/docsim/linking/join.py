@@ -23,13 +23,10 @@ from docsim.linking.vectors import (
     unspread,
     weight_of,
 )
+from docsim.runtime import Array, Ragged, Run, helper, kernel, per_thread, ranges, signed, unsigned
 from docsim.runtime.intrinsics import atomic_or, atomic_store, lowest_bit, prefetch, sums_reaching
-from docsim.runtime.jit import Array, helper, kernel, signed, unsigned
 from docsim.runtime.keys import KEY_BYTES, first_of, number_of, pair, rank_key, second_of, value_of
-from docsim.runtime.ragged import Ragged
-from docsim.runtime.run import Run
 from docsim.runtime.spill import SpillableLists
-from docsim.runtime.workers import per_thread, ranges
 
 _LOCKED = 1 << 62
 _VECTORS_PER_TASK = 4096
@@ -125,7 +122,7 @@ class Join:
 
         def join_pairs(span: tuple[int, int]) -> None:
             last_term = int(np.searchsorted(waiting.bounds, span[1])) - 1
-            _join_pairs(vectors, waiting, span[0], span[1], last_term, targets, lists, scratch())
+            _join_pairs(vectors, waiting, (*span, last_term), targets, lists, scratch())
 
         targets = self._by_weight.load_on(run.workers)
         run.each("join on one term", join_singles, ranges(len(queries), _VECTORS_PER_TASK))
@@ -336,20 +333,13 @@ def _dot_under(term: int, position: int, mask: int, scratch: _Scratch) -> int:
 
 @helper
 def _probe(
-    vectors: Vectors,
-    posting: int,
-    term: int,
-    threshold: int,
-    targets: Array,
-    width: int,
-    scratch: _Scratch,
-    pending: int,
+    vectors: Vectors, posting: int, term: int, threshold: int, targets: Array, scratch: _Scratch, pending: int
 ) -> int:
     """Add the block's targets that beat a query's threshold to the pending offers. Returns their new number.
 
     The sketch overestimates every product, so it passes all that do, and a few more. Those are then scored exactly.
     """
-    query, needed = number_of(posting), least_product(value_of(threshold))
+    query, needed, width = number_of(posting), least_product(value_of(threshold)), (len(targets) + 63) & -64
     first, count, reached = unsigned(vectors.spans[query, 0]), unsigned(0), -1
     while reached < term:
         entry = vectors.entries[first + count]
@@ -398,14 +388,13 @@ def _deliver(offers: Array, count: int, lists: _Lists) -> None:
 @helper
 def _join_block(vectors: Vectors, term: int, waiting: int, targets: Array, lists: _Lists, scratch: _Scratch) -> None:
     """Offer each waiting query these targets, by their products on `term` and all commoner terms."""
-    width = (len(targets) + 63) & -64
-    used = _sketch_block(vectors, term, targets, width, scratch)
+    used = _sketch_block(vectors, term, targets, (len(targets) + 63) & -64, scratch)
     pending = 0
     for at in range(waiting):
         _prefetch_vectors(vectors, scratch.waiting, at, waiting)
         query = number_of(scratch.waiting[at])
         threshold = lists.thresholds[query - lists.first] & ~_LOCKED  # Thresholds only rise, so a stale one is safe.
-        pending = _probe(vectors, scratch.waiting[at], term, threshold, targets, width, scratch, pending)
+        pending = _probe(vectors, scratch.waiting[at], term, threshold, targets, scratch, pending)
         if pending >= _PENDING_OFFERS or at == waiting - 1:
             _deliver(scratch.offers, pending, lists)
             pending = 0
@@ -415,16 +404,10 @@ def _join_block(vectors: Vectors, term: int, waiting: int, targets: Array, lists
 
 @kernel
 def _join_pairs(
-    vectors: Vectors,
-    queries: Ragged,
-    first: int,
-    last: int,
-    term: int,
-    targets: Ragged,
-    lists: _Lists,
-    scratch: _Scratch,
+    vectors: Vectors, queries: Ragged, span: tuple[int, int, int], targets: Ragged, lists: _Lists, scratch: _Scratch
 ) -> None:
-    """Join the query postings from `first` up to `last`, of which the final one belongs to `term`."""
+    """Join the query postings of a span, which also has the term of its final one."""
+    first, last, term = span
     while last > first:
         waiting, low = 0, max(first, queries.bounds[term])
         for posting in queries.values[low:last]:

@@ -8,6 +8,7 @@ import pyarrow as pa
 
 from docsim.corpus.catalogue import Catalogue
 from docsim.corpus.fields import Beside, FieldStore
+from docsim.corpus.job import Job
 from docsim.corpus.scanning import Corpus, read_corpus
 from docsim.corpus.terms import Terms, find_terms
 from docsim.errors import counted
@@ -16,17 +17,12 @@ from docsim.linking.copies import group_hashes
 from docsim.linking.explain import explain
 from docsim.linking.graph import NeighbourGraph, link_schema
 from docsim.linking.rank import Ranking
-from docsim.linking.supply import Task, ranking_tasks
+from docsim.linking.supply import Supply, Task
 from docsim.linking.weighting import SpillableVectors, weigh, word_filter
-from docsim.reading.plan import ReadPlan
+from docsim.reading.inputs import read_records
 from docsim.records import Result
-from docsim.runtime.arrays import how_many
-from docsim.runtime.jit import Array
-from docsim.runtime.memory import Needs
-from docsim.runtime.run import Run
-from docsim.runtime.workers import ranges
+from docsim.runtime import Array, Needs, Run, how_many, ranges
 from docsim.settings import LinkSettings
-from docsim.text.analyser import Analyser
 
 _ROWS_PER_BATCH = 1 << 17
 _NEEDS = {False: Needs(480, 0, 5), True: Needs(520, 0, 10)}  # By whether it refines.
@@ -44,16 +40,15 @@ class _Collection:
     words: pa.Array | None  # For explanations.
 
 
-def find_links(
-    plan: ReadPlan, analyser: Analyser, settings: LinkSettings, run: Run, keep: Sequence[str] = ()
-) -> Result:
+def find_links(job: Job[LinkSettings], keep: Sequence[str] = ()) -> Result:
     """Each document's best links, ordered by id and rank. The fields in `keep` are added for both ends of a link."""
+    settings, run = job.settings, job.run
 
     def read() -> tuple[Corpus, Terms]:
-        corpus = read_corpus(plan, run, keep=fields, sample=settings.sample, needs=_NEEDS[settings.refine])
-        return corpus, find_terms(corpus, analyser, run, word_filter(settings))
+        corpus = read_corpus(read_records(job.plan, run, fields), job, fields, needs, settings.sample)
+        return corpus, find_terms(corpus, job.analyser, run, word_filter(settings))
 
-    fields = list(dict.fromkeys([*keep, *Ranking(settings).fields]))
+    fields, needs = list(dict.fromkeys([*keep, *Ranking(settings).fields])), _NEEDS[settings.refine]
     run.steps.begin("links", *fields)
     collection = run.steps.once("vectors", lambda: _weigh(*run.steps.once("terms", read), settings, run), "terms")
     ranking = Ranking(settings, len(collection.catalogue))
@@ -97,9 +92,7 @@ def _ranked_rows(
 
     run.counts.update(links=0, linked_documents=0)
     with run.stage("refine and write" if whole else "write", len(pieces)) as stage:
-        for batch, linked in run.workers.map(
-            rows_of, ranking_tasks(pieces, candidates_of, ranking, whole, fields, run)
-        ):
+        for batch, linked in run.workers.map(rows_of, Supply(candidates_of, ranking, whole, fields, run).tasks(pieces)):
             run.counts.update(links=batch.num_rows, linked_documents=linked)
             stage.done += 1
             yield batch

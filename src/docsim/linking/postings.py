@@ -5,11 +5,9 @@ from collections.abc import Callable
 import numpy as np
 
 from docsim.linking.vectors import Vectors, term_of, weight_of
-from docsim.runtime.arrays import bounds_of
-from docsim.runtime.jit import Array
+from docsim.runtime import Array, Ragged, bounds_of, ranges
 from docsim.runtime.keys import rank_key
-from docsim.runtime.ragged import Ragged, count_rows, invert
-from docsim.runtime.workers import ranges
+from docsim.runtime.ragged import count_rows, invert
 
 Posting = Callable[[Ragged, Array], Array]  # Given some vectors and the number beside each entry, what each posts.
 _VECTORS_AT_ONCE = 4096

@@ -10,9 +10,9 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from docsim.runtime.jit import Array, formula, helper, unsigned
+from docsim.runtime import Array, Ragged, helper, unsigned
+from docsim.runtime.jit import formula
 from docsim.runtime.keys import first_of, second_of
-from docsim.runtime.ragged import Ragged
 
 # A score is a whole number of millionths. UNIT is the length of a vector: UNIT * UNIT is ONE << 40.
 ONE = 1_000_000

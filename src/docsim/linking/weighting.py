@@ -13,11 +13,8 @@ from docsim.corpus.word_forms import SpillableBatch, TermBatch
 from docsim.linking.copies import vector_hashes
 from docsim.linking.vectors import UNIT, Vectors
 from docsim.records import FIELDS
-from docsim.runtime.arrays import bounds_of, how_many
-from docsim.runtime.jit import Array, helper, kernel, signed, unsigned
+from docsim.runtime import Array, Run, Spillable, bounds_of, helper, how_many, kernel, signed, unsigned
 from docsim.runtime.keys import KEY_BYTES, pair, second_of
-from docsim.runtime.run import Run
-from docsim.runtime.spill import Spillable
 from docsim.settings import LinkSettings
 
 _RARE, _KEPT, _COMMON = range(3)
@@ -58,6 +55,9 @@ class Weights(NamedTuple):
     frequency: Array  # _RARE, _KEPT or _COMMON.
 
 
+_Rules = tuple[int, int, bool]  # The most and the fewest terms in a cut vector, and whether whole ones are wanted.
+
+
 class _Bag(NamedTuple):
     """One record's distinct terms, as positions in its batch, and room to weigh them."""
 
@@ -91,8 +91,8 @@ def weigh(
         start, stop = whole_starts[number : number + 2].tolist()
         local = Weights(*(column[batch.terms] for column in by_term))
         own = Vectors(np.zeros((len(batch.documents), 2), np.int64), np.empty(stop - start, np.int64))
-        limits = (settings.top_terms, max(settings.min_terms, 1))
-        _weigh(batch, local, _bag(batch), *limits, cut, cut_starts[number], settings.refine, own)
+        rules = settings.top_terms, max(settings.min_terms, 1), bool(settings.refine)
+        _weigh(batch, local, _bag(batch), rules, cut, cut_starts[number], own)
         if settings.refine:
             rows = np.flatnonzero(batch.documents >= 0)
             whole.spans[batch.documents[rows]] = own.spans[rows] + start
@@ -114,7 +114,7 @@ def weigh_few(batch: TermBatch, df: Array, documents: int, settings: LinkSetting
     by_term, by_frequency = _term_weights(df, documents, settings)
     spans, entries = np.zeros((2, len(batch.documents), 2), np.int64), np.empty((2, len(batch.tokens)), np.int64)
     cut, whole = Vectors(spans[0], entries[0]), Vectors(spans[1], entries[1])
-    _weigh(batch, by_term, _bag(batch), settings.top_terms, 1, cut, 0, settings.refine, whole)
+    _weigh(batch, by_term, _bag(batch), (settings.top_terms, 1, bool(settings.refine)), cut, 0, whole)
     return cut, whole if settings.refine else cut, by_frequency
 
 
@@ -237,18 +237,10 @@ def _write_whole(bag: _Bag, size: int, by_term: Weights, entries: Array, start: 
 
 @kernel
 def _weigh(
-    batch: TermBatch,
-    by_term: Weights,
-    bag: _Bag,
-    top_terms: int,
-    min_terms: int,
-    cut: Vectors,
-    cut_at: int,
-    with_whole: bool,
-    whole: Vectors,
+    batch: TermBatch, by_term: Weights, bag: _Bag, rules: _Rules, cut: Vectors, cut_at: int, whole: Vectors
 ) -> None:
     """`cut` has a vector for each document, and `whole` one for each record of the batch."""
-    whole_at = 0
+    whole_at, (top_terms, min_terms, with_whole) = 0, rules
     for record, document in enumerate(batch.documents):
         title = record * FIELDS
         size = _count(batch.tokens, batch.bounds[title], batch.bounds[title + FIELDS], bag, 0)

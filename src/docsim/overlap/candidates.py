@@ -13,12 +13,10 @@ import numpy as np
 from docsim.overlap.descriptions import overlap
 from docsim.overlap.phrase_index import SHARED_RUN
 from docsim.overlap.runs import Runs
+from docsim.runtime import Array, Ragged, Run, helper, kernel, per_thread, ranges
 from docsim.runtime.intrinsics import prefetch
-from docsim.runtime.jit import Array, helper, kernel
 from docsim.runtime.keys import first_of, pair, second_of
-from docsim.runtime.ragged import Ragged, count_rows, invert
-from docsim.runtime.run import Run
-from docsim.runtime.workers import per_thread, ranges
+from docsim.runtime.ragged import count_rows, invert
 
 _TEXTS_PER_TASK = 2048
 _SHORT_LIST = 128  # Walking a list of this length costs less than the candidates that leaving it out lets through.
@@ -30,6 +28,9 @@ class Sides(NamedTuple):
 
     has_query: Array
     has_target: Array
+
+
+_Similar = tuple[Ragged, Ragged, Array, float, int]  # Descriptions, their lists, what is stock, and the two limits.
 
 
 class _Scratch(NamedTuple):
@@ -63,10 +64,8 @@ def similar_pairs(
         lists = _texts_having(
             descriptions.values, descriptions.spans, count_rows([descriptions.values], len(is_stock)), run
         )
-    limits = (min_score, min_shared)
-    return _search(
-        descriptions.rows, descriptions.rows, partial(_find_similar, descriptions, lists, is_stock, sides, *limits), run
-    )
+    sought = descriptions, lists, is_stock, min_score, min_shared
+    return _search(descriptions.rows, descriptions.rows, partial(_find_similar, sought, sides), run)
 
 
 def _texts_having(items: Array, spans: Array, sizes: Array, run: Run) -> Ragged:
@@ -158,18 +157,8 @@ def _find_covering(
 
 
 @kernel
-def _find_similar(
-    descriptions: Ragged,
-    lists: Ragged,
-    is_stock: Array,
-    sides: Sides,
-    min_score: float,
-    min_shared: int,
-    first: int,
-    last: int,
-    scratch: _Scratch,
-) -> tuple[int, int]:
-    written = 0
+def _find_similar(sought: _Similar, sides: Sides, first: int, last: int, scratch: _Scratch) -> tuple[int, int]:
+    written, (descriptions, lists, is_stock, min_score, min_shared) = 0, sought
     for text in range(first, last):
         if written + len(scratch.sums) > len(scratch.pairs):
             return text, written

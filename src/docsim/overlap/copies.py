@@ -4,11 +4,8 @@ import numpy as np
 
 from docsim.errors import counted
 from docsim.overlap.matches import Matches
-from docsim.runtime.arrays import bounds_of
-from docsim.runtime.jit import Array
+from docsim.runtime import Array, Ragged, Run, bounds_of
 from docsim.runtime.keys import pair
-from docsim.runtime.ragged import Ragged
-from docsim.runtime.run import Run
 
 MOST_COPIES = 100  # A larger group of copies is stood for by its first document.
 _BYTES_PER_PAIR = 200

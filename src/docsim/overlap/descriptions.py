@@ -8,12 +8,9 @@ import numpy as np
 from docsim.overlap.phrase_index import PhraseIndex
 from docsim.overlap.small_sets import clear, slot_of, table_for
 from docsim.overlap.trie import COUNT, DOCUMENTS, LENGTH, PARENT
+from docsim.runtime import Array, Ragged, Run, helper, kernel, ranges
 from docsim.runtime.intrinsics import prefetch
-from docsim.runtime.jit import Array, helper, kernel
 from docsim.runtime.keys import pair
-from docsim.runtime.ragged import Ragged
-from docsim.runtime.run import Run
-from docsim.runtime.workers import ranges
 
 _TEXTS_PER_TASK = 2048
 _PARENT, _COUNT, _DF = range(3)

@@ -10,31 +10,21 @@ import pyarrow as pa
 from docsim.citations.citation import CITED_FIELDS
 from docsim.corpus.catalogue import Catalogue
 from docsim.corpus.fields import Beside
+from docsim.corpus.job import Job
 from docsim.errors import counted
 from docsim.overlap.copies import MOST_COPIES, pair_documents, warn_of_huge_groups
 from docsim.overlap.groups import group_duplicates
 from docsim.overlap.matches import Matches, match_texts
 from docsim.overlap.phrase_index import SHARED_RUN, PhraseIndex, read_phrases
 from docsim.overlap.verdicts import DUPLICATE, UNRELATED, VERDICTS, text_reasons, text_verdicts, weigh_metadata
-from docsim.reading.plan import ReadPlan
-from docsim.records import TEXT, TEXT_FIELDS, Query, Result, as_queries
-from docsim.runtime.arrays import how_many, joined
-from docsim.runtime.jit import Array
-from docsim.runtime.run import Run
-from docsim.runtime.workers import ranges
+from docsim.records import TEXT, TEXT_FIELDS, Query, Result, as_queries, required
+from docsim.runtime import Array, Run, how_many, joined, ranges
 from docsim.settings import DuplicateSettings
-from docsim.text.analyser import Analyser
 
 COLUMNS = [
-    pa.field("id", pa.string(), False),
-    pa.field("other_id", pa.string(), False),
-    pa.field("score", pa.float64(), False),
-    pa.field("covered", pa.float64()),
-    pa.field("other_covered", pa.float64()),
-    pa.field("jaccard", pa.float64(), False),
-    pa.field("shared_phrases", pa.int32(), False),
-    pa.field("verdict", pa.string(), False),
-    pa.field("reason", pa.string(), False),
+    *required(id=pa.string(), other_id=pa.string(), score=pa.float64()),
+    *(pa.field(name, pa.float64()) for name in ("covered", "other_covered")),
+    *required(jaccard=pa.float64(), shared_phrases=pa.int32(), verdict=pa.string(), reason=pa.string()),
 ]
 _ROWS_PER_BATCH = 1 << 16
 _PAIRS_JUDGED_AT_ONCE = 1 << 15
@@ -53,17 +43,10 @@ class Found(NamedTuple):
     best: Callable[[int], list[tuple[dict[str, Any], Query, Query]]]  # So many rows, with their documents.
 
 
-def find_duplicates(
-    plan: ReadPlan,
-    analyser: Analyser,
-    settings: DuplicateSettings,
-    run: Run,
-    keep: Sequence[str] = (),
-    with_texts: bool = False,
-) -> Found:
+def find_duplicates(job: Job[DuplicateSettings], keep: Sequence[str] = (), with_texts: bool = False) -> Found:
     """The fields in `keep` are added for both ends of a pair. `best` needs `with_texts`."""
-    kept = list(dict.fromkeys([*CITED_FIELDS, *keep, *TEXT_FIELDS * with_texts]))
-    corpus, index = read_phrases(plan, analyser, settings, run, SHARED_RUN, kept)
+    settings, run, kept = job.settings, job.run, dict.fromkeys([*CITED_FIELDS, *keep, *TEXT_FIELDS * with_texts])
+    corpus, index = read_phrases(job, SHARED_RUN, list(kept))
     matches, group_sizes = match_documents(corpus.catalogue, index, settings, run)
     del index
     with run.stage("verdicts"):

@@ -7,8 +7,8 @@ eight terms share a fingerprint. Runs of stock text are passed over, which keeps
 import numpy as np
 
 from docsim.overlap.phrase_index import KNOWN_RUN, SHARED_RUN
+from docsim.runtime import Array, helper, kernel, signed, unsigned
 from docsim.runtime.hashing import extend_hash, mix
-from docsim.runtime.jit import Array, helper, kernel, signed, unsigned
 
 _RUN = SHARED_RUN + 1
 _WINDOW = KNOWN_RUN - _RUN + 1

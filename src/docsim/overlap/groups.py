@@ -3,11 +3,10 @@
 import numpy as np
 import pyarrow as pa
 
-from docsim.records import Result
-from docsim.runtime.jit import Array
-from docsim.runtime.ragged import Ragged
+from docsim.records import Result, required
+from docsim.runtime import Array, Ragged
 
-_SCHEMA = pa.schema([("id", pa.string(), False), ("group", pa.string(), False), ("score", pa.float64(), False)])
+_SCHEMA = pa.schema(required(id=pa.string(), group=pa.string(), score=pa.float64()))
 
 
 def group_duplicates(ids: pa.Array, ends: Array, scores: Array) -> Result:

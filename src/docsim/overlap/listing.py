@@ -7,36 +7,25 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from docsim.corpus.job import Job
 from docsim.errors import UsageError
 from docsim.overlap.descriptions import Describer, phrase_weight
 from docsim.overlap.phrase_index import PhraseIndex, index_phrases, read_terms
 from docsim.overlap.texts import gather_texts
 from docsim.overlap.trie import LENGTH, PARENT, TERM
-from docsim.reading.plan import ReadPlan
-from docsim.records import TEXT, Result
-from docsim.runtime.arrays import as_mask, bounds_of, rewrite
-from docsim.runtime.jit import Array
-from docsim.runtime.run import Run
-from docsim.runtime.workers import ranges
+from docsim.records import TEXT, Result, required
+from docsim.runtime import Array, as_mask, bounds_of, ranges, rewrite
 from docsim.settings import PhraseSettings
-from docsim.text.analyser import Analyser
 from docsim.text.words import UNSPACED_PATTERN
 
-_SCHEMA = pa.schema(
-    [
-        ("phrase", pa.string(), False),
-        ("count", pa.int64(), False),
-        ("documents", pa.int64(), False),
-        ("weight", pa.float64(), False),
-    ]
-)
+_SCHEMA = pa.schema(required(phrase=pa.string(), count=pa.int64(), documents=pa.int64(), weight=pa.float64()))
 _ROWS_PER_BATCH = 1 << 17
 _OVERLAP = re.compile(rf"({UNSPACED_PATTERN}[\u0e31-\u0e3a\u0e47-\u0e4e]*) \1")
 
 
-def list_phrases(plan: ReadPlan, analyser: Analyser, settings: PhraseSettings, id: str | None, run: Run) -> Result:
+def list_phrases(job: Job[PhraseSettings], id: str | None) -> Result:
     """The collection's important phrases, or the description of the document `id`, best first."""
-    corpus, terms = read_terms(plan, analyser, run)
+    settings, run, (corpus, terms) = job.settings, job.run, read_terms(job)
     index = index_phrases(gather_texts(terms, corpus.catalogue.is_target, run), terms, settings, run)
     describer, tree = Describer(index, run), index.trie.by_node(_links, np.int32, run, LENGTH + 1)
     if id is None:

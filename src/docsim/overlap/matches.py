@@ -10,9 +10,7 @@ from docsim.overlap.phrase_index import PhraseIndex
 from docsim.overlap.runs import Runs, mark_runs, stock_limit
 from docsim.overlap.trie import FIELD_END, TEXTS
 from docsim.overlap.verify import verify
-from docsim.runtime.arrays import shares
-from docsim.runtime.jit import Array
-from docsim.runtime.run import Run
+from docsim.runtime import Array, Run, shares
 from docsim.settings import DuplicateSettings
 
 # A text is contained in another when this share of it, over at least this many terms, is covered.

@@ -6,28 +6,21 @@ import numpy as np
 import pyarrow as pa
 
 from docsim.corpus.fields import Beside
+from docsim.corpus.job import Job
 from docsim.overlap.descriptions import Describer
 from docsim.overlap.phrase_index import KNOWN_RUN, PhraseIndex, read_phrases
 from docsim.overlap.runs import for_each_stretch, mark_runs
 from docsim.overlap.trie import LENGTH, TARGETS, inherit
-from docsim.reading.plan import ReadPlan
-from docsim.records import Result
-from docsim.runtime.arrays import how_many, shares
-from docsim.runtime.jit import Array, kernel
-from docsim.runtime.run import Run
+from docsim.records import Result, required
+from docsim.runtime import Array, Run, how_many, kernel, shares
 from docsim.settings import NoveltySettings
-from docsim.text.analyser import Analyser
 
-COLUMNS = [pa.field("id", pa.string(), False)] + [
-    pa.field(name, pa.float64(), False) for name in ("novelty", "collection_similarity", "percentile")
-]
+_COLUMNS = required(id=pa.string(), novelty=pa.float64(), collection_similarity=pa.float64(), percentile=pa.float64())
 
 
-def find_novelty(
-    plan: ReadPlan, analyser: Analyser, settings: NoveltySettings, run: Run, keep: Sequence[str] = ()
-) -> Result:
+def find_novelty(job: Job[NoveltySettings], keep: Sequence[str] = ()) -> Result:
     """A row for each document, in the order of the ids."""
-    corpus, index = read_phrases(plan, analyser, settings, run, KNOWN_RUN, keep)
+    settings, run, (corpus, index) = job.settings, job.run, read_phrases(job, KNOWN_RUN, keep)
     queries = np.flatnonzero(corpus.catalogue.is_query)
     novelty = _novelty(index, queries, corpus.catalogue.is_target, settings.stock_df, run)
     describer = Describer(index, run)
@@ -38,7 +31,7 @@ def find_novelty(
 
     run.counts["rows"] = len(queries)
     beside = Beside(corpus.fields, keep)
-    schema = pa.schema([*COLUMNS, *beside.fields(pairs=False)])
+    schema = pa.schema([*_COLUMNS, *beside.fields(pairs=False)])
     columns = [corpus.catalogue.ids.take(queries), novelty, similarity[queries], percentile]
     return Result(schema, [pa.record_batch([*columns, *beside.values(queries)], schema=schema)])
 

@@ -5,11 +5,9 @@ from typing_extensions import TypedDict
 
 from docsim.overlap.phrase_index import MIN_LETTERS, SHARED_RUN
 from docsim.overlap.tiling import Tile, name_runs, tile
-from docsim.runtime.arrays import how_many, shares
-from docsim.runtime.jit import Array
-from docsim.text.analysed import analyse, in_language
+from docsim.runtime import Array, how_many, shares
+from docsim.text.analysed import Located, analyse, in_language, locate_terms
 from docsim.text.analyser import Analyser
-from docsim.text.located import Located, locate_terms
 
 _BRIDGED_TERMS = 4
 
@@ -45,12 +43,7 @@ def compare_texts(text: str, other_text: str, analyser: Analyser) -> Comparison:
     else:
         covered, tiles = _covered(one.terms, other.terms), tile(one.terms, other.terms, SHARED_RUN)
     score, share, other_share = shares(np.append(covered.sum(), covered), np.append(totals.sum(), totals)).tolist()
-    return {
-        "score": score,
-        "covered": share,
-        "other_covered": other_share,
-        "passages": passages_of(tiles, one, other),
-    }
+    return {"score": score, "covered": share, "other_covered": other_share, "passages": passages_of(tiles, one, other)}
 
 
 def _covered(one: Array, other: Array) -> Array:

@@ -2,22 +2,19 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 
+from docsim.corpus.job import Job
 from docsim.corpus.scanning import Corpus, read_corpus
 from docsim.corpus.terms import Terms, find_terms
 from docsim.overlap.texts import Texts, gather_texts
 from docsim.overlap.trie import COUNT, LENGTH, PARENT, TERM, Trie, build_trie
-from docsim.reading.plan import ReadPlan
-from docsim.runtime.arrays import how_many
-from docsim.runtime.hashing import digest, extend_hash
-from docsim.runtime.jit import Array, kernel, unsigned
-from docsim.runtime.memory import Needs
-from docsim.runtime.ragged import Ragged
-from docsim.runtime.run import Run
+from docsim.reading.inputs import read_records
+from docsim.runtime import Array, Needs, Ragged, Run, digest, how_many, kernel, unsigned
+from docsim.runtime.hashing import extend_hash
 from docsim.settings import PhraseSettings
-from docsim.text.analyser import Analyser
 
 # Runs of this many terms count as shared text, and runs of this many as text that is not new.
 SHARED_RUN = 3
@@ -46,21 +43,20 @@ class PhraseIndex:
         return hashes
 
 
-def read_terms(plan: ReadPlan, analyser: Analyser, run: Run, keep: Sequence[str] = ()) -> tuple[Corpus, Terms]:
+def read_terms(job: Job[Any], keep: Sequence[str] = ()) -> tuple[Corpus, Terms]:
     """The terms that make phrases."""
-    corpus = read_corpus(plan, run, keep=keep, needs=NEEDS)
-    return corpus, find_terms(corpus, analyser, run, min_letters=MIN_LETTERS)
+    corpus = read_corpus(read_records(job.plan, job.run, keep), job, keep, NEEDS)
+    return corpus, find_terms(corpus, job.analyser, job.run, min_letters=MIN_LETTERS)
 
 
-def read_phrases(
-    plan: ReadPlan, analyser: Analyser, settings: PhraseSettings, run: Run, runs: int, keep: Sequence[str]
-) -> tuple[Corpus, PhraseIndex]:
+def read_phrases(job: Job[Any], runs: int, keep: Sequence[str]) -> tuple[Corpus, PhraseIndex]:
     """From records to their phrase index, in two steps that can be resumed."""
 
     def count() -> tuple[Corpus, PhraseIndex]:
-        corpus, terms = run.steps.once("terms", lambda: read_terms(plan, analyser, run, keep))
+        corpus, terms = run.steps.once("terms", lambda: read_terms(job, keep))
         return corpus, index_phrases(gather_texts(terms, corpus.catalogue.is_target, run), terms, settings, run, runs)
 
+    settings, run = job.settings, job.run
     run.steps.begin(runs, *keep)
     return run.steps.once("phrases", count, "terms")
 

@@ -2,8 +2,9 @@
 
 import numpy as np
 
+from docsim.runtime import Array, kernel, signed, unsigned
 from docsim.runtime.hashing import GOLDEN
-from docsim.runtime.jit import Array, helper, kernel, signed, unsigned
+from docsim.runtime.numbering import are_equal
 
 
 class RunTable:
@@ -39,14 +40,6 @@ def within_runs(starts: Array, length: int) -> Array:
     return inside
 
 
-@helper
-def _are_equal(sequence: Array, start: int, other: Array, other_start: int, length: int) -> bool:
-    same = True
-    for at in range(length):
-        same &= sequence[start + at] == other[other_start + at]
-    return same
-
-
 @kernel
 def _match(sequence: Array, slots: Array, length: int, other: Array, where: Array, enter: bool, names: Array) -> None:
     mask = len(slots) - 1
@@ -59,7 +52,7 @@ def _match(sequence: Array, slots: Array, length: int, other: Array, where: Arra
             is_run &= other[at] != 0
         if is_run:
             slot = signed(state >> unsigned(32)) & mask
-            while slots[slot] >= 0 and not _are_equal(sequence, slots[slot], other, place, length):
+            while slots[slot] >= 0 and not are_equal(sequence, slots[slot], other, place, length):
                 slot = (slot + 1) & mask
             if enter and slots[slot] < 0:
                 slots[slot] = place

@@ -8,10 +8,8 @@ import numpy as np
 from docsim.errors import counted
 from docsim.overlap.phrase_index import SHARED_RUN, PhraseIndex
 from docsim.overlap.trie import FIELD_END, LENGTH, TEXTS, inherit
-from docsim.runtime.arrays import bounds_of
+from docsim.runtime import Array, Run, bounds_of, kernel
 from docsim.runtime.intrinsics import prefetch
-from docsim.runtime.jit import Array, kernel
-from docsim.runtime.run import Run
 
 _PLACES_PER_TASK = 1 << 20
 
@@ -43,14 +41,7 @@ def mark_runs(index: PhraseIndex, stock_df: int, run: Run) -> Runs:
             return inherit(nodes, SHARED_RUN, np.where(is_shared, np.cumsum(is_shared) + first_run[first] - 1, -1))
 
         number_of = trie.by_node(number, np.int32, run)
-    runs = Runs(
-        np.empty(len(trie.deepest), np.int32),
-        np.concatenate([np.empty(0, np.int32), *sizes]),
-        np.empty(len(trie.deepest), np.uint8),
-        np.zeros(len(texts.spans), np.int64),
-        np.zeros(len(texts.spans), np.int64),
-        stock_limit(stock_df),
-    )
+    runs = _unmarked(len(trie.deepest), texts.spans, np.concatenate([np.empty(0, np.int32), *sizes]), stock_df)
     for_each_stretch(
         index, "stock text", lambda some, deepest, first: _mark(texts.spans, some, deepest, first, number_of, runs), run
     )
@@ -61,8 +52,7 @@ def mark_runs(index: PhraseIndex, stock_df: int, run: Run) -> Runs:
 
 def mark_places(sequence: Array, spans: Array, numbers: Array, texts: Array, stock_df: int) -> Runs:
     """As `mark_runs`, where the run at each place of a sequence is known by its number, or -1."""
-    sums = np.zeros((2, len(spans)), np.int64)
-    runs = Runs(np.empty_like(numbers), texts, np.empty(len(numbers), np.uint8), sums[0], sums[1], stock_df)
+    runs = _unmarked(len(numbers), spans, texts, stock_df)
     numbers[sequence == 0] = FIELD_END
     _mark(spans, np.arange(len(spans)), numbers, 0, np.arange(len(texts), dtype=np.int32), runs)
     return runs
@@ -87,6 +77,11 @@ def for_each_stretch(index: PhraseIndex, name: str, task: Callable[[Array, Array
         task(texts, index.trie.deepest.load(first, last), first)
 
     run.each(name, load, np.split(order, cuts) if len(order) else [])
+
+
+def _unmarked(places: int, spans: Array, texts: Array, stock_df: int) -> Runs:
+    own, every = np.zeros((2, len(spans)), np.int64)
+    return Runs(np.empty(places, np.int32), texts, np.empty(places, np.uint8), own, every, stock_limit(stock_df))
 
 
 def _is_shared(nodes: Array) -> Array:

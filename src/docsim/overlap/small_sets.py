@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from docsim.runtime.jit import Array, helper
+from docsim.runtime import Array, helper
 
 
 def table_for(count: int) -> Array:

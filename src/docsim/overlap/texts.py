@@ -7,11 +7,8 @@ import numpy as np
 from docsim.corpus.terms import Terms
 from docsim.corpus.word_forms import TermBatch
 from docsim.records import FIELDS
-from docsim.runtime.arrays import how_many
+from docsim.runtime import Array, Run, how_many, kernel, number_alike, unsigned
 from docsim.runtime.hashing import mix
-from docsim.runtime.jit import Array, kernel, unsigned
-from docsim.runtime.numbering import number_alike
-from docsim.runtime.run import Run
 
 
 class Texts(NamedTuple):

@@ -6,8 +6,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from docsim.runtime.arrays import bounds_of
-from docsim.runtime.jit import Array
+from docsim.runtime import Array, bounds_of
 from docsim.runtime.keys import first_of, pair, second_of
 
 Tile = tuple[int, int, int]  # start, other start, length

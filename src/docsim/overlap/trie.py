@@ -13,13 +13,9 @@ import numpy as np
 
 from docsim.errors import UsageError
 from docsim.overlap.texts import Texts
-from docsim.runtime.arrays import bounds_of
+from docsim.runtime import Array, Run, Spillable, bounds_of, helper, kernel, per_thread, signed, unsigned
 from docsim.runtime.intrinsics import prefetch
-from docsim.runtime.jit import Array, helper, kernel, signed, unsigned
 from docsim.runtime.keys import first_of, pair, second_of
-from docsim.runtime.run import Run
-from docsim.runtime.spill import Spillable
-from docsim.runtime.workers import per_thread
 
 # The columns of a node: the run less its last term (or -1), that term, the run's length, its occurrences, and the
 # documents, distinct texts and target documents that have it. Other files' kernels have these compiled in.

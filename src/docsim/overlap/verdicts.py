@@ -8,8 +8,7 @@ from docsim.citations.citation import CITED_FIELDS, cite
 from docsim.citations.judge import Finding, judge
 from docsim.overlap.matches import CONTAINED_TERMS, Matches
 from docsim.records import TEXT
-from docsim.runtime.arrays import as_mask, joined
-from docsim.runtime.jit import Array
+from docsim.runtime import Array, as_mask, joined
 from docsim.settings import DuplicateSettings
 
 VERDICTS = ["duplicate", "contained", "possible"]

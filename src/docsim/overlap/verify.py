@@ -7,10 +7,8 @@ import numpy as np
 from docsim.overlap.phrase_index import SHARED_RUN
 from docsim.overlap.runs import Runs
 from docsim.overlap.small_sets import clear, slot_of, table_for
-from docsim.runtime.jit import Array, helper, kernel
+from docsim.runtime import Array, Run, helper, kernel, per_thread, ranges
 from docsim.runtime.keys import distinct, first_of, pair, second_of
-from docsim.runtime.run import Run
-from docsim.runtime.workers import per_thread, ranges
 
 _PAIRS_PER_TASK = 4096
 

@@ -2,13 +2,16 @@
 
 import codecs
 import re
+import sys
 from collections.abc import Iterator
 from itertools import islice
+from pathlib import Path
 
 from docsim.errors import InputError
 from docsim.reading.limits import BATCH_BYTES
 from docsim.reading.source import Source
 from docsim.reading.streams import DAMAGE, Stream
+from docsim.settings import PathLike
 
 NOT_UTF8 = "the text is not valid UTF-8; if the file has another encoding, name it with `encoding`"
 
@@ -102,3 +105,13 @@ def whole_text(stream: Stream, source: Source, limit: int) -> str:
     except DAMAGE as error:
         source.damaged(None, error)
     return ""
+
+
+def file_lines(path: PathLike, what: str) -> list[str]:
+    """The lines of a short list, such as of ids. `-` is standard input."""
+    try:
+        content = sys.stdin.buffer.read() if str(path) == "-" else Path(path).read_bytes()
+        return re.split(r"\r\n?|\n", content.decode(declared_encoding(content, None) or "utf-8").lstrip("\ufeff"))
+    except (OSError, UnicodeError) as error:
+        cause = error.strerror if isinstance(error, OSError) else "it is not UTF-8"
+        raise InputError(f"{path}: cannot read {what} ({cause}).") from None

@@ -3,13 +3,15 @@
 import glob
 import os
 from collections import Counter
-from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
-from docsim.errors import InputError, counted
+from docsim.errors import InputError, Warn, counted
+from docsim.reading.detect import is_readable
 from docsim.reading.index_marks import DATA_NAME, MANIFEST, is_index
 from docsim.reading.remote import Place, Remote, locate, resolved
 from docsim.settings import PathLike
@@ -51,9 +53,7 @@ class InputFile:
         return self.path.info()
 
 
-def find_files(
-    names: Sequence[PathLike], readable: Callable[[Path], bool], outputs: Collection[Place], warn: Callable[[str], None]
-) -> list[Place]:
+def find_files(names: Sequence[PathLike], outputs: Collection[Place], warn: Warn) -> list[Place]:
     """Expand folders and globs, in name order. The run's own `outputs` (resolved) are never inputs."""
     found: list[Place] = []
     for name in names:
@@ -61,9 +61,9 @@ def find_files(
         if resolved(path) in outputs:
             raise InputError(f"{path} is both an input and an output. Give the output another name.")
         if isinstance(path, Remote):
-            found += _remote_files(path, readable, outputs, warn)
+            found += _remote_files(path, outputs, warn)
         elif path != STDIN and os.path.isdir(path) and not is_index(path):
-            found += _readable_files(path, _walk(path), readable, outputs, warn)
+            found += _readable_files(path, _walk(path), outputs, warn)
         elif path == STDIN or os.path.exists(path):
             found.append(path)
         else:
@@ -73,17 +73,14 @@ def find_files(
             matches = [match for match in matches if not is_hidden(match.name) and match.resolve() not in outputs]
             if not matches:
                 raise InputError(f"{os.fspath(name)[:200]}: no such file or folder.")
-            found += find_files(matches, readable, outputs, warn)
+            found += find_files(matches, outputs, warn)
     return found
 
 
 def label_files(sides: Sequence[Sequence[Place]]) -> list[list[InputFile]]:
     """Label the files of all sides together. A file that one side names again gets `(2)`, `(3)` and so on."""
-    parts = {
-        path: Path(str(path) if isinstance(path, Remote) else os.path.abspath(path)).parts
-        for side in sides
-        for path in side
-    }
+    paths = chain.from_iterable(sides)
+    parts = {path: Path(str(path) if isinstance(path, Remote) else os.path.abspath(path)).parts for path in paths}
     labels: dict[tuple[str, ...], str] = {}
     unlabelled, length = set(parts.values()), 1
     while unlabelled:
@@ -105,18 +102,12 @@ def is_hidden(name: str) -> bool:
     return name.startswith(("_", ".", "~$"))
 
 
-def _readable_files(
-    folder: Place,
-    inside: Iterable[Place],
-    readable: Callable[[Path], bool],
-    outputs: Collection[Place],
-    warn: Callable[[str], None],
-) -> list[Place]:
+def _readable_files(folder: Place, inside: Iterable[Place], outputs: Collection[Place], warn: Warn) -> list[Place]:
     files: list[Place] = []
     others: list[Place] = []
     for path in inside:
         if resolved(path) not in outputs and not any(_is_within(path, output) for output in outputs):
-            (files if readable(Path(path.name)) else others).append(path)
+            (files if is_readable(Path(path.name)) else others).append(path)
     # Hadoop and Spark leave only their marker when a job had no records to write.
     if not files and (others or not (folder / "_SUCCESS").exists()):
         raise InputError(f"{folder}: this folder holds no file of a format that docsim reads.")
@@ -125,16 +116,14 @@ def _readable_files(
     return files
 
 
-def _remote_files(
-    place: Remote, readable: Callable[[Path], bool], outputs: Collection[Place], warn: Callable[[str], None]
-) -> list[Place]:
+def _remote_files(place: Remote, outputs: Collection[Place], warn: Warn) -> list[Place]:
     if place.info().is_file:
         return [place]
     if inside := [file for file, info in place.listing() if info.is_file]:
         if any(DATA_NAME.fullmatch(file.name) for file in inside):
             raise InputError(f"{place} is an index, which must be on a local disk. Copy it there first.")
         shown = [file for file in inside if not any(map(is_hidden, file.key[len(place.key) :].split("/")))]
-        return _readable_files(place, shown, readable, outputs, warn)
+        return _readable_files(place, shown, outputs, warn)
     matches = [file for file, _ in place.matches()] if set("*[") & set(place.key) else []
     if not (matches := [file for file in matches if not is_hidden(file.name) and file not in outputs]):
         raise InputError(f"{place}: no such file or folder.")

@@ -1,4 +1,4 @@
-"""All that docsim knows of a file format. `formats/__init__.py` lists them."""
+"""All that docsim knows of a file format. A format's module takes what it needs from here."""
 
 import re
 from collections.abc import Callable, Iterable, Iterator, Mapping
@@ -10,7 +10,7 @@ import pyarrow as pa
 
 from docsim.reading.encoding import head_text
 from docsim.reading.fields.records import WholeRecord
-from docsim.reading.rows import Rows, batched_rows
+from docsim.reading.rows import Rows, Verbatim, batched_rows
 from docsim.reading.source import Source
 from docsim.reading.streams import Stream
 
@@ -44,12 +44,15 @@ class Format:
     unpack: Callable[[Stream, Source], ArchiveMembers] | None = None  # In place of `read`, for an archive.
     recognise: Callable[[Head], object] = lambda _: False  # True when the content leaves no doubt.
     signature: bytes = b""  # A beginning that it may share with others. Then the name decides, or else the order.
-    is_binary: bool = False
     if_named: str | None = None  # With its extension and no other format's marks, text that holds this is taken.
     is_document: bool = False  # A file is one record.
     layout: str = ""  # For a table. Rows are written back as they came only within one layout.
     write: TableWriter | None = None
     write_records: Callable[[IO[bytes], Iterable[WholeRecord]], None] | None = None  # For what is no table.
+
+    @property
+    def is_binary(self) -> bool:
+        return bool(self.signature or self.unpack)
 
 
 def opens_with(pattern: str) -> Callable[[Head], object]:

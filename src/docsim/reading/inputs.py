@@ -18,22 +18,21 @@ from docsim.reading.python_data import is_table, read_items, read_table
 from docsim.reading.rows import Rows
 from docsim.reading.source import ReadReport, Source
 from docsim.records import TEXT_FIELDS
-from docsim.runtime.run import Run
-from docsim.runtime.workers import Workers
+from docsim.runtime import Run, Workers
 
 Item = TypeVar("Item")
 
 
-def read_records(plan: ReadPlan, run: Run, fields: Sequence[str] = (), *, whole: bool = False) -> Iterator[Records]:
+def read_records(plan: ReadPlan, run: Run, fields: Sequence[str] = ()) -> Iterator[Records]:
     """As `read_plan`, as a stage of a run, which gets the report as it grows."""
     report = ReadReport()
-    return within_run(read_plan(plan, report, fields, whole, run.workers), plan, report, run)
+    return within_run(read_plan(plan, report, fields, run.workers), plan, report, run)
 
 
 def read_plan(
-    plan: ReadPlan, report: ReadReport, fields: Sequence[str] = (), whole: bool = False, workers: Workers | None = None
+    plan: ReadPlan, report: ReadReport, fields: Sequence[str] = (), workers: Workers | None = None
 ) -> Iterator[Records]:
-    """Records have the id, the text fields and `fields`. With `whole`, their originals have every column."""
+    """Records have the id, the text fields and `fields`."""
     fields, tables = list(dict.fromkeys(["id", *TEXT_FIELDS, *fields])), []
     for side, part in plan.parts:
         if plan.read_index and isinstance(part, InputFile) and part.is_index:
@@ -41,7 +40,7 @@ def read_plan(
             yield from plan.read_index(Path(part.path), source)
             report.files.append(source.describe())
             continue
-        for source, batches in read_rows(replace(plan, parts=[(side, part)]), report, fields, whole, CSV, workers):
+        for source, batches in read_rows(replace(plan, parts=[(side, part)]), report, fields, CSV, workers):
             records = None
             for records in as_records(batches, source):
                 yield records
@@ -59,23 +58,18 @@ def read_plan(
 
 
 def read_rows(
-    plan: ReadPlan,
-    report: ReadReport,
-    fields: Sequence[str],
-    whole: bool,
-    default: Format,
-    workers: Workers | None = None,
+    plan: ReadPlan, report: ReadReport, fields: Sequence[str], default: Format, workers: Workers | None = None
 ) -> Parts:
     """Each source with its rows. `default` is the format of text that shows no sign of another."""
     for side, part in plan.parts:
         if isinstance(part, InMemory):
-            source = Source(part.name, None, plan.settings, report, fields, whole, side)
+            source = Source(part.name, None, plan.settings, report, fields, plan.whole, side)
             yield source, (read_table if is_table(part.data) else read_items)(part.data, source)
         elif part.is_index:
             raise UsageError(f"{part.path} is an index, and a file is needed here.")
         else:
             name = "stdin" if part.path == STDIN else str(part.path)
-            source = Source(name, part.label, plan.settings, report, fields, whole, side)
+            source = Source(name, part.label, plan.settings, report, fields, plan.whole, side)
             yield from open_file(part, source, default, workers)
 
 

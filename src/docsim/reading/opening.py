@@ -18,7 +18,7 @@ from docsim.reading.remote import Place, Remote
 from docsim.reading.rows import Rows
 from docsim.reading.source import Source
 from docsim.reading.streams import Stream, decompressed
-from docsim.runtime.workers import Workers
+from docsim.runtime import Workers
 
 Parts = Iterator[tuple[Source, Iterator[Rows]]]
 

@@ -3,20 +3,24 @@
 import logging
 import zipfile
 from collections.abc import Iterator
-from contextlib import contextmanager
-from typing import IO
+from contextlib import AbstractContextManager, contextmanager
+from functools import partial
+from typing import IO, Any
 
-from docsim.errors import DocsimError, InputError
-from docsim.reading.format import Head
+from docsim.errors import InputError, reporting
+from docsim.reading.format import Format, Head, Reader, Source, Stream
 from docsim.reading.limits import MAX_PACKAGE_BYTES
-from docsim.reading.source import Source
-from docsim.reading.streams import Stream
 
 ZIP_SIGNATURE = b"PK\x03\x04"
 
 
-def has_folder(folder: bytes, head: Head) -> bool:
-    """Whether a file is a package with this folder. One that is named as a plain archive must also list its types."""
+def package_format(name: str, extensions: str, read: Reader, folder: bytes, **more: Any) -> Format:
+    """A format whose files are zip files with this folder."""
+    return Format(name, extensions, read, recognise=partial(_has, folder), signature=ZIP_SIGNATURE, **more)
+
+
+def _has(folder: bytes, head: Head) -> bool:
+    """A file that is named as a plain archive must also list its types."""
     is_package = head.named.unpack is None or b"[Content_Types].xml" in head.content
     return head.content.startswith(ZIP_SIGNATURE) and folder in head.content and is_package
 
@@ -33,15 +37,9 @@ def open_package(stream: Stream, source: Source) -> Iterator[IO[bytes]]:
         yield file
 
 
-@contextmanager
-def reporting_damage(source: Source) -> Iterator[None]:
+def reporting_damage(source: Source) -> AbstractContextManager[None]:
     """For parsers that raise errors of any kind on a damaged file."""
-    try:
-        yield
-    except DocsimError:
-        raise
-    except Exception as error:
-        source.damaged(None, error)
+    return reporting(Exception, partial(source.damaged, None))
 
 
 def silence(*libraries: str) -> None:

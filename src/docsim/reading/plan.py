@@ -9,8 +9,7 @@ from typing import Any, NamedTuple
 
 import pyarrow as pa
 
-from docsim.errors import UsageError
-from docsim.reading.detect import is_readable
+from docsim.errors import UsageError, Warn
 from docsim.reading.fields.records import Records
 from docsim.reading.files import STDIN, InputFile, find_files, label_files
 from docsim.reading.python_data import as_it_is_now, is_table
@@ -35,6 +34,7 @@ class ReadPlan:
     parts: list[tuple[int, InputFile | InMemory]]  # Each with its side: 0 for the input, and 1 for the other.
     settings: InputSettings
     two_sided: bool = False
+    whole: bool = False  # Every column is wanted, in use or not, so that records can be written back.
     read_index: IndexReader | None = None  # Without it, an index is refused.
 
     @property
@@ -52,15 +52,11 @@ class ReadPlan:
 
 
 def plan_reading(
-    sides: Mapping[str, Any],
-    settings: InputSettings,
-    warn: Callable[[str], None],
-    outputs: Collection[Place] = (),
-    read_index: IndexReader | None = None,
+    sides: Mapping[str, Any], settings: InputSettings, warn: Warn, outputs: Collection[Place] = ()
 ) -> ReadPlan:
     """`sides` has what the user gave for one side or two, by the name of its argument."""
     given = [_interpret(name, value) for name, value in sides.items()]
-    paths = [find_files(side, is_readable, outputs, warn) if isinstance(side, list) else [] for side in given]
+    paths = [find_files(side, outputs, warn) if isinstance(side, list) else [] for side in given]
     if sum(side.count(STDIN) for side in paths) > 1:
         raise UsageError("Standard input (-) can be read only once.")
     parts: list[tuple[int, InputFile | InMemory]] = [
@@ -68,7 +64,7 @@ def plan_reading(
         for number, (side, files) in enumerate(zip(given, label_files(paths), strict=True))
         for part in (files if isinstance(side, list) else [side])
     ]
-    return ReadPlan(parts, settings, len(sides) > 1, read_index)
+    return ReadPlan(parts, settings, len(sides) > 1)
 
 
 def _interpret(name: str, data: Any) -> list[Any] | InMemory:

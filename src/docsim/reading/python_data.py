@@ -9,7 +9,7 @@ import pyarrow as pa
 from docsim.reading.limits import BATCH_ROWS
 from docsim.reading.rows import Rows, arrow_rows, batched_rows
 from docsim.reading.source import Source
-from docsim.runtime.workers import ranges
+from docsim.runtime import ranges
 
 _COPIED_LEVELS = 6  # As deep as any dialect looks. A record may hold itself.
 

@@ -14,14 +14,14 @@ from docsim.reading.opening import open_bytes
 from docsim.reading.plan import plan_reading
 from docsim.reading.source import ReadReport, Source
 from docsim.records import TEXT_FIELDS, Query, as_queries
-from docsim.runtime.run import Run
+from docsim.runtime import Run
 from docsim.settings import InputSettings, PathLike
 
 
 def read_queries(data: Any, settings: InputSettings, run: Run) -> Iterator[Query]:
     """Each record of `data`. A file that shows no sign of a format is one plain text."""
     plan, report = plan_reading({"data": data}, settings, run.warn), ReadReport()
-    parts = read_rows(plan, report, ["id", *TEXT_FIELDS], False, PLAIN)
+    parts = read_rows(plan, report, ["id", *TEXT_FIELDS], PLAIN)
     batches = within_run((some for source, rows in parts for some in as_records(rows, source)), plan, report, run)
     yield from (query for records in batches for query in as_queries(records.table))
 

@@ -11,7 +11,7 @@ from docsim.errors import InputError
 from docsim.reading.columns import check_header, chosen_columns
 from docsim.reading.dialects import Dialect, find_dialect
 from docsim.records import METADATA_FIELDS, TEXT_FIELDS
-from docsim.runtime.run import Run
+from docsim.runtime import Run
 from docsim.settings import InputSettings
 
 _LISTED_FAULTS = 5
@@ -101,14 +101,7 @@ class Source:
 
     def describe(self) -> dict[str, Any]:
         """This input's entry in the summary."""
-        counts = {
-            "records": self.records,
-            **{f"with_{name}": self.filled[name] for name in TEXT_FIELDS},
-            "skipped_bad": self.skipped,
-        }
-        return {
-            "file": self.name,
-            "format": " ".join([self.format, self.dialect]).strip(),
-            "columns": self.columns,
-            **counts,
-        }
+        filled = {f"with_{one}": self.filled[one] for one in TEXT_FIELDS}
+        counts = {"records": self.records, **filled, "skipped_bad": self.skipped}
+        format = f"{self.format} {self.dialect}".strip()
+        return {"file": self.name, "format": format, "columns": self.columns, **counts}

@@ -16,7 +16,7 @@ from typing import IO, Any
 from isal import igzip_lib
 
 from docsim.reading.limits import MAX_PACKAGE_BYTES
-from docsim.runtime.workers import Workers
+from docsim.runtime import Workers
 
 if sys.version_info >= (3, 14):
     from compression import zstd

@@ -1,5 +1,6 @@
 """Tables that hold no documents: results, labels and a reviewer's decisions."""
 
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -15,8 +16,7 @@ from docsim.reading.plan import plan_reading
 from docsim.reading.rows import Rows
 from docsim.reading.source import ReadReport, Source
 from docsim.records import TEXT
-from docsim.runtime.arrays import as_mask
-from docsim.runtime.run import Run
+from docsim.runtime import Run, as_mask
 from docsim.settings import InputSettings
 
 
@@ -73,5 +73,7 @@ class PlainTable:
 
 def read_plain_table(name: str, data: Any, run: Run) -> PlainTable:
     plan, report = plan_reading({name: data}, InputSettings(), run.warn), ReadReport()
-    parts = ((source, rows) for source, batches in read_rows(plan, report, (), True, CSV) for rows in batches)
+    parts = (
+        (source, rows) for source, batches in read_rows(replace(plan, whole=True), report, (), CSV) for rows in batches
+    )
     return PlainTable(list(within_run(parts, plan, report, run)), name)

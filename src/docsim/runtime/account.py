@@ -7,6 +7,8 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import Any
 
+from docsim.errors import Warn
+
 
 @dataclass
 class Stage:
@@ -21,8 +23,8 @@ class Stage:
 class Account:
     """Collects counts, warnings and times for the summary."""
 
-    def __init__(self, on_warning: Callable[[str], None] | None = None) -> None:
-        self.say: Callable[[str], None] = lambda _: None  # For news that only a person at a terminal needs.
+    def __init__(self, on_warning: Warn | None = None) -> None:
+        self.say: Warn = lambda _: None  # For news that only a person at a terminal needs.
         self.spell: Callable[[str], str] = str  # How a warning names options.
         self.counts: Counter[str] = Counter()
         self.no_part: Counter[str] = Counter()

@@ -56,11 +56,11 @@ def _look_up(slots: Array, values: Array, enter: bool, numbers: Array) -> None:
 
 
 @helper
-def _are_equal(values: Array, spans: Array, one: int, other: int) -> bool:
-    at, other_at = spans[one, 0], spans[other, 0]
-    while at < spans[one, 1] and other_at < spans[other, 1] and values[at] == values[other_at]:
-        at, other_at = at + 1, other_at + 1
-    return at == spans[one, 1] and other_at == spans[other, 1]
+def are_equal(values: Array, start: int, other: Array, other_start: int, length: int) -> bool:
+    at = 0
+    while at < length and values[start + at] == other[other_start + at]:
+        at += 1
+    return at == length
 
 
 @kernel
@@ -72,8 +72,12 @@ def _number_alike(
         slot = signed(hashes[row] >> unsigned(1)) & mask
         while slots[slot] >= 0:
             first = firsts[slots[slot]]
-            if hashes[first] == hashes[row] and (len(spans) == 0 or _are_equal(values, spans, row, first)):
-                break
+            if hashes[first] == hashes[row]:
+                if len(spans) == 0:
+                    break
+                size, start = spans[row, 1] - spans[row, 0], spans[first, 0]
+                if size == spans[first, 1] - start and are_equal(values, spans[row, 0], values, start, size):
+                    break
             slot = (slot + 1) & mask
         if slots[slot] < 0:
             slots[slot], firsts[count] = count, row

@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterator, Sequence
 from functools import cached_property
 from typing import TypeVar
 
+from docsim.errors import Warn
 from docsim.runtime.account import Account
 from docsim.runtime.memory import Memory
 from docsim.runtime.steps import Steps
@@ -18,7 +19,7 @@ class Run(Account):
     """What every stage is given to run on."""
 
     def __init__(
-        self, threads: int | None = None, on_warning: Callable[[str], None] | None = None, memory: Memory | None = None
+        self, threads: int | None = None, on_warning: Warn | None = None, memory: Memory | None = None
     ) -> None:
         super().__init__(on_warning)
         self.memory = memory or _UNLIMITED

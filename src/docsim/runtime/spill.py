@@ -3,7 +3,7 @@
 import math
 import weakref
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import AbstractContextManager, contextmanager, suppress
 from itertools import pairwise
 from pathlib import Path
 from typing import IO, Any, NamedTuple
@@ -11,7 +11,7 @@ from typing import IO, Any, NamedTuple
 import numpy as np
 import pyarrow as pa
 
-from docsim.errors import OutputError
+from docsim.errors import OutputError, reporting
 from docsim.runtime.arrays import bounds_of
 from docsim.runtime.jit import Array
 from docsim.runtime.ragged import Ragged, copy_ranges
@@ -154,17 +154,11 @@ def table_from(content: Array) -> pa.Table:
     return pa.ipc.open_stream(pa.py_buffer(content)).read_all()
 
 
-@contextmanager
-def reporting_work(folder: Path) -> Iterator[None]:
-    try:
-        yield
-    except OutputError:
-        raise
-    except OSError as error:
-        raise OutputError(
-            f"Cannot use the work folder {folder}: {error.strerror or error}. Name one with more room as `work_dir`, "
-            "or raise `memory`."
-        ) from error
+def reporting_work(folder: Path) -> AbstractContextManager[None]:
+    advice = "Name one with more room as `work_dir`, or raise `memory`."
+    return reporting(
+        OSError, lambda error: OutputError(f"Cannot use the work folder {folder}: {error.strerror or error}. {advice}")
+    )
 
 
 def _delete(path: Path) -> None:

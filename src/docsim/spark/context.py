@@ -10,7 +10,7 @@ from contextlib import contextmanager
 from typing import Any
 
 from docsim.errors import DocsimError, UsageError, needs_extra
-from docsim.runtime.run import Run
+from docsim.runtime import Run
 from docsim.settings import EngineSettings
 
 _LEAST_JAVA = 17

@@ -7,7 +7,7 @@ from typing import Any
 
 import pyarrow as pa
 
-from docsim.api.job import library_run, refuse_unknown
+from docsim.api.job import library_run, named_sides, refuse_unknown
 from docsim.citations.citation import CITED_FIELDS
 from docsim.errors import InputError, UsageError, needs_extra
 from docsim.linking.rank import Ranking
@@ -16,7 +16,7 @@ from docsim.reading.inputs import read_records
 from docsim.reading.plan import InMemory, ReadPlan
 from docsim.reading.source import Source
 from docsim.records import TEXT_FIELDS
-from docsim.runtime.run import Run
+from docsim.runtime import Run
 from docsim.runtime.spill import table_bytes, table_from
 from docsim.settings import DuplicateSettings, EngineSettings, InputSettings, LinkSettings, TextSettings
 from docsim.spark.documents import Reading
@@ -45,18 +45,12 @@ def duplicates(data: Any, *, against: Any = None, partitions: int | None = None,
     return _run(DuplicateSettings, data, against, partitions, options)
 
 
-def _run(
-    kind: type[LinkSettings | DuplicateSettings],
-    data: Any,
-    against: Any,
-    partitions: int | None,
-    options: Mapping[str, Any],
-) -> Any:
+def _run(kind: type[Any], data: Any, against: Any, partitions: int | None, options: Mapping[str, Any]) -> Any:
     with needs_extra("spark", "docsim.spark"):
         from pyspark.sql import DataFrame
         from pyspark.sql.pandas.types import from_arrow_schema
     refuse_unknown(options, [field.name for group in (kind, InputSettings, TextSettings) for field in fields(group)])
-    frames = {"data": data} if against is None else {"data": data, "against": against}
+    frames = named_sides(data, against)
     if not all(isinstance(frame, DataFrame) for frame in frames.values()):
         raise UsageError("docsim.spark takes Spark DataFrames. For anything else, use the functions of docsim itself.")
     settings, reading = kind.among(options), InputSettings.among(options)

@@ -16,10 +16,7 @@ from docsim.reading.fields.records import Records
 from docsim.reading.limits import BATCH_BYTES
 from docsim.reading.source import Source
 from docsim.records import TEXT, TEXT_FIELDS
-from docsim.runtime.arrays import bounds_of, number_sorted
-from docsim.runtime.jit import Array
-from docsim.runtime.ragged import Ragged
-from docsim.runtime.run import Run
+from docsim.runtime import Array, Ragged, Run, bounds_of, number_sorted
 from docsim.runtime.slabs import Slabs
 from docsim.spark.flow import Flow, Here, Step
 from docsim.spark.messages import Letters, Mail, take

@@ -15,10 +15,8 @@ import numpy as np
 import pyarrow as pa
 
 from docsim import errors
-from docsim.runtime.jit import Array
+from docsim.runtime import Array, Ragged, Run
 from docsim.runtime.keys import first_of
-from docsim.runtime.ragged import Ragged
-from docsim.runtime.run import Run
 from docsim.spark.frames import Frame, as_frames, values_of, whole_streams
 from docsim.spark.messages import Letters, Mail, Message, take
 

@@ -7,7 +7,7 @@ from typing import Any
 
 import pyarrow as pa
 
-from docsim.api.job import Job
+from docsim.corpus.job import Job
 from docsim.errors import UsageError
 from docsim.linking.graph import link_schema
 from docsim.linking.pipeline import why_no_links
@@ -17,7 +17,7 @@ from docsim.reading.files import InputFile
 from docsim.reading.inputs import read_records
 from docsim.reading.remote import locate, resolved
 from docsim.records import Result
-from docsim.runtime.run import Run
+from docsim.runtime import Run
 from docsim.settings import DuplicateSettings, EngineSettings, LinkSettings
 from docsim.spark.context import spark_context
 from docsim.spark.documents import Reading

@@ -9,12 +9,8 @@ from docsim.linking.graph import NeighbourGraph
 from docsim.linking.join import Join
 from docsim.linking.postings import best_first, by_weight
 from docsim.linking.vectors import Vectors, term_of, to_score, weight_of
-from docsim.runtime.arrays import bounds_of
-from docsim.runtime.jit import Array
+from docsim.runtime import Array, Ragged, Run, bounds_of, ranges
 from docsim.runtime.keys import number_of, pair, second_of, value_of
-from docsim.runtime.ragged import Ragged
-from docsim.runtime.run import Run
-from docsim.runtime.workers import ranges
 from docsim.spark.documents import home_of
 from docsim.spark.flow import Flow, Here, Step
 from docsim.spark.messages import Letters, Mail, take

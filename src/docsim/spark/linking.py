@@ -18,11 +18,7 @@ from docsim.linking.rank import Ranking
 from docsim.linking.rank.steps import Ends
 from docsim.linking.vectors import Vectors
 from docsim.linking.weighting import weigh
-from docsim.runtime.arrays import how_many
-from docsim.runtime.jit import Array
-from docsim.runtime.numbering import Numbering
-from docsim.runtime.ragged import Ragged
-from docsim.runtime.workers import ranges
+from docsim.runtime import Array, Numbering, Ragged, how_many, ranges
 from docsim.settings import LinkSettings
 from docsim.spark.documents import Documents, Reading, home_of, read_documents
 from docsim.spark.flow import Finish, Flow, Here, Step

@@ -8,8 +8,7 @@ from typing import Any, Generic, TypeVar
 import numpy as np
 import pyarrow as pa
 
-from docsim.runtime.jit import Array
-from docsim.runtime.ragged import Ragged
+from docsim.runtime import Array, Ragged
 
 Message = TypeVar("Message")
 Letters = Iterable[tuple[int, Message]]  # Each with the partition that it goes to, or came from.
@@ -38,13 +37,9 @@ _JOINS: dict[type, Callable[[Any], Any]] = {
 
 
 def _rows(message: Any) -> int:
-    return (
-        message.rows
-        if isinstance(message, Ragged)
-        else _rows(message[0])
-        if isinstance(message, tuple)
-        else len(message)
-    )
+    while isinstance(message, tuple) and not isinstance(message, Ragged):
+        message = message[0]
+    return message.rows if isinstance(message, Ragged) else len(message)
 
 
 class Mail(Generic[Message]):

@@ -12,9 +12,7 @@ from docsim.overlap.copies import MOST_COPIES, pair_documents, warn_of_huge_grou
 from docsim.overlap.duplicates import COLUMNS, judge_pairs, pair_columns
 from docsim.overlap.matches import Matches
 from docsim.overlap.runs import stock_limit, warn_of_stock
-from docsim.runtime.arrays import how_many
-from docsim.runtime.jit import Array
-from docsim.runtime.run import Run
+from docsim.runtime import Array, Run, how_many
 from docsim.settings import DuplicateSettings
 from docsim.spark.documents import Documents, Reading, home_of, read_documents
 from docsim.spark.flow import Finish, Flow, Here, Step

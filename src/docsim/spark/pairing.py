@@ -8,11 +8,8 @@ from docsim.overlap.candidates import Sides, covering_pairs
 from docsim.overlap.fingerprints import run_hashes
 from docsim.overlap.matches import Matches, least_share, verified
 from docsim.overlap.runs import Runs, mark_places, stock_limit
-from docsim.runtime.arrays import bounds_of
-from docsim.runtime.jit import Array
+from docsim.runtime import Array, Numbering, Ragged, bounds_of
 from docsim.runtime.keys import distinct, first_of, pair, second_of
-from docsim.runtime.numbering import Numbering
-from docsim.runtime.ragged import Ragged
 from docsim.settings import DuplicateSettings
 from docsim.spark.flow import Flow, Here, Step
 from docsim.spark.messages import Letters, Mail, concatenate, take
@@ -116,13 +113,9 @@ def verify_pairs(flow: Flow, texts: Step, searched: Step, settings: DuplicateSet
         pairs, copies = np.column_stack([firsts, positions[len(copied) :]]), positions[: len(copied)]
         both = concatenate([take(own, seconds), *(one.texts for one in sent)])
         has_query, has_target = both.sides()
-        pairs, copies = (
-            pairs[(has_query[pairs] & has_target[pairs[:, ::-1]]).any(axis=1)],
-            copies.repeat(2).reshape(-1, 2),
-        )
-        matches = verified(
-            both.sequences.spans, _runs_of(both.sequences, both.counts.values), pairs, copies, settings, here.run
-        )
+        pairs = pairs[(has_query[pairs] & has_target[pairs[:, ::-1]]).any(axis=1)]
+        runs = _runs_of(both.sequences, both.counts.values)
+        matches = verified(both.sequences.spans, runs, pairs, copies.repeat(2).reshape(-1, 2), settings, here.run)
         used, matches = matches.renumbered()
         here.report = int(both.sequences.sizes[used].sum())
         return Matched(take(both, used), matches)

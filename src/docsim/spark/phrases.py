@@ -8,11 +8,8 @@ from docsim.overlap.descriptions import Describer
 from docsim.overlap.fingerprints import phrase_hashes
 from docsim.overlap.matches import Matches, with_descriptions
 from docsim.overlap.phrase_index import index_sequence
-from docsim.runtime.jit import Array
+from docsim.runtime import Array, Numbering, Run, ranges
 from docsim.runtime.keys import distinct, first_of, pair, second_of
-from docsim.runtime.numbering import Numbering
-from docsim.runtime.run import Run
-from docsim.runtime.workers import ranges
 from docsim.settings import DuplicateSettings
 from docsim.spark.flow import Flow, Here, Step
 from docsim.spark.messages import Letters, Mail, concatenate

@@ -10,11 +10,7 @@ from docsim.corpus.terms import find_terms
 from docsim.overlap.candidates import Sides
 from docsim.overlap.phrase_index import MIN_LETTERS
 from docsim.overlap.texts import gather_texts
-from docsim.runtime.arrays import from_buffers
-from docsim.runtime.hashing import digest
-from docsim.runtime.numbering import number_alike
-from docsim.runtime.ragged import Ragged
-from docsim.runtime.workers import ranges
+from docsim.runtime import Ragged, digest, from_buffers, number_alike, ranges
 from docsim.spark.documents import Documents
 from docsim.spark.flow import Flow, Here, Step
 from docsim.spark.messages import Letters, Mail
@@ -44,20 +40,15 @@ def distinct_texts(flow: Flow, documents: Documents) -> Step:
 
     def deal(here: Here, corpus: Corpus) -> Letters[Bundle]:
         catalogue, terms = corpus.catalogue, find_terms(corpus, analyser, here.run, min_letters=MIN_LETTERS)
-        texts, hash_of = (
-            gather_texts(terms, catalogue.is_target, here.run),
-            np.append(np.uint64(0), digest(terms.stems)),
-        )
+        texts = gather_texts(terms, catalogue.is_target, here.run)
+        hash_of = np.append(np.uint64(0), digest(terms.stems))
         here.run.counts["documents"], members = terms.documents, Ragged.group(texts.of_document)
         for start, stop in ranges(members.rows, _TEXTS_AT_ONCE) or [(0, 0)]:
-            flat, (own, bounds) = (
-                Ragged.gather(texts.terms, *texts.spans[start:stop].T),
-                members.take(np.arange(start, stop)),
-            )
+            flat = Ragged.gather(texts.terms, *texts.spans[start:stop].T)
+            own, bounds = members.take(np.arange(start, stop))
             columns = own + int(firsts[here.number]), catalogue.is_query[own], catalogue.is_target[own]
-            some = Bundle._make(
-                [Ragged(hash_of[flat.values], flat.bounds), *(Ragged(one, bounds) for one in columns), None]
-            )
+            documents, is_query, is_target = (Ragged(column, bounds) for column in columns)
+            some = Bundle(Ragged(hash_of[flat.values], flat.bounds), documents, is_query, is_target)
             yield from here.by_hash(some, digest(some.as_bytes()))
 
     def merge(_: Here, mail: Mail[Bundle]) -> Bundle:

@@ -10,10 +10,7 @@ from docsim.corpus.catalogue import Catalogue
 from docsim.corpus.scanning import Corpus
 from docsim.corpus.terms import Terms, find_terms
 from docsim.linking.weighting import openaire_word_filter
-from docsim.runtime.arrays import number_sorted
-from docsim.runtime.hashing import digest
-from docsim.runtime.jit import Array
-from docsim.runtime.run import Run
+from docsim.runtime import Array, Run, digest, number_sorted
 from docsim.settings import LinkSettings
 from docsim.spark.documents import Documents
 from docsim.spark.flow import Flow, Here, Step

@@ -8,8 +8,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from docsim.records import TEXT
-from docsim.runtime.arrays import as_mask
-from docsim.runtime.jit import Array
+from docsim.runtime import Array, as_mask
 from docsim.settings import TextSettings
 from docsim.text.detection import Detector
 from docsim.text.languages import LANGUAGES, built_in_stop_words, custom_stop_words, language_number

@@ -8,7 +8,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from docsim.records import TEXT
-from docsim.runtime.jit import Array, kernel
+from docsim.runtime import Array, kernel
 from docsim.text.languages import LANGUAGES
 
 _WORDS_LOOKED_AT = 256
@@ -49,7 +49,7 @@ def weigh_evidence(tokens: Array, bounds: Array, counted: Array, masks: Array) -
     totals = (np.zeros(size, np.int64) for size in (len(counted), len(LANGUAGES), len(LANGUAGES), 1))
     evidence = Evidence(*totals)
     scratch = np.full(len(masks), -1, np.int32), np.empty(_WORDS_LOOKED_AT, np.int64), np.zeros(64, np.int64)
-    _weigh(tokens, bounds, counted, masks, *scratch, evidence)
+    _weigh(tokens, bounds, counted, masks, scratch, evidence)
     return evidence
 
 
@@ -81,15 +81,9 @@ def record_languages(evidence: Evidence, main: int) -> Array:
 
 @kernel
 def _weigh(
-    tokens: Array,
-    bounds: Array,
-    counted: Array,
-    masks: Array,
-    last_seen: Array,
-    found: Array,
-    votes: Array,
-    evidence: Evidence,
+    tokens: Array, bounds: Array, counted: Array, masks: Array, scratch: tuple[Array, ...], evidence: Evidence
 ) -> None:
+    last_seen, found, votes = scratch
     for record in range(len(counted)):
         if not counted[record]:
             continue

@@ -6,7 +6,7 @@ import unicodedata
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from docsim.runtime.arrays import as_mask, rewrite
+from docsim.runtime import as_mask, rewrite
 
 # Accents, Hebrew and Arabic vowel points, and invisible characters. The marks of Indic scripts and Thai spell the
 # word, and so does the breve or diaeresis of Cyrillic й, ў and ї: they all stay.

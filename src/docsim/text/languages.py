@@ -3,15 +3,13 @@
 import os
 from collections.abc import Collection
 from functools import cache
-from pathlib import Path
 
 import pyarrow as pa
 import Stemmer
 import stop_words
 import stopwordsiso
 
-from docsim.errors import InputError
-from docsim.reading.encoding import declared_encoding
+from docsim.reading.encoding import file_lines
 from docsim.records import TEXT
 from docsim.settings import PathLike, check_choice
 from docsim.text.folding import fold
@@ -76,13 +74,7 @@ def built_in_stop_words(language: str) -> frozenset[str]:
 def custom_stop_words(given: PathLike | Collection[str]) -> frozenset[str]:
     """The folded words of a collection, or of a file in which `#` begins a comment."""
     if isinstance(given, str | os.PathLike):
-        try:
-            content = Path(given).read_bytes()
-            lines = content.decode(declared_encoding(content, None) or "utf-8").splitlines()
-        except (OSError, UnicodeError) as error:
-            cause = error.strerror if isinstance(error, OSError) else "it is not UTF-8"
-            raise InputError(f"{given}: cannot read the stop words ({cause}).") from None
-        given = [line.partition("#")[0] for line in lines]
+        given = [line.partition("#")[0] for line in file_lines(given, "the stop words")]
     return frozenset(map(fold, split_words(pa.array(list(given), TEXT)).spellings.to_pylist()))
 
 

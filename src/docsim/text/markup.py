@@ -8,8 +8,7 @@ from html.entities import html5
 import numpy as np
 import pyarrow as pa
 
-from docsim.runtime.arrays import rewrite, text_buffers
-from docsim.runtime.jit import Array, kernel, unsigned
+from docsim.runtime import Array, kernel, rewrite, text_buffers, unsigned
 
 Substitute = Callable[[re.Pattern[str], Callable[[re.Match[str]], str], str], str]
 

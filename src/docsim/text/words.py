@@ -7,10 +7,10 @@ from typing import NamedTuple
 import numpy as np
 import pyarrow as pa
 
-from docsim.runtime.arrays import from_buffers, text_buffers
+from docsim.runtime import Array, from_buffers, helper, kernel, signed, text_buffers, unsigned
 from docsim.runtime.hashing import GOLDEN
 from docsim.runtime.intrinsics import load_eight_bytes
-from docsim.runtime.jit import Array, helper, kernel, signed, unsigned
+from docsim.runtime.numbering import are_equal
 
 # A character separates words, is part of one, extends the character before it, or is written without spaces.
 _SEPARATOR, _LETTER, _MARK, _UNSPACED = range(4)
@@ -73,7 +73,7 @@ def split_words(texts: pa.Array, *, with_spans: bool = False) -> Words:
             spellings=np.empty(2 * size + 1, np.uint8),
             bounds=np.zeros(capacity + 1, np.int64),
         )
-        count = _scan(text, text_bounds, _character_classes(), table, scratch, tokens, bounds, spans)
+        count = _scan(text, text_bounds, _character_classes(), table, scratch, (tokens, bounds, spans))
     spellings = from_buffers(table.spellings[: table.bounds[count]].copy(), table.bounds[: count + 1].copy())
     return Words(tokens[: bounds[-1]], bounds, spellings, spans[: bounds[-1]])
 
@@ -167,24 +167,15 @@ def _key(text: Array, start: int, stop: int) -> tuple[np.uint64, np.uint64]:
 
 
 @helper
-def _is_spelled(table: _Table, word: int, text: Array, start: int, stop: int) -> bool:
-    shift = table.bounds[word] - start
-    at = start
-    while at < stop and table.spellings[at + shift] == text[at]:
-        at += 1
-    return at == stop
-
-
-@helper
 def _intern(table: _Table, count: int, text: Array, start: int, stop: int, high: np.uint64, low: np.uint64) -> int:
     """The number of a word, which is `count` when the word is new."""
-    mask = unsigned(len(table.slots) - 1)
+    mask, size = unsigned(len(table.slots) - 1), stop - start
     spread = (low ^ (low >> unsigned(29)) ^ (high * unsigned(0xC2B2AE3D27D4EB4F))) * GOLDEN
     slot = (spread ^ spread >> unsigned(36)) & mask
     while table.slots[slot]:
         word = unsigned(table.slots[slot] - 1)
         same_key = (table.highs[word] == high) & (table.lows[word] == low)
-        if same_key and (stop - start <= _PACKED_BYTES or _is_spelled(table, word, text, start, stop)):
+        if same_key and (size <= _PACKED_BYTES or are_equal(table.spellings, table.bounds[word], text, start, size)):
             return signed(word)
         slot = (slot + unsigned(1)) & mask
     table.slots[slot] = count + 1
@@ -198,18 +189,11 @@ def _intern(table: _Table, count: int, text: Array, start: int, stop: int, high:
 
 @kernel
 def _scan(
-    text: Array,
-    text_bounds: Array,
-    classes: Array,
-    table: _Table,
-    scratch: _Scratch,
-    tokens: Array,
-    bounds: Array,
-    spans: Array,
+    text: Array, text_bounds: Array, classes: Array, table: _Table, scratch: _Scratch, found: tuple[Array, ...]
 ) -> int:
     """Fill `tokens`, `bounds`, and `spans` if it has room. Counts the distinct words: -1 if the table is too small."""
     count = written = 0
-    lowered = scratch.lowered
+    lowered, (tokens, bounds, spans) = scratch.lowered, found
     for string in range(len(text_bounds) - 1):
         edges = _find_runs(text[text_bounds[string] : text_bounds[string + 1]], scratch)
         for edge in range(0, edges, 2):

@@ -9,7 +9,7 @@ import pyarrow as pa
 from docsim.errors import UsageError
 from docsim.index.searcher import Searcher
 from docsim.records import Query
-from docsim.runtime.run import Run
+from docsim.runtime import Run
 from docsim.settings import RelatedSettings
 from docsim.text.markup import plain_text
 from docsim.web.models import NewDocument

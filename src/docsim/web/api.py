@@ -8,7 +8,7 @@ from fastapi import APIRouter, Query, Response
 from docsim.index.current import Current
 from docsim.index.searcher import Info
 from docsim.overlap.passages import Comparison, compare_texts
-from docsim.runtime.run import Run
+from docsim.runtime import Run
 from docsim.settings import CheckSettings, RelatedSettings, TextSettings
 from docsim.text.analyser import Analyser
 from docsim.web import answers, models

@@ -15,7 +15,7 @@ import pyarrow.parquet as pq
 
 from docsim.errors import DocsimError
 from docsim.index.searcher import Searcher
-from docsim.runtime.arrays import as_mask
+from docsim.runtime import as_mask
 
 GROUPS_PER_PAGE = 25
 _SHOWN_MEMBERS = 10
@@ -43,19 +43,10 @@ class DuplicateGroups:
         starts = np.flatnonzero(as_mask(pc.equal(members["id"], members["group"]).combine_chunks()))
         sizes = np.diff(starts, append=len(members))
         chosen = np.argsort(-sizes, kind="stable")[(number - 1) * GROUPS_PER_PAGE :][:GROUPS_PER_PAGE]
-        groups = [
-            {
-                "size": int(sizes[group]),
-                "members": _titled(searcher, members[starts[group] :][: min(sizes[group], _SHOWN_MEMBERS)]),
-            }
-            for group in chosen
-        ]
-        return {
-            "groups": groups,
-            "total": len(starts),
-            "records": len(members),
-            "pages": -(-len(starts) // GROUPS_PER_PAGE),
-        }
+        shown = [(sizes[group], members[starts[group] :][: min(sizes[group], _SHOWN_MEMBERS)]) for group in chosen]
+        groups = [{"size": int(size), "members": _titled(searcher, some)} for size, some in shown]
+        pages = -(-len(starts) // GROUPS_PER_PAGE)
+        return {"groups": groups, "total": len(starts), "records": len(members), "pages": pages}
 
     def close(self) -> None:
         if self._process:

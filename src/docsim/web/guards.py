@@ -58,11 +58,8 @@ class Guards:
         async def send_with_headers(message: Message) -> None:
             if message["type"] == "http.response.start":
                 is_cached = any(name == b"cache-control" for name, _ in message["headers"])
-                message["headers"] = [
-                    *message["headers"],
-                    *_HEADERS,
-                    *[(b"cache-control", b"no-store")] * (not is_cached),
-                ]
+                caching = [] if is_cached else [(b"cache-control", b"no-store")]
+                message["headers"] = [*message["headers"], *_HEADERS, *caching]
             await send(message)
 
         request = Request(scope, receive)

@@ -16,7 +16,7 @@ from docsim.index.current import Current
 from docsim.index.searcher import Searcher
 from docsim.overlap.passages import compare_texts
 from docsim.reading import queries
-from docsim.runtime.run import Run
+from docsim.runtime import Run
 from docsim.settings import CheckSettings, RelatedSettings
 from docsim.web import answers, models
 from docsim.web.graph import neighbourhood
@@ -90,13 +90,10 @@ def page_routes(current: Current, groups: DuplicateGroups) -> APIRouter:
     @routes.post("/compare")
     def compare(form: Form) -> Response:
         try:
-            texts = (
-                _text(form.get("a", ""), "Paste a text into each box."),
-                _text(form.get("b", ""), "Paste a text into each box."),
-            )
+            one, other = (_text(form.get(name, ""), "Paste a text into each box.") for name in "ab")
         except UsageError as error:
             return page("compare", 400, form=form, comparison=None, problem=str(error), ids=None)
-        comparison = _compared(current.get(), ("First text", "Second text"), texts)
+        comparison = _compared(current.get(), ("First text", "Second text"), (one, other))
         return page("compare", form=form, comparison=comparison, problem=None, ids=None)
 
     @routes.get("/duplicates")

@@ -5,12 +5,12 @@ import secrets
 import shutil
 import tempfile
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import AbstractContextManager, contextmanager, suppress
 from dataclasses import replace
 from pathlib import Path
 from typing import IO
 
-from docsim.errors import DocsimError, OutputError, UsageError
+from docsim.errors import OutputError, UsageError, reporting
 from docsim.reading.remote import Remote, locate, reporting_remote
 from docsim.settings import PathLike
 
@@ -82,11 +82,6 @@ def _beside(target: Path) -> Path:
     return target.with_name(f".{target.name[:50]}.{secrets.token_hex(4)}.tmp")
 
 
-@contextmanager
-def _reporting(path: PathLike) -> Iterator[None]:
-    try:
-        yield
-    except DocsimError:
-        raise
-    except OSError as error:
-        raise OutputError(f"Cannot write {path}: {error.strerror or error}. Nothing was changed there.") from error
+def _reporting(path: PathLike) -> AbstractContextManager[None]:
+    outcome = "Nothing was changed there"
+    return reporting(OSError, lambda error: OutputError(f"Cannot write {path}: {error.strerror or error}. {outcome}."))

@@ -42,15 +42,14 @@ def _write_rows(file: IO[bytes], format: Format, given: Iterable[WholeRecord]) -
 def records_table(records: Sequence[WholeRecord]) -> pa.Table:
     """The records under our names, and after those the further columns of the ones that came from tables."""
     table = pa.Table.from_pylist([record.fields for record in records], RECORD)
-    further = _as_table(
-        [
-            {name: record.fields[name] for name in EXTRA_FIELDS if record.fields[name]}
-            if not record.source.layout or record.source.dialect in _NESTED_DIALECTS
-            else {name: value for name, value in record.original.items() if not _is_replaced(name, record.source)}
-            for record in records
-        ]
-    )
+    further = _as_table(list(map(_further, records)))
     return pa.table([*table.columns, *further.columns], names=[*table.column_names, *further.column_names])
+
+
+def _further(record: WholeRecord) -> dict[str, Any]:
+    if not record.source.layout or record.source.dialect in _NESTED_DIALECTS:
+        return {name: record.fields[name] for name in EXTRA_FIELDS if record.fields[name]}
+    return {name: value for name, value in record.original.items() if not _is_replaced(name, record.source)}
 
 
 def _is_replaced(name: str, source: Source) -> bool:

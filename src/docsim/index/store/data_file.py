@@ -14,12 +14,9 @@ import pyarrow as pa
 from isal import isal_zlib
 
 from docsim.index.store.manifest import FileEntry, damaged
-from docsim.runtime.arrays import bounds_of, from_buffers, text_buffers
+from docsim.runtime import Array, Ragged, bounds_of, from_buffers, helper, kernel, ranges, text_buffers, unsigned
 from docsim.runtime.hashing import GOLDEN, mix
-from docsim.runtime.jit import Array, helper, kernel, unsigned
-from docsim.runtime.ragged import Ragged
 from docsim.runtime.system import release_pages
-from docsim.runtime.workers import ranges
 
 _PAGE = 4096
 _PAGE_WORDS = _PAGE // 8

@@ -5,8 +5,7 @@ from collections.abc import Iterable
 import numpy as np
 
 from docsim.index.store.data_file import DataFile, FileWriter
-from docsim.runtime.jit import Array
-from docsim.runtime.ragged import Ragged
+from docsim.runtime import Array, Ragged
 
 _HIGH_HALF = np.uint64(0xFFFFFFFF00000000)
 _KEYS_PER_BUCKET = 16

@@ -3,9 +3,8 @@
 import json
 import re
 import zlib
-from collections.abc import Callable
 from pathlib import Path
-from typing import Any, TypedDict, TypeVar
+from typing import Any, TypedDict
 
 from docsim.errors import DamagedIndexError, InputError, NewerFormatError
 from docsim.reading.index_marks import DATA_NAME, INDEX_FORMAT, MANIFEST, is_index
@@ -13,8 +12,6 @@ from docsim.reading.index_marks import DATA_NAME, INDEX_FORMAT, MANIFEST, is_ind
 FORMAT_VERSION = 1
 LOCK = "write.lock"
 _SEAL = re.compile(rb',\n "checksum": "([0-9a-f]{8})"\n\}\n\Z')
-
-Opened = TypeVar("Opened")
 
 
 class FileEntry(TypedDict):
@@ -88,18 +85,3 @@ def read_manifest(folder: Path) -> Manifest:
     ):
         raise damaged(path, "it does not name the index's files")
     return manifest
-
-
-def open_current(folder: Path, open_files: Callable[[Manifest], Opened]) -> Opened:
-    """Call `open_files` until it has seen one whole commit: a writer may delete the files of the one before."""
-    manifest = read_manifest(folder)
-    while True:
-        try:
-            return open_files(manifest)
-        except OSError as error:
-            previous, manifest = manifest, read_manifest(folder)
-            if manifest == previous:
-                path = Path(error.filename or folder)
-                if isinstance(error, FileNotFoundError):
-                    raise damaged(path, "this file is missing") from None
-                raise InputError(f"{path}: cannot read the index ({error.strerror or error}).") from None

@@ -11,9 +11,7 @@ from docsim.index.store.data_file import DataFile
 from docsim.index.store.manifest import damaged
 from docsim.reading.fields.values import empty_as_null
 from docsim.records import SCHEMA, TEXT, TEXT_LIST
-from docsim.runtime.arrays import bounds_of, text_buffers
-from docsim.runtime.jit import Array
-from docsim.runtime.ragged import Ragged
+from docsim.runtime import Array, Ragged, bounds_of, text_buffers
 
 # The fields of format 1, in their stored order. UTF-8 has neither separator.
 _FIELDS = "id title abstract keywords text authors year doi journal volume pages language issue type".split()

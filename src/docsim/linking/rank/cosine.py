@@ -3,10 +3,9 @@
 from docsim.linking.graph import NeighbourGraph
 from docsim.linking.rank.steps import Ends, Ranker
 from docsim.linking.vectors import Vectors, product_with, spread, spread_table, term_of, to_score, unspread
+from docsim.runtime import Array, Ragged, kernel, unsigned
 from docsim.runtime.intrinsics import prefetch
-from docsim.runtime.jit import Array, kernel, unsigned
 from docsim.runtime.keys import number_of, rank_key
-from docsim.runtime.ragged import Ragged
 from docsim.settings import LinkSettings
 
 _LOOK_AHEAD = 4

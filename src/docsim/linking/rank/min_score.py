@@ -3,7 +3,7 @@
 from docsim.linking.graph import NeighbourGraph
 from docsim.linking.rank.steps import Ends, Filter
 from docsim.linking.vectors import lowest_score
-from docsim.runtime.jit import Array
+from docsim.runtime import Array
 from docsim.settings import LinkSettings
 
 

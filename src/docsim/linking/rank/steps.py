@@ -11,7 +11,7 @@ import pyarrow as pa
 
 from docsim.linking.graph import NeighbourGraph
 from docsim.linking.vectors import Vectors
-from docsim.runtime.jit import Array
+from docsim.runtime import Array
 from docsim.settings import LinkSettings
 
 

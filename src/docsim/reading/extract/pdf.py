@@ -5,12 +5,9 @@ from collections.abc import Iterator
 
 from docsim.errors import InputError, needs_extra
 from docsim.reading.extract.text import one_document
-from docsim.reading.format import Format
+from docsim.reading.format import Format, Rows, Source, Stream
 from docsim.reading.limits import MAX_PACKAGE_BYTES, MAX_RECORD_BYTES, TOO_LARGE
 from docsim.reading.packages import reporting_damage, silence
-from docsim.reading.rows import Rows
-from docsim.reading.source import Source
-from docsim.reading.streams import Stream
 
 
 def _read(stream: Stream, source: Source) -> Iterator[Rows]:
@@ -42,4 +39,4 @@ def _read(stream: Stream, source: Source) -> Iterator[Rows]:
     return None
 
 
-PDF = Format("pdf", ".pdf", _read, signature=b"%PDF-", is_binary=True, is_document=True)
+PDF = Format("pdf", ".pdf", _read, signature=b"%PDF-", is_document=True)

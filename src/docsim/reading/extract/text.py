@@ -3,11 +3,9 @@
 from collections.abc import Iterator
 
 from docsim.reading.encoding import whole_text
-from docsim.reading.format import Format
+from docsim.reading.format import Format, Rows, Source, Stream
 from docsim.reading.limits import MAX_RECORD_BYTES
-from docsim.reading.rows import Rows, dict_rows
-from docsim.reading.source import Source
-from docsim.reading.streams import Stream
+from docsim.reading.rows import dict_rows
 
 
 def _read(stream: Stream, source: Source) -> Iterator[Rows]:

@@ -6,12 +6,9 @@ from html.parser import HTMLParser
 
 from docsim.reading.encoding import whole_text
 from docsim.reading.extract.text import one_document
-from docsim.reading.format import Format, opens_with
+from docsim.reading.format import Format, Rows, Source, Stream, opens_with
 from docsim.reading.limits import MAX_RECORD_BYTES
 from docsim.reading.packages import reporting_damage
-from docsim.reading.rows import Rows
-from docsim.reading.source import Source
-from docsim.reading.streams import Stream
 
 _INLINE = frozenset("a abbr b big cite code em font i mark q s small span strong sub sup tt u wbr".split())
 _UNSEEN = frozenset(["script", "style", "template", "noscript"])

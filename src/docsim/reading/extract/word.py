@@ -1,15 +1,11 @@
 """Word files."""
 
 from collections.abc import Iterator
-from functools import partial
 
 from docsim.errors import needs_extra
 from docsim.reading.extract.text import one_document
-from docsim.reading.format import Format
-from docsim.reading.packages import ZIP_SIGNATURE, has_folder, open_package
-from docsim.reading.rows import Rows
-from docsim.reading.source import Source
-from docsim.reading.streams import Stream
+from docsim.reading.format import Rows, Source, Stream
+from docsim.reading.packages import open_package, package_format
 
 _WORD = "{http://schemas.openxmlformats.org/wordprocessingml/2006/main}"
 _BREAKS = {f"{_WORD}p": "\n", f"{_WORD}br": "\n", f"{_WORD}tab": "\t", f"{_WORD}noBreakHyphen": "-"}
@@ -27,12 +23,4 @@ def _read(stream: Stream, source: Source) -> Iterator[Rows]:
         yield from one_document(source, text.strip())
 
 
-DOCX = Format(
-    "docx",
-    ".docx",
-    _read,
-    recognise=partial(has_folder, b"word/"),
-    signature=ZIP_SIGNATURE,
-    is_binary=True,
-    is_document=True,
-)
+DOCX = package_format("docx", ".docx", _read, b"word/", is_document=True)

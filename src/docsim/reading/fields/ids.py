@@ -7,7 +7,7 @@ import pyarrow.compute as pc
 
 from docsim.reading.source import Source
 from docsim.records import TEXT
-from docsim.runtime.arrays import joined
+from docsim.runtime import joined
 
 
 def complete_ids(ids: pa.Array, keys: pa.Array | None, ordinals: Sequence[int], source: Source) -> pa.Array:

@@ -7,7 +7,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from docsim.records import TEXT
-from docsim.runtime.arrays import as_mask, joined, rewrite
+from docsim.runtime import as_mask, joined, rewrite
 
 _GLUED = re.compile(r"(?<=\b[^\W\d_a-z]\.)(?=[^\W\d_][^\W\d_A-Z]|[A-Z]['’])")
 _INITIALS = re.compile(r"(?:[^\W\d_a-z][.\s-]*){1,4}(?:Jr\.?)?")

@@ -20,7 +20,7 @@ from docsim.reading.limits import MAX_RECORD_BYTES, TOO_LARGE
 from docsim.reading.rows import Rows, Verbatim, dict_rows
 from docsim.reading.source import Source
 from docsim.records import SCHEMA, TEXT, TEXT_FIELDS, as_text
-from docsim.runtime.arrays import as_mask, bounds_of, text_buffers
+from docsim.runtime import as_mask, bounds_of, text_buffers
 from docsim.settings import InputSettings
 
 
@@ -35,10 +35,6 @@ class Records:
     given: NDArray[np.bool_]  # The id is the data's own, with nothing of a file's name or a row's number in it.
     originals: Rows  # As the reader gave them,
     original_rows: NDArray[np.int64]  # and each record's place among those.
-
-    def texts(self) -> list[pa.Array]:
-        """Title, abstract, keywords and text, each as one string per record."""
-        return [as_text(self.table[field]) for field in TEXT_FIELDS]
 
     def where(self, keep: NDArray[np.bool_]) -> "Records":
         arrays = {name: getattr(self, name)[keep] for name in ("places", "positional", "given", "original_rows")}
@@ -57,7 +53,7 @@ def to_records(rows: Rows, source: Source) -> Records:
     order = np.arange(len(positional))
     records = Records(pa.record_batch(columns), source, _as_array(rows.places), positional, given, rows, order)
 
-    sizes = sum(np.diff(text_buffers(texts)[1]) for texts in records.texts())
+    sizes = sum(np.diff(text_buffers(as_text(columns[name]))[1]) for name in TEXT_FIELDS)
     faults = fields.faults | dict.fromkeys(np.flatnonzero(sizes > MAX_RECORD_BYTES).tolist(), TOO_LARGE)
     for row in sorted(faults):
         source.bad(None if source.is_document else rows.places[row], faults[row])

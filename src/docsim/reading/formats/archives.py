@@ -4,10 +4,8 @@ import io
 import tarfile
 import zipfile
 
-from docsim.reading.format import ArchiveMembers, Format
+from docsim.reading.format import ArchiveMembers, Format, Source, Stream
 from docsim.reading.packages import ZIP_SIGNATURE, reporting_damage
-from docsim.reading.source import Source
-from docsim.reading.streams import Stream
 
 
 def _tar_members(stream: Stream, source: Source) -> ArchiveMembers:
@@ -30,7 +28,5 @@ def _zip_members(stream: Stream, source: Source) -> ArchiveMembers:
                     yield member.filename, content
 
 
-TAR = Format(
-    "tar", ".tar .tgz", unpack=_tar_members, recognise=lambda head: head.content[257:262] == b"ustar", is_binary=True
-)
-ZIP = Format("zip", ".zip", unpack=_zip_members, signature=ZIP_SIGNATURE, is_binary=True)
+TAR = Format("tar", ".tar .tgz", unpack=_tar_members, recognise=lambda head: head.content[257:262] == b"ustar")
+ZIP = Format("zip", ".zip", unpack=_zip_members, signature=ZIP_SIGNATURE)

@@ -3,18 +3,17 @@
 from collections.abc import Iterator
 from typing import IO, Any, cast
 
-from docsim.errors import DocsimError, InputError
-from docsim.reading.format import Format, batched
+from docsim.errors import InputError, reporting
+from docsim.reading.format import Format, Source, Stream, batched
 from docsim.reading.formats.avro_encoder import write_avro
-from docsim.reading.source import Source
-from docsim.reading.streams import Stream
 
 
 def _entries(stream: Stream, source: Source) -> Iterator[tuple[int, Any]]:
     import fastavro
 
     number = 0
-    try:
+    # fastavro and each codec raise errors of their own kinds on damaged bytes.
+    with reporting(Exception, lambda error: source.damaged(number + 1, error)):
         reader = fastavro.reader(cast(IO[bytes], stream), handle_unicode_errors="surrogateescape")
         schema, sync = reader.writer_schema, stream.tail  # The header ends with the mark that ends each block.
         if not isinstance(schema, dict) or "fields" not in schema:
@@ -24,10 +23,6 @@ def _entries(stream: Stream, source: Source) -> Iterator[tuple[int, Any]]:
             yield number, record
         if stream.tail != sync:  # fastavro takes a cut inside a block's count for the end.
             raise EOFError("it does not end with a whole block")
-    except DocsimError:
-        raise
-    except Exception as error:  # fastavro and each codec raise errors of their own kinds on damaged bytes.
-        source.damaged(number + 1, error)
 
 
-AVRO = Format("avro", ".avro", batched(_entries), signature=b"Obj\x01", is_binary=True, layout="avro", write=write_avro)
+AVRO = Format("avro", ".avro", batched(_entries), signature=b"Obj\x01", layout="avro", write=write_avro)

@@ -11,8 +11,7 @@ import pyarrow.compute as pc
 from isal import isal_zlib
 from numpy.typing import NDArray
 
-from docsim.runtime.arrays import as_mask, bounds_of, from_buffers, text_buffers
-from docsim.runtime.workers import ranges
+from docsim.runtime import as_mask, bounds_of, from_buffers, ranges, text_buffers
 
 _BYTES = pa.large_binary()
 _EMPTY = pa.scalar(b"", _BYTES)

@@ -7,14 +7,10 @@ from functools import lru_cache
 from typing import IO, Any
 
 from docsim.reading.encoding import whole_text
-from docsim.reading.fields.records import WholeRecord
-from docsim.reading.format import Format, batched, opens_with
+from docsim.reading.format import Format, Source, Stream, Verbatim, WholeRecord, batched, opens_with
 from docsim.reading.formats.reference_text import item_type, one_line
 from docsim.reading.limits import MAX_PACKAGE_BYTES
 from docsim.reading.packages import silence
-from docsim.reading.rows import Verbatim
-from docsim.reading.source import Source
-from docsim.reading.streams import Stream
 
 _FIELDS = {
     "title": ["title"],

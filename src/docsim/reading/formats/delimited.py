@@ -10,15 +10,13 @@ from typing import Any
 
 from docsim.errors import InputError
 from docsim.reading.encoding import head_text
-from docsim.reading.format import Format, Head
+from docsim.reading.format import Format, Head, Rows, Source, Stream
 from docsim.reading.formats.grid import HEADER_SEARCH_ROWS, Header, find_header, grid_entries
 from docsim.reading.formats.spreadsheet import unguard
 from docsim.reading.formats.text_rows import write_delimited
 from docsim.reading.limits import MAX_RECORD_BYTES, TOO_LARGE
 from docsim.reading.lines import text_lines
-from docsim.reading.rows import Rows, batched_rows
-from docsim.reading.source import Source
-from docsim.reading.streams import Stream
+from docsim.reading.rows import batched_rows
 
 _SEPARATORS = ",\t;|"
 

@@ -6,10 +6,9 @@ from xml.etree.ElementTree import Element, ParseError, TreeBuilder
 
 from docsim.errors import InputError
 from docsim.reading.encoding import utf8_chunks
-from docsim.reading.format import Format, batched, opens_with
+from docsim.reading.format import Format, Source, Stream, batched, opens_with
 from docsim.reading.limits import MAX_NESTING, MAX_RECORD_BYTES, TOO_LARGE
-from docsim.reading.source import Source
-from docsim.reading.streams import DAMAGE, Stream
+from docsim.reading.streams import DAMAGE
 
 _PATHS = {
     "key": "rec-number",

@@ -6,7 +6,7 @@ from itertools import islice
 from typing import NamedTuple
 
 from docsim.reading.columns import header_strength
-from docsim.reading.source import Source
+from docsim.reading.format import Source
 
 HEADER_SEARCH_ROWS = 50
 _WIDE_TABLE = 10  # From this many columns on, a table is an export, with an exporter's habits.

@@ -9,11 +9,10 @@ from typing import Any
 import orjson
 
 from docsim.reading.encoding import utf8_chunks
-from docsim.reading.format import Format, Head, batched
+from docsim.reading.format import Format, Head, Source, Stream, batched
 from docsim.reading.formats.json_values import DECODER, is_json, mended
 from docsim.reading.limits import MAX_RECORD_BYTES, TOO_LARGE
-from docsim.reading.source import Source
-from docsim.reading.streams import DAMAGE, Stream
+from docsim.reading.streams import DAMAGE
 
 # The keys under which a page holds its records, and the keys that show an object to be a record itself.
 _CONTAINERS = ("results", "items", "message", "records", "data", "documents", "docs", "response", "papers", "works")

@@ -9,13 +9,11 @@ import pyarrow as pa
 
 from docsim.reading.columns import find_columns
 from docsim.reading.encoding import NOT_UTF8
-from docsim.reading.format import Format
+from docsim.reading.format import Format, Rows, Source, Stream
 from docsim.reading.formats.json_values import DECODER, is_json, mended
 from docsim.reading.formats.text_rows import write_jsonl
 from docsim.reading.lines import line_blocks
-from docsim.reading.rows import Rows, dict_rows
-from docsim.reading.source import Source
-from docsim.reading.streams import Stream
+from docsim.reading.rows import dict_rows
 from docsim.records import TEXT
 
 _ARROW_TYPES = {str: TEXT, list: pa.list_(TEXT), int: pa.int64(), float: pa.float64(), bool: pa.bool_()}

@@ -1,11 +1,9 @@
 """PubMed's MEDLINE format, also saved as .nbib."""
 
 import re
-from functools import partial
 from typing import Any
 
-from docsim.reading.format import Format, opens_with
-from docsim.reading.formats.tagged import Syntax, Tags, read_tagged
+from docsim.reading.formats.tagged import Syntax, Tags, tagged_format
 
 _SYNTAX = Syntax(re.compile(r"(?=.{4}-)([A-Z]{2,4}) *-(.*)"), "PMID", None)
 
@@ -28,9 +26,4 @@ def _adapt(tags: Tags) -> dict[str, Any]:
     }
 
 
-MEDLINE = Format(
-    "medline",
-    ".nbib .medline",
-    partial(read_tagged, _SYNTAX, _adapt),
-    recognise=opens_with(r"(?:.*\n){0,5}?PMID- *\d+\s*\n[A-Z ]{4}-"),
-)
+MEDLINE = tagged_format("medline", ".nbib .medline", _SYNTAX, _adapt, r"(?:.*\n){0,5}?PMID- *\d+\s*\n[A-Z ]{4}-")

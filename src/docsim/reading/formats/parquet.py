@@ -5,11 +5,10 @@ from typing import IO, Any
 
 import pyarrow as pa
 
-from docsim.reading.format import Format
+from docsim.reading.format import Format, Rows, Source, Stream
 from docsim.reading.limits import BATCH_BYTES, BATCH_ROWS
-from docsim.reading.rows import Rows, arrow_rows
-from docsim.reading.source import Source
-from docsim.reading.streams import DAMAGE, Stream
+from docsim.reading.rows import arrow_rows
+from docsim.reading.streams import DAMAGE
 
 _DAMAGE: tuple[type[Exception], ...] = (pa.ArrowException, *DAMAGE)
 
@@ -48,4 +47,4 @@ def _write(file: IO[bytes], schema: pa.Schema, batches: Iterable[pa.RecordBatch]
                 writer.write_batch(batch)
 
 
-PARQUET = Format("parquet", ".parquet .pq", _read, signature=b"PAR1", is_binary=True, layout="parquet", write=_write)
+PARQUET = Format("parquet", ".parquet .pq", _read, signature=b"PAR1", layout="parquet", write=_write)

@@ -1,11 +1,9 @@
 """EndNote's tagged export (.enw), which descends from the `refer` format."""
 
 import re
-from functools import partial
 from typing import Any
 
-from docsim.reading.format import Format, opens_with
-from docsim.reading.formats.tagged import Syntax, Tags, read_tagged
+from docsim.reading.formats.tagged import Syntax, Tags, tagged_format
 
 _SYNTAX = Syntax(re.compile(r"(%\S)(?:\s(.*)|$)"), "%0", None)
 _SINGLE = {"title": "%T", "year": "%D", "doi": "%R", "volume": "%V", "issue": "%N", "pages": "%P", "language": "%G"}
@@ -22,4 +20,4 @@ def _adapt(tags: Tags) -> dict[str, Any]:
     }
 
 
-REFER = Format("refer", ".enw", partial(read_tagged, _SYNTAX, _adapt), recognise=opens_with(r"%0 .*\n%\S "))
+REFER = tagged_format("refer", ".enw", _SYNTAX, _adapt, r"%0 .*\n%\S ")

@@ -4,13 +4,9 @@ import re
 from collections.abc import Iterable, Iterator, Mapping
 from typing import IO, Any
 
-from docsim.reading.fields.records import WholeRecord
-from docsim.reading.format import Format, opens_with
+from docsim.reading.format import Format, Rows, Source, Stream, WholeRecord, opens_with
 from docsim.reading.formats.reference_text import item_type, one_line
 from docsim.reading.formats.tagged import Syntax, Tags, read_tagged
-from docsim.reading.rows import Rows
-from docsim.reading.source import Source
-from docsim.reading.streams import Stream
 
 # The standard has two spaces before the hyphen. With one, `T2 - weighted` could be a line of an abstract.
 _SYNTAX = Syntax(re.compile(r"[ \t]*([A-Z][A-Z0-9])(?: {2,3}|\t)-(.*)"), "TY", "ER")

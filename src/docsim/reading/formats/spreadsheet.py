@@ -5,7 +5,7 @@ import re
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from docsim.runtime.arrays import as_mask, rewrite
+from docsim.runtime import as_mask, rewrite
 
 # Text that already begins with apostrophes gets one more, so that taking one off always restores it.
 _FORMULA = r"'*[=+\-@\t\r]"

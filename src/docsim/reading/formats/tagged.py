@@ -6,13 +6,13 @@ The packaged RIS parser drops a repeated tag's later values and a record that is
 import re
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field
+from functools import partial
 from typing import Any
 
+from docsim.reading.format import Format, Rows, Source, Stream, Verbatim, opens_with
 from docsim.reading.limits import MAX_RECORD_BYTES, TOO_LARGE
 from docsim.reading.lines import text_lines
-from docsim.reading.rows import Rows, Verbatim, batched_rows
-from docsim.reading.source import Source
-from docsim.reading.streams import Stream
+from docsim.reading.rows import batched_rows
 
 # What a word processor or a web page makes of the spaces and the hyphen after a tag.
 _RETYPED = str.maketrans("\u00a0–—‐‑−", " -----")
@@ -46,9 +46,10 @@ class Tags:
         return [line for tag in tags for value in self.values.get(tag, ()) for line in value.split("\n") if line]
 
 
-def read_tagged(
-    syntax: Syntax, adapt: Callable[[Tags], Mapping[str, Any]], stream: Stream, source: Source
-) -> Iterator[Rows]:
+Adapt = Callable[[Tags], Mapping[str, Any]]
+
+
+def read_tagged(syntax: Syntax, adapt: Adapt, stream: Stream, source: Source) -> Iterator[Rows]:
     def entries() -> Iterator[tuple[int, Verbatim | None]]:
         for line, tags in _records(text_lines(stream, source), syntax, source):
             record = None
@@ -102,3 +103,7 @@ def _finish(
     for tag, lines in parts:
         record.values.setdefault(tag, []).append("\n".join(lines).strip())
     return record.line, record
+
+
+def tagged_format(name: str, extensions: str, syntax: Syntax, adapt: Adapt, opening: str) -> Format:
+    return Format(name, extensions, partial(read_tagged, syntax, adapt), recognise=opens_with(opening))

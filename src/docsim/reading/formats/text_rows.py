@@ -10,7 +10,7 @@ import pyarrow.compute as pc
 
 from docsim.reading.formats.spreadsheet import guard
 from docsim.records import TEXT
-from docsim.runtime.arrays import as_mask, joined, rewrite, text_buffers
+from docsim.runtime import as_mask, joined, rewrite, text_buffers
 
 
 def write_jsonl(file: IO[bytes], schema: pa.Schema, batches: Iterable[pa.RecordBatch]) -> None:

@@ -2,15 +2,12 @@
 
 import warnings
 from collections.abc import Iterator
-from functools import partial
 from itertools import chain, islice
 from typing import Any
 
-from docsim.reading.format import Format, batched
+from docsim.reading.format import Source, Stream, batched
 from docsim.reading.formats.grid import HEADER_SEARCH_ROWS, find_header, grid_entries
-from docsim.reading.packages import ZIP_SIGNATURE, has_folder, open_package
-from docsim.reading.source import Source
-from docsim.reading.streams import Stream
+from docsim.reading.packages import open_package, package_format
 
 _MOST_ROWS = 1 << 20  # Excel's own limit. A file can claim any row number.
 
@@ -45,12 +42,4 @@ def _text(cell: Any) -> str:
     return "" if cell is None else str(int(cell) if isinstance(cell, float) and cell.is_integer() else cell)
 
 
-XLSX = Format(
-    "xlsx",
-    ".xlsx .xlsm",
-    batched(_entries),
-    recognise=partial(has_folder, b"xl/"),
-    signature=ZIP_SIGNATURE,
-    is_binary=True,
-    layout="cells",
-)
+XLSX = package_format("xlsx", ".xlsx .xlsm", batched(_entries), b"xl/", layout="cells")
