@@ -37,12 +37,12 @@ def test_two_identical_documents_score_exactly_one(refine):
     [
         ([], {}, "has 0 documents"),
         ([TEXT], {}, "has 1 document,"),
-        (["red apples", "green pears"], {}, "Lower --min-df"),
-        (["the of", "and the"], {}, "--language none"),
-        (["", None], {}, "--text-column"),
-        ([TEXT, TEXT + " again and again today"], {"min_score": 1}, "--min-score"),
-        (["red apples", "green pears"], {"min_df": 1}, "--top-terms"),
-        ([TEXT, TEXT], {"sample": 0}, "--sample"),
+        (["red apples", "green pears"], {}, "Lower `min_df`"),
+        (["the of", "and the"], {}, '`language="none"`'),
+        (["", None], {}, "`text_column`"),
+        ([TEXT, TEXT + " again and again today"], {"min_score": 1}, "`min_score`"),
+        (["red apples", "green pears"], {"min_df": 1}, "`top_terms`"),
+        ([TEXT, TEXT], {"sample": 0}, "`sample`"),
     ],
 )
 def test_an_empty_result_says_why(data, options, reason):
@@ -157,7 +157,7 @@ def test_sample_goes_by_the_id(summary):
     ],
 )
 def test_bad_settings_are_named(options):
-    with pytest.raises(docsim.UsageError, match="--" + next(iter(options)).replace("_", "-")):
+    with pytest.raises(docsim.UsageError, match=f"`{next(iter(options))}`"):
         docsim.links(EXAMPLE, **options)
 
 

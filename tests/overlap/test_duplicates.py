@@ -132,7 +132,7 @@ def test_order_and_threads_do_not_change_the_output(tmp_path, command):
 def test_phrases_are_readable():
     table = docsim.phrases(["The running dogs of war", "Running dogs in wars", "自然语言", "自然语言"], window=3)
     assert {"running dogs", "running dogs war", "自然语言"} <= set(table["phrase"].to_pylist())
-    with pytest.raises(docsim.UsageError, match="--id '7'"):
+    with pytest.raises(docsim.UsageError, match="`id` '7'"):
         docsim.phrases(["some text"], id="7")
 
 

@@ -84,7 +84,7 @@ def test_a_csv_as_people_save_it(tmp_path, name, newline):
 
 def test_another_encoding_is_asked_for(tmp_path):
     path = saved(tmp_path / "a.csv", "id,title\nя,коралловые рифы\nб,коралловые рифы\n".encode("cp1251"))
-    with pytest.raises(docsim.InputError, match="line 2.*--encoding"):
+    with pytest.raises(docsim.InputError, match="line 2.*`encoding`"):
         docsim.links(path)
     assert ids(path, encoding="cp1251") == ["б", "я"]
 
@@ -134,7 +134,7 @@ def test_a_key_that_first_appears_in_a_late_block_is_read(tmp_path, monkeypatch)
 def test_named_columns(tmp_path):
     path = saved(tmp_path / "a.csv", f"Ref,Name,title\na,{TEXT},x\nb,{TEXT},y\n")
     assert ids(path, id_column="ref", title_column="Name") == ["a", "b"]
-    with pytest.raises(docsim.InputError, match="--id-column 'key' is not among.*'Ref'"):
+    with pytest.raises(docsim.InputError, match="`id_column` 'key' is not among.*'Ref'"):
         docsim.links(path, id_column="key")
 
 
@@ -157,7 +157,7 @@ def test_one_id_on_different_records(tmp_path):
         write_jsonl(tmp_path / f"{n}.jsonl", [{"id": 1, "title": f"{TEXT} {n}"}, {"id": n, "title": TEXT}])
         for n in "ab"
     ]
-    with pytest.raises(docsim.InputError, match=r"'1'.*a.jsonl, line 1 and .*b.jsonl, line 1.*--prefix-ids"):
+    with pytest.raises(docsim.InputError, match=r"'1'.*a.jsonl, line 1 and .*b.jsonl, line 1.*`prefix_ids=True`"):
         docsim.links(paths)
     assert ids(paths, prefix_ids=True) == ["a.jsonl:1", "a.jsonl:a", "b.jsonl:1", "b.jsonl:b"]
     with pytest.warns(docsim.DocsimWarning, match="different record"):
@@ -186,7 +186,7 @@ GOOD_JSON = f'{{"title": "{TEXT}"}}\n'.encode()
 )
 def test_a_bad_record_is_named_or_counted(tmp_path, summary, name, content, message):
     path = saved(tmp_path / name, content)
-    with pytest.raises(docsim.InputError, match=f"{name}, {message}.*--skip-bad"):
+    with pytest.raises(docsim.InputError, match=f"{name}, {message}.*`skip_bad=True`"):
         docsim.links(path)
     with pytest.warns(docsim.DocsimWarning, match=message):
         assert docsim.links(path, skip_bad=True, summary=summary.path).num_rows == 2
@@ -205,7 +205,7 @@ def test_a_cut_off_file(tmp_path, papers, name, length):
 @pytest.mark.parametrize("suffix", [".jsonl", ".csv", ".parquet"])
 def test_no_text_column(tmp_path, suffix):
     content = b"id,words\n1,x\n" if suffix == ".csv" else FORMATS[suffix]([{"id": 1, "words": "x"}])
-    with pytest.raises(docsim.InputError, match=f"a{suffix}: no text column.*'words'.*--text-column"):
+    with pytest.raises(docsim.InputError, match=f"a{suffix}: no text column.*'words'.*`text_column`"):
         docsim.links(saved(tmp_path / f"a{suffix}", content), skip_bad=True)
 
 

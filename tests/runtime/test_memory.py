@@ -76,7 +76,7 @@ def test_sizes():
         10**9,
     ]
     for size in ("lots", "-1GB", "0", "8", "1e9", True):
-        with pytest.raises(docsim.UsageError, match="--memory must be a size such as 600MB"):
+        with pytest.raises(docsim.UsageError, match="`memory` must be a size such as 600MB"):
             docsim.links(EXAMPLE, memory=size)
 
 
