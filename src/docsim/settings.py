@@ -78,9 +78,10 @@ class Settings:
     """Checks each number against its range when the settings are made."""
 
     def __post_init__(self) -> None:
-        given = {one.name: value for one in fields(self) if (value := getattr(self, one.name)) is not one.default}
+        settings = self.__dataclass_fields__.values()
+        given = {one.name: value for one in settings if (value := getattr(self, one.name)) is not one.default}
         object.__setattr__(self, "_given", given)
-        for setting in fields(self):
+        for setting in settings:
             value, kind = getattr(self, setting.name), setting.metadata["kind"]
             if kind is str and isinstance(value, str):
                 object.__setattr__(self, setting.name, str(value))
@@ -97,10 +98,10 @@ class Settings:
     @classmethod
     def among(cls, arguments: Mapping[str, Any]) -> Self:
         """The settings of this kind among a function's arguments."""
-        return cls(**{one.name: arguments[one.name] for one in fields(cls) if one.name in arguments})
+        return cls(**{name: arguments[name] for name in cls.__dataclass_fields__ if name in arguments})
 
     def values(self) -> dict[str, Any]:
-        return {one.name: getattr(self, one.name) for one in fields(self)}
+        return {name: getattr(self, name) for name in self.__dataclass_fields__}
 
     def over(self, inherited: Mapping[str, Any]) -> Self:
         """With an inherited value for each setting that was not given. A preset keeps its own."""

@@ -5,14 +5,17 @@ from functools import cached_property
 
 import numpy as np
 import pyarrow as pa
-import pyarrow.compute as pc
 
 from docsim.corpus.terms import Terms
 from docsim.index.store.data_file import DataFile, FileWriter
-from docsim.index.store.lookup import add_numbered, find_numbers
+from docsim.index.store.lookup import add_numbered
 from docsim.records import TEXT
-from docsim.runtime import Array, as_mask, digest, number_sorted
+from docsim.runtime import Array, digest, number_sorted
+from docsim.runtime.arrays import text_buffers
+from docsim.runtime.jit import kernel, signed, unsigned
 from docsim.runtime.keys import distinct, first_of, pair, second_of
+from docsim.runtime.numbering import are_equal
+from docsim.runtime.ragged import Ragged
 
 
 @dataclass(frozen=True)
@@ -49,14 +52,14 @@ class Lexicon:
 
     def numbers(self, stems: pa.Array) -> Array:
         """The number of each of these distinct stems. The unknown ones get the next free numbers."""
-        numbers = np.full(len(stems), -1)
-        if self.stored:
-            asked, found = find_numbers(self.stored, "stem_lookup", digest(stems))
-            is_it = as_mask(pc.equal(self.stems.take(found), stems.take(asked)))
-            numbers[asked[is_it]] = found[is_it]
-        unknown = np.flatnonzero(numbers < 0)
-        numbers[unknown] = len(self) + np.arange(len(unknown))
+        numbers = np.arange(len(stems))
+        if self._lookup:
+            _find_stems(Ragged(*text_buffers(stems)), digest(stems), *self._lookup, numbers)
         return numbers
+
+    @cached_property
+    def _lookup(self) -> tuple[Ragged, Ragged] | None:
+        return self.stored and (Ragged(*text_buffers(self.stems)), self.stored.whole_lists("stem_lookup"))
 
     def with_terms(self, terms: Terms, numbers: Array) -> "Lexicon":
         """With the documents of `terms`, whose stems have these `numbers`."""
@@ -73,3 +76,19 @@ class Lexicon:
         pairs = distinct(pair(documents, terms))
         df = self.df - np.bincount(second_of(pairs), minlength=len(self))
         return replace(self, df=df, documents=self.documents - len(distinct(first_of(pairs))))
+
+
+@kernel
+def _find_stems(asked: Ragged, hashes: Array, stems: Ragged, table: Ragged, numbers: Array) -> None:
+    """As `find_numbers` and a comparison of the strings, in a tenth of the time that those take for one query."""
+    following = count = len(stems.bounds) - 1
+    for row in range(len(numbers)):
+        bucket, numbers[row] = first_of(signed(hashes[row] >> unsigned(32)) * (len(table.bounds) - 1)), following
+        start, size = asked.bounds[row], asked.bounds[row + 1] - asked.bounds[row]
+        for key in table.values[table.bounds[bucket] : table.bounds[bucket + 1]]:
+            term = second_of(signed(key))
+            if (key ^ hashes[row]) >> unsigned(32) == 0 and term < count:
+                at = stems.bounds[term]
+                if stems.bounds[term + 1] - at == size and are_equal(asked.values, start, stems.values, at, size):
+                    numbers[row] = term
+        following += numbers[row] == following

@@ -3,7 +3,7 @@
 import numpy as np
 
 from docsim.index.store.data_file import DataFile, FileWriter
-from docsim.index.store.lookup import add_key_parts, find_keys
+from docsim.index.store.lookup import add_keys, find_keys
 from docsim.overlap.descriptions import Describer
 from docsim.overlap.fingerprints import stock_table
 from docsim.overlap.phrase_index import SHARED_RUN, PhraseIndex, index_sequence
@@ -41,7 +41,7 @@ def write_phrases(writer: FileWriter, index: PhraseIndex, stock_df: int, run: Ru
             with writer.array(name, np.int32) as append:
                 for part in run.workers.map(values.__getitem__, parts):
                     append(part)
-        add_key_parts(writer, "phrases", run.workers.map(describer.hashes.__getitem__, parts), sum(map(len, parts)))
+        add_keys(writer, "phrases", run.workers.map(describer.hashes.__getitem__, parts), sum(map(len, parts)))
     return stock, int(describer.counts.sum(dtype=np.int64))
 
 

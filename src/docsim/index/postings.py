@@ -3,16 +3,11 @@
 import numpy as np
 
 from docsim.index.store.data_file import DataFile, FileWriter
-from docsim.linking.vectors import insert_best, least_product, to_score, weight_of
-from docsim.runtime import Array, Ragged, helper, kernel, unsigned
+from docsim.linking.vectors import insert_best, least_product, to_score
+from docsim.runtime import Array, helper, kernel, unsigned
 from docsim.runtime.keys import first_of, pair, rank_key, second_of, value_of
 
 _BLOCK = 1 << 13  # Documents are added up this many at a time, so that the sums stay in the cache.
-
-
-def by_document(vectors: Ragged, numbers: Array) -> Array:
-    """A stored posting."""
-    return pair(numbers, weight_of(vectors.values))
 
 
 def add_directory(writer: FileWriter, name: str, terms: Array, sizes: Array) -> None:

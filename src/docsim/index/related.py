@@ -76,9 +76,11 @@ def find_related(snapshot: Snapshot, question: Question, settings: LinkSettings)
     # The graph numbers its documents by id, so that ties go by id also between segments. The question comes last.
     order = np.array([*sorted(range(len(ids)), key=ids.__getitem__), -1])
     documents, own = documents[order[:-1]], np.array([len(ids)])
-    cut, scoring = weighed.cut.take(order), weighed.scoring.take(order)
-    others = np.array([at for at, document in enumerate(documents.tolist()) if document in candidates], np.int64)
-    graph = by_cosine(NeighbourGraph(own, Ragged(rank_key(0, others), np.array([0, len(others)]))), cut.take(own), cut)
+    scoring = weighed.scoring.take(order)
+    others = np.flatnonzero([document in candidates for document in documents.tolist()])
+    graph = NeighbourGraph(own, Ragged(rank_key(0, others), np.array([0, len(others)])))
+    if not settings.refine:  # Refining replaces these scores.
+        graph = by_cosine(graph, scoring.take(own), scoring)
     if copies:
         others = np.flatnonzero(np.isin(documents, copies)).astype(np.int32)
         graph = graph.with_copies(Ragged(others, np.array([0, len(others)])), np.zeros(1, np.int32), ranking.top_links)

@@ -15,7 +15,7 @@ from docsim.index.lexicon import Lexicon
 from docsim.index.store.data_file import FileWriter
 from docsim.index.store.lookup import add_keys, add_numbered, tagged
 from docsim.index.store.records import pack_records
-from docsim.linking.postings import post
+from docsim.linking.postings import BY_NUMBER, post
 from docsim.linking.weighting import weigh
 from docsim.overlap.fingerprints import fingerprints
 from docsim.overlap.phrase_index import MIN_LETTERS
@@ -114,7 +114,7 @@ def write_fingerprints(
         count += len(part)
     with run.stage("fingerprints"):
         keys[:count].sort()
-        add_keys(writer, "fingerprints", keys[:count])
+        add_keys(writer, "fingerprints", [keys[:count]], count)
 
 
 def _write_sequences(writer: FileWriter, batches: list[SpillableBatch], numbers: Array, count: int, run: Run) -> None:
@@ -137,7 +137,8 @@ def _write_lookups(writer: FileWriter, batches: list[SpillableBatch], numbers: A
     titles = sum(int(np.diff(batch.rest.bounds)[::FIELDS].sum()) for batch in batches)
     run.memory.require(16 * titles + 16 * sum(len(batch.rest.documents) for batch in batches), "the titles")
     parts = list(run.workers.map(look_at, batches))
-    add_keys(writer, "term_sets", np.sort(np.concatenate([np.empty(0, np.uint64), *(part[0] for part in parts)])))
+    keys = np.sort(np.concatenate([np.empty(0, np.uint64), *(part[0] for part in parts)]))
+    add_keys(writer, "term_sets", [keys], len(keys))
     keys = np.concatenate([np.empty(0, np.int64), *(part[1] for part in parts)])
     del parts
     keys.sort()
@@ -160,7 +161,7 @@ def _write_postings(
             )
             with run.stage("postings"):
                 run.memory.require(weighted.cut.entries.nbytes, "the posting lists")
-                append(lists := post(weighted.cut, np.arange(count), is_posted[weighted.terms], postings.by_document))
+                append(lists := post(weighted.cut, np.arange(count), is_posted[weighted.terms], BY_NUMBER))
                 listed.append(numbers[weighted.terms])
                 sizes.append(lists.sizes)
                 del weighted, lists

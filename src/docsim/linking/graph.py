@@ -13,6 +13,7 @@ from docsim.linking.vectors import ONE
 from docsim.records import required
 from docsim.runtime import Array, Ragged, kernel
 from docsim.runtime.keys import number_of, pair, rank_key, value_of
+from docsim.runtime.ragged import copy_ranges
 
 _COLUMNS = required(id=pa.string(), other_id=pa.string(), score=pa.float64(), rank=pa.int32())
 _LEAST_KEY = pair(1, 0)  # A score of 0 is no link.
@@ -33,7 +34,7 @@ class NeighbourGraph(NamedTuple):
     def of_table(documents: Array, table: Array) -> "NeighbourGraph":
         """From rows of keys that ascend. Each row comes out best first."""
         is_link = table[:, ::-1] >= _LEAST_KEY
-        return NeighbourGraph(documents, Ragged.of(table[:, ::-1][is_link], is_link.sum(axis=1)))
+        return NeighbourGraph(documents, Ragged.of(table[:, ::-1][is_link], np.add.reduce(is_link, 1)))
 
     @property
     def others(self) -> Array:
@@ -53,9 +54,9 @@ class NeighbourGraph(NamedTuple):
 
     def best(self, size: int) -> "NeighbourGraph":
         """Up to `size` links of each row, best first. Equal scores go by the neighbours' numbers."""
-        sizes = self.keys.sizes
+        sizes, (values, bounds) = self.keys.sizes, self.keys
         table = np.zeros((len(sizes), width := int(sizes.max(initial=0))), np.int64)
-        table[np.arange(width) < sizes[:, None]] = self.keys.values
+        copy_ranges(values, bounds[:-1], bounds[1:], table.reshape(-1), np.arange(len(sizes)) * width)
         table.sort(axis=1)
         return NeighbourGraph.of_table(self.documents, table[:, max(width - size, 0) :])
 

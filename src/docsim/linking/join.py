@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from docsim.linking.postings import Posting, best_first, by_rest, by_weight
+from docsim.linking.postings import BY_REST, BY_WEIGHT, post
 from docsim.linking.vectors import (
     ONE,
     Vectors,
@@ -86,13 +86,13 @@ class Join:
         self._targets = np.flatnonzero(is_target)
         one = KEY_BYTES * int(np.diff(vectors.spans).sum(where=is_target[:, None])) + _TERM_BYTES * len(is_posted)
 
-        def build(posting: Posting) -> SpillableLists:
-            lists = best_first(vectors, self._targets, is_posted, posting)
+        def build(kind: int) -> SpillableLists:
+            lists = post(vectors, self._targets, is_posted, kind)
             return SpillableLists(run.memory.hold(lists.values), lists.bounds)
 
         with run.stage("postings"):
             at_once = run.memory.room(one, 2 * one, "the posting lists") >= 2 * one
-            self._by_weight, self._by_rest = (run.workers.map if at_once else map)(build, (by_weight, by_rest))
+            self._by_weight, self._by_rest = (run.workers.map if at_once else map)(build, (BY_WEIGHT, BY_REST))
 
     def block_size(self, count: int) -> int:
         """How many consecutive vectors, of `count`, there is room to join at once. Blocks come out about equal."""
@@ -130,7 +130,7 @@ class Join:
             del targets
             waiting = targets = self._by_rest.load_on(run.workers)
             if not are_targets:
-                waiting = best_first(vectors, queries, self._is_posted, by_rest)
+                waiting = post(vectors, queries, self._is_posted, BY_REST)
         # The rarest terms come last, and go first: they raise the thresholds that let the long lists be cut short.
         run.each("join on more terms", join_pairs, ranges(len(waiting.values), per_task)[::-1])
         return lists.best.reshape(len(is_query), self._size)

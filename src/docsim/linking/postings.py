@@ -1,47 +1,50 @@
 """Posting lists: for each term, the vectors that have it."""
 
-from collections.abc import Callable
+import math
 
 import numpy as np
 
 from docsim.linking.vectors import Vectors, term_of, weight_of
-from docsim.runtime import Array, Ragged, bounds_of, ranges
-from docsim.runtime.keys import rank_key
-from docsim.runtime.ragged import count_rows, invert
+from docsim.runtime.jit import Array, kernel, signed
+from docsim.runtime.keys import pair, rank_key
+from docsim.runtime.ragged import Ragged, count_rows, invert
+from docsim.runtime.workers import ranges
 
-Posting = Callable[[Ragged, Array], Array]  # Given some vectors and the number beside each entry, what each posts.
-_VECTORS_AT_ONCE = 4096
+# A posting is the rank key of a vector's weight for the term; or of its length over that term and all commoner ones;
+# or, as an index stores it, pair(vector, weight).
+BY_WEIGHT, BY_REST, BY_NUMBER = range(3)
+_VECTORS_AT_ONCE = 1024
 
 
-def post(vectors: Vectors, members: Array, is_posted: Array, posting: Posting) -> Ragged:
-    """The lists in the order of `members`. That of a term that is not posted is empty."""
+def post(vectors: Vectors, members: Array, is_posted: Array, kind: int) -> Ragged:
+    """Rank keys come best first. The list of a term that is not posted is empty."""
     pieces = [members[start:stop] for start, stop in ranges(len(members), _VECTORS_AT_ONCE)]
-    sizes = count_rows((term_of(vectors.copy(piece).values) for piece in pieces), len(is_posted)) * is_posted
-    has_all = is_posted.all()
 
     def postings_of(piece: Array) -> tuple[Array, Array]:
-        some = vectors.copy(piece)
-        terms = term_of(some.values)
-        return terms if has_all else np.where(is_posted[terms], terms, -1), posting(some, piece.repeat(some.sizes))
+        terms = np.empty(np.diff(vectors.spans[piece]).sum(), np.int32)
+        _postings(vectors, piece, is_posted, kind, terms, keys := np.empty(len(terms), np.int64))
+        return terms, keys
 
-    return invert(sizes, map(postings_of, pieces), np.int64)
-
-
-def best_first(vectors: Vectors, members: Array, is_posted: Array, posting: Posting) -> Ragged:
-    lists = post(vectors, members, is_posted, lambda some, numbers: -posting(some, numbers))
-    # NumPy's vectorised sort beats a compiled one, even at a Python call for each list.
-    unsorted = np.flatnonzero(lists.sizes > 1)
-    for start, stop in zip(lists.bounds[unsorted].tolist(), lists.bounds[unsorted + 1].tolist(), strict=True):
-        lists.values[start:stop].sort()
-    np.negative(lists.values, out=lists.values)
+    sizes = count_rows((term_of(vectors.copy(piece).values) for piece in pieces), len(is_posted)) * is_posted
+    keys, bounds = lists = invert(sizes, map(postings_of, pieces), np.int64)
+    if kind != BY_NUMBER:
+        # NumPy's vectorised sort beats a compiled one, even at a Python call for each list.
+        for start, stop in zip(bounds[:-1][sizes > 1].tolist(), bounds[1:][sizes > 1].tolist(), strict=True):
+            keys[start:stop].sort()
+        np.negative(keys, out=keys)
     return lists
 
 
-def by_weight(vectors: Ragged, numbers: Array) -> Array:
-    return rank_key(weight_of(vectors.values), numbers)
-
-
-def by_rest(vectors: Ragged, numbers: Array) -> Array:
-    """By the vector's length over this term and all commoner ones: rounded up, since it serves as a bound."""
-    squares = bounds_of(weight_of(vectors.values) ** 2)  # The sum wraps round, and its differences are still right.
-    return rank_key(np.sqrt(squares[1:] - squares[vectors.bounds[:-1]].repeat(vectors.sizes)) + 1.01, numbers)
+@kernel
+def _postings(vectors: Vectors, members: Array, is_posted: Array, kind: int, terms: Array, keys: Array) -> None:
+    """Rank keys are negated, so that a sort puts the best first."""
+    written = 0
+    for vector in members:
+        squares = 0
+        for entry in vectors.entries[vectors.spans[vector, 0] : vectors.spans[vector, 1]]:
+            value, squares = weight_of(entry), squares + weight_of(entry) * weight_of(entry)
+            if kind == BY_REST:
+                value = signed(math.sqrt(squares) + 1.01)  # Rounded up, since it serves as a bound.
+            terms[written] = term_of(entry) if is_posted[term_of(entry)] else -1
+            keys[written] = pair(vector, value) if kind == BY_NUMBER else -rank_key(value, vector)
+            written += 1

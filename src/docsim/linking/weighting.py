@@ -1,6 +1,7 @@
 """Weights each document's terms: the cut vectors for the join, and the whole vectors for refining."""
 
 import math
+from collections.abc import Callable
 from dataclasses import dataclass
 from fractions import Fraction
 from functools import lru_cache, partial
@@ -69,7 +70,7 @@ class _Bag(NamedTuple):
 
 def openaire_word_filter(settings: LinkSettings, _: object, df: Array, documents: int) -> Array:
     """The preset's frequency cuts, which apply to words."""
-    return (df >= settings.min_df) & (df <= math.floor(_share(settings.max_df, documents)))
+    return (df >= settings.min_df) & (df <= _share(settings.max_df, documents, math.floor))
 
 
 def weigh(
@@ -130,15 +131,14 @@ def _bag(batch: TermBatch) -> _Bag:
 
 
 @lru_cache(16)
-def _share(share: float, documents: int) -> Fraction:
+def _share(share: float, documents: int, rounded: Callable[[Fraction], int]) -> int:
     """Exactly as written: 0.07 of 100 is 7, not the 7.000000000000001 of floats."""
-    return Fraction(repr(share)) * documents
+    return rounded(Fraction(repr(share)) * documents)
 
 
 def _term_weights(df: Array, documents: int, settings: LinkSettings) -> tuple[Weights, Array]:
     """How terms with these frequencies weigh, and the terms from the commonest to the rarest."""
-    positions = np.arange(len(df))
-    by_frequency = second_of(np.sort(pair(-df, positions)))
+    by_frequency = second_of(np.sort(pair(-df, positions := np.arange(len(df)))))
     numbers = np.empty(len(df), np.int64)
     numbers[by_frequency] = positions
     frequency = np.full(len(df), _KEPT, np.uint8)
@@ -146,7 +146,7 @@ def _term_weights(df: Array, documents: int, settings: LinkSettings) -> tuple[We
     if settings.preset:
         frequency[idf <= 0] = _RARE
     else:
-        frequency[df > math.ceil(_share(settings.max_df, documents))] = _COMMON
+        frequency[df > _share(settings.max_df, documents, math.ceil)] = _COMMON
         frequency[df < settings.min_df] = _RARE
     return Weights(numbers, idf, frequency), by_frequency
 

@@ -41,7 +41,9 @@ def _novelty(index: PhraseIndex, queries: Array, is_target: Array, stock_df: int
     runs = mark_runs(index, stock_df, run)._replace(numbers=np.empty(0, np.int32))
 
     def count_targets(nodes: Array, _: int) -> Array:
-        return inherit(nodes, KNOWN_RUN, np.where(nodes[:, LENGTH] == KNOWN_RUN, np.minimum(nodes[:, TARGETS], 2), 0))
+        targets = np.where(nodes[:, LENGTH] == KNOWN_RUN, np.minimum(nodes[:, TARGETS], 2), 0)
+        inherit(nodes, KNOWN_RUN, targets)
+        return targets
 
     targets, spans = index.trie.by_node(count_targets, np.int8, run), index.texts.spans
     by_text = np.zeros((len(spans) + 1, 2), np.int64)

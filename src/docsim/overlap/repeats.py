@@ -13,11 +13,13 @@ class RunTable:
     def __init__(self, sequence: Array, length: int) -> None:
         self._sequence, self._length = sequence, length
         self._slots = np.full(4 << len(sequence).bit_length(), -1, np.int32)
-        self.names = self._match(sequence, np.ones(len(sequence), bool), True)
+        self.names = self.find(sequence, enter=True)
 
-    def find(self, other: Array, where: Array | None = None) -> Array:
+    def find(self, other: Array, where: Array | None = None, enter: bool = False) -> Array:
         """For each place of `other`, the name of the run that begins there, or -1. Only `where` is looked at."""
-        return self._match(other, np.ones(len(other), bool) if where is None else where, False)
+        names, where = np.full(len(other), -1, np.int32), np.ones(len(other), bool) if where is None else where
+        _match(self._sequence, self._slots, self._length, other, where, enter, names)
+        return names
 
     def starts_of(self, names: Array) -> Array:
         """For each place of the sequence: whether one of these runs begins there."""
@@ -25,11 +27,6 @@ class RunTable:
         is_named[names] = True
         is_named[-1] = False
         return is_named[self.names]
-
-    def _match(self, other: Array, where: Array, enter: bool) -> Array:
-        names = np.full(len(other), -1, np.int32)
-        _match(self._sequence, self._slots, self._length, other, where, enter, names)
-        return names
 
 
 def within_runs(starts: Array, length: int) -> Array:

@@ -38,7 +38,8 @@ def mark_runs(index: PhraseIndex, stock_df: int, run: Run) -> Runs:
 
         def number(nodes: Array, first: int) -> Array:
             is_shared = _is_shared(nodes)
-            return inherit(nodes, SHARED_RUN, np.where(is_shared, np.cumsum(is_shared) + first_run[first] - 1, -1))
+            inherit(nodes, SHARED_RUN, numbers := np.where(is_shared, np.cumsum(is_shared) + first_run[first] - 1, -1))
+            return numbers
 
         number_of = trie.by_node(number, np.int32, run)
     runs = _unmarked(len(trie.deepest), texts.spans, np.concatenate([np.empty(0, np.int32), *sizes]), stock_df)

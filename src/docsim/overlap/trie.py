@@ -112,12 +112,6 @@ def build_trie(texts: Texts, term_count: int, depth: int, min_count: int, run: R
     return Trie(parts, run.memory.hold(deepest))
 
 
-def inherit(nodes: Array, length: int, values: Array) -> Array:
-    """Give each node of a longer run the value of its first `length` terms, in place. Returns `values`."""
-    _inherit(nodes, length, values)
-    return values
-
-
 def _scratch(count: int, sizes: Array) -> _Scratch:
     return _Scratch(
         places=np.empty(count, np.int64),
@@ -132,7 +126,8 @@ def _scratch(count: int, sizes: Array) -> _Scratch:
 
 
 @kernel
-def _inherit(nodes: Array, length: int, values: Array) -> None:
+def inherit(nodes: Array, length: int, values: Array) -> None:
+    """Give each node of a longer run the value of its first `length` terms, in place."""
     for node in range(len(nodes)):
         if nodes[node, LENGTH] > length:
             values[node] = values[nodes[node, PARENT]]

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from contextlib import suppress
+from functools import partial
 from typing import Any, TypeVar, cast
 
 import numba
@@ -32,7 +33,9 @@ def kernel(function: Function) -> Function:
     with suppress(AttributeError):  # These are not public parts of Numba.
         index = compiled._cache._cache_file
         index._source_stamp = (index._source_stamp, __version__)  # A new release may change only a helper's file.
-        compiled._cache.save_overload = _tolerant(compiled._cache.save_overload)
+        # A full disk costs the cache entry, not the run; and so does an older release's entry for a class that moved.
+        compiled._cache.save_overload = partial(_or_empty, OSError, compiled._cache.save_overload)
+        index._load_index = partial(_or_empty, (ImportError, AttributeError), index._load_index)
     return cast(Function, compiled)
 
 
@@ -47,11 +50,7 @@ def formula(function: Function) -> Function:
     return extending.register_jitable(forceinline=True, error_model="numpy", _nrt=False)(function)
 
 
-def _tolerant(save: Callable[..., None]) -> Callable[..., None]:
-    """A full disk costs the cache entry, not the run."""
-
-    def save_if_possible(*arguments: Any) -> None:
-        with suppress(OSError):
-            save(*arguments)
-
-    return save_if_possible
+def _or_empty(errors: Any, call: Callable[..., Any], *arguments: Any) -> Any:
+    with suppress(errors):
+        return call(*arguments)
+    return {}

@@ -105,10 +105,10 @@ def count_rows(pieces: Iterable[Array], count: int) -> Array:
 
 def copy_ranges(values: Array, starts: Array, stops: Array, copy: Array, places: Array) -> None:
     """Put `values[starts[i]:stops[i]]` at `copy[places[i]:]`."""
-    source, item_size = values.reshape(-1).view(np.uint8), copy[:1].nbytes
+    source, item_size = values.ravel().view(np.uint8), copy.strides[0]
     source.flags.writeable = False  # So that one compiled version serves mapped arrays too.
     starts, stops = np.ascontiguousarray(starts), np.ascontiguousarray(stops)
-    _copy(source, starts, stops, item_size, copy.reshape(-1).view(np.uint8), places)
+    _copy(source, starts, stops, item_size, copy.ravel().view(np.uint8), places)
 
 
 @kernel

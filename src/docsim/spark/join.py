@@ -7,7 +7,7 @@ import numpy as np
 
 from docsim.linking.graph import NeighbourGraph
 from docsim.linking.join import Join
-from docsim.linking.postings import best_first, by_weight
+from docsim.linking.postings import BY_WEIGHT, post
 from docsim.linking.vectors import Vectors, term_of, to_score, weight_of
 from docsim.runtime import Array, Ragged, Run, bounds_of, ranges
 from docsim.runtime.keys import number_of, pair, second_of, value_of
@@ -95,7 +95,7 @@ def _look_at_lists(flow: Flow, members: Step, size: int, tasks: int, task_vector
 
     def tell(here: Here, own: Members) -> Letters[_Heads]:
         terms, vectors = _renumbered(own.vectors)
-        heads = best_first(vectors, np.flatnonzero(own.is_target), np.ones(len(terms), bool), by_weight).heads(size)
+        heads = post(vectors, np.flatnonzero(own.is_target), np.ones(len(terms), bool), BY_WEIGHT).heads(size)
         lengths = np.bincount(term_of(vectors.entries), minlength=len(terms))
         weights = heads._replace(values=value_of(heads.values).astype(np.int32))
         return here.scatter(_Heads(terms, lengths, weights), terms % here.partitions)

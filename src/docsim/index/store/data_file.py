@@ -110,6 +110,9 @@ class DataFile:
     def whole(self, name: str) -> Array:
         return self.checked(name, np.zeros(1, np.int64), np.array([self.length(name)]))
 
+    def whole_lists(self, name: str) -> Ragged:
+        return Ragged(self.whole(name), self.whole(f"{name}.bounds"))
+
     def take(self, name: str, positions: Array) -> Array:
         positions = positions.astype(np.int64, copy=False)
         return self.checked(name, positions, positions + 1)[positions]
@@ -129,7 +132,7 @@ class DataFile:
         """These strings, or all."""
         if rows is not None:
             return from_buffers(*self.lists(name, rows))
-        strings = from_buffers(self.whole(name), self.whole(f"{name}.bounds"))
+        strings = from_buffers(*self.whole_lists(name))
         try:
             strings.validate(full=True)
         except pa.ArrowException:

@@ -11,13 +11,8 @@ _HIGH_HALF = np.uint64(0xFFFFFFFF00000000)
 _KEYS_PER_BUCKET = 16
 
 
-def add_keys(writer: FileWriter, name: str, keys: Array) -> None:
-    """Store ascending keys as a ragged array with a list for each value of their top bits."""
-    add_key_parts(writer, name, [keys], len(keys))
-
-
-def add_key_parts(writer: FileWriter, name: str, parts: Iterable[Array], count: int) -> None:
-    """As `add_keys`, for `count` keys that come in parts."""
+def add_keys(writer: FileWriter, name: str, parts: Iterable[Array], count: int) -> None:
+    """Store `count` ascending keys, given in parts, as a ragged array with a list for each value of their top bits."""
     bits = min((count // _KEYS_PER_BUCKET).bit_length(), 32)
     firsts = np.arange(1 << bits, dtype=np.uint64) << np.uint64(32 - bits) << np.uint64(32)
     bounds, written, bucket = np.full(len(firsts) + 1, count), 0, 0
@@ -37,7 +32,7 @@ def tagged(hashes: Array, numbers: Array) -> Array:
 
 def add_numbered(writer: FileWriter, name: str, hashes: Array) -> None:
     """Store a table for `find_numbers`. A hash leads to its position."""
-    add_keys(writer, name, np.sort(tagged(hashes, np.arange(len(hashes)))))
+    add_keys(writer, name, [np.sort(tagged(hashes, np.arange(len(hashes))))], len(hashes))
 
 
 def find_keys(file: DataFile, name: str, wanted: Array) -> tuple[Array, Array]:
