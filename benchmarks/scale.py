@@ -83,7 +83,7 @@ def sample() -> None:
     from docsim.text.analyser import Analyser
 
     work, settings = Run(THREADS), LinkSettings()
-    plan = plan_reading({"data": corpus(_LARGEST)}, InputSettings(), work.warn)
+    plan = plan_reading({"data": corpus(_LARGEST)}, InputSettings(), work)
     read = read_corpus(read_records(plan, work), Job(plan, Analyser(TextSettings()), settings, work))
     ids, weighted = (
         read.catalogue.ids,

@@ -67,7 +67,7 @@ def peer(disciplines: int) -> None:
     from docsim.text.analyser import Analyser
 
     run = Run(1)
-    plan = plan_reading({"data": corpus(disciplines)}, InputSettings(), run.warn)
+    plan = plan_reading({"data": corpus(disciplines)}, InputSettings(), run)
     read = read_corpus(read_records(plan, run), Job(plan, Analyser(TextSettings()), LinkSettings(), run))
     cut = weigh(
         find_terms(read, Analyser(TextSettings()), run), len(read.catalogue), LinkSettings(refine=False), run

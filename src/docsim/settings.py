@@ -4,14 +4,13 @@ import codecs
 import numbers
 import os
 import re
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field, fields
 from typing import Annotated, Any, NamedTuple, Self
 
 from docsim.errors import UsageError, nearest
 
 PathLike = str | os.PathLike[str]
-Outputs = Iterable[PathLike | None]  # The files that a run writes. None for one that was not asked for.
 _MIN_DF = 2
 # A default is of a type of its own, so that the same value, given by the caller, can be told from it.
 _DEFAULT_TYPES = {kind: type(kind.__name__, (kind,), {}) for kind in (int, float, str)}

@@ -173,7 +173,7 @@ GOOD_JSON = f'{{"title": "{TEXT}"}}\n'.encode()
         ("a.jsonl", GOOD_JSON * 2 + b'{"title": "cut', "line 3: not valid JSON"),
         ("a.jsonl", b"junk\n" + GOOD_JSON * 2, "line 1: not valid JSON"),
         ("a.jsonl", GOOD_JSON + b"\n[1]\n" + GOOD_JSON, "line 3: .*not an object"),
-        ("a.jsonl", GOOD_JSON * 2 + b'{"title": "\xff\xfe"}', "line 3: .*UTF-8"),
+        ("a.jsonl", GOOD_JSON * 2 + b'{"title": "\x81\xfe"}', "line 3: .*UTF-8"),
         ("a.jsonl", GOOD_JSON * 2 + b'{"title": {"x": 1}}', "line 3: column 'title'"),
         ("a.jsonl", GOOD_JSON * 2 + b"[" * 100_000, "line 3: .*nested"),
         ("a.jsonl.gz", gzip.compress(GOOD_JSON * 2)[:-4], "line 3: .*cut off"),

@@ -12,6 +12,7 @@ from docsim.reading.inputs import read_plan
 from docsim.reading.lines import text_lines
 from docsim.reading.plan import plan_reading
 from docsim.reading.source import ReadReport
+from docsim.runtime.run import Run
 from docsim.settings import InputSettings
 from tests.conftest import EXAMPLE, run_cli
 
@@ -48,7 +49,7 @@ def read_elsewhere(plan):
 
 def test_a_plan_goes_to_another_process_and_its_report_comes_back(tmp_path):
     (tmp_path / "a.jsonl").write_text('{"id": "a", "title": "One"}\n{broken\n')
-    plan = plan_reading({"data": [tmp_path / "a.jsonl", EXAMPLE]}, InputSettings(skip_bad=True), print)
+    plan = plan_reading({"data": [tmp_path / "a.jsonl", EXAMPLE]}, InputSettings(skip_bad=True), Run(1))
     with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as pool:
         tables, report = pool.submit(read_elsewhere, plan).result()
     assert (tables, report) == read_elsewhere(plan)

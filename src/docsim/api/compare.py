@@ -13,6 +13,7 @@ from docsim.reading.queries import read_document, text_query
 from docsim.runtime import Run
 from docsim.settings import InputSettings, PathLike, TextSettings
 from docsim.text.analyser import Analyser
+from docsim.writing.guard import report_file
 
 _NAMES = "First text", "Second text"
 
@@ -32,7 +33,7 @@ def compare(
     `other_start` and `other_end`: `a[start:end]` matches `b[other_start:other_end]`. `html` names a file for a report.
     """
     analyser = Analyser(TextSettings(language=language, stop_words=stop_words))
-    with library_run() as run:
+    with library_run(report_file(html)) as run:
         settings = InputSettings(encoding=encoding)
         texts = _text("a", a, settings, run), _text("b", b, settings, run)
         return run_compare((a, b), texts, analyser, html)
@@ -47,7 +48,7 @@ def run_compare(
         )
         return {"comparison": comparison_view(comparison, (one, other), texts)}
 
-    with html_report(html, given) as report:
+    with html_report(html) as report:
         comparison = compare_texts(*texts, analyser)
         report("compare", values)
     return comparison

@@ -14,6 +14,7 @@ from docsim.errors import UsageError
 from docsim.html.reports import html_report
 from docsim.reading.fields.records import WholeRecord
 from docsim.settings import PathLike, Settings
+from docsim.writing.guard import Output, report_file
 from docsim.writing.output import table_output
 from docsim.writing.records import records_output, records_table
 
@@ -28,9 +29,16 @@ class DedupeFiles(NamedTuple):
     def are_one(self, path: PathLike | None, other: PathLike | None) -> bool:
         return path is not None and other is not None and Path(path).resolve() == Path(other).resolve()
 
-    def not_inputs(self) -> list[PathLike | None]:
-        """Each of the files once: the reviewer's marks may come from the review file itself."""
-        return list(self._replace(decisions=None) if self.are_one(self.review, self.decisions) else self)
+    def outputs(self) -> list[Output]:
+        """The decisions count as one, since they are no records. They may come from the review file itself."""
+        marked = [self.review] if self.are_one(self.review, self.decisions) else [self.review, self.decisions]
+        kept, removed = Output(self.output, ["id"], holds_records=True), Output(self.removed, ["id", "duplicate_of"])
+        return [
+            kept,
+            removed,
+            *(Output(path, ["decision", "id", "other_id"]) for path in marked),
+            report_file(self.html),
+        ]
 
 
 def dedupe(
@@ -50,12 +58,13 @@ def dedupe(
     table of the doubtful pairs. `decisions` names that table once a reviewer has marked it, and `html` a report.
     """
     files = DedupeFiles(output, removed, review, decisions, html)
-    with library_job(data, None, Settings(), options, files.not_inputs()) as job:
+    with library_job(data, None, Settings(), options, files.outputs()) as job:
         return records_table(run_dedupe(job, files))
 
 
 def run_dedupe(job: Job[Any], files: DedupeFiles) -> list[WholeRecord]:
     """Write the files that are named, each only once all are complete, and return the kept records."""
+    job.run.is_output = lambda *_: False  # The records are found. What is read from here on is the review file.
     if files.decisions is not None and not Path(files.decisions).is_file():
         raise UsageError(f"`decisions` {files.decisions}: no such file.")
     if files.review is not None and not files.are_one(files.review, files.decisions):

@@ -12,6 +12,7 @@ from docsim.html.reports import MOST_PAIRS, html_report, pairs_view
 from docsim.overlap.duplicates import find_duplicates
 from docsim.records import Result
 from docsim.settings import DuplicateSettings, PathLike
+from docsim.writing.guard import Output, report_file
 from docsim.writing.output import table_output
 
 
@@ -38,8 +39,12 @@ def duplicates(
     Every option is the flag of `docsim duplicates` that has its name; `verify=False` is `--no-verify`.
     """
     settings = DuplicateSettings.among(locals())
-    with library_job(data, against, settings, options, [groups, html], is_large=True) as job:
+    with library_job(data, against, settings, options, duplicate_outputs(None, groups, html), is_large=True) as job:
         return run_duplicates(job, groups, html, Result.table)
+
+
+def duplicate_outputs(pairs: PathLike | None, groups: PathLike | None, html: PathLike | None) -> list[Output]:
+    return [Output(pairs, ["id", "other_id", "verdict"]), Output(groups, ["id", "group", "score"]), report_file(html)]
 
 
 def run_duplicates(

@@ -10,6 +10,7 @@ from docsim.evaluation.truth import read_truth
 from docsim.reading.tables import read_plain_table
 from docsim.runtime import Run
 from docsim.settings import EvaluationSettings, PathLike
+from docsim.writing.guard import Output
 
 
 def evaluate(
@@ -21,7 +22,7 @@ def evaluate(
     `f_measure` over all pairs; `best`, the same at the `threshold` with the highest F-measure; and for links, `ndcg`
     at `top_links`. `plot` names a .png, .svg or .pdf file for the curves.
     """
-    with library_run() as run:
+    with library_run(plot_file(plot)) as run:
         return run_evaluation(result, truth, EvaluationSettings(top_links=top_links), plot, run)
 
 
@@ -36,3 +37,7 @@ def run_evaluation(
     if plot is not None:
         plot_curves(curves, plot)
     return evaluation
+
+
+def plot_file(path: PathLike | None) -> Output:
+    return Output(path, mark=rb"(?i)matplotlib|\A%PDF-1.4\n%\xac\xdc")

@@ -18,6 +18,7 @@ from docsim.index.searcher import Info, Searcher
 from docsim.reading.queries import one_query, read_queries, text_query
 from docsim.records import Query
 from docsim.settings import CheckSettings, IndexSettings, InputSettings, PathLike, RelatedSettings, Settings
+from docsim.writing.guard import Output, report_file
 
 Document = PathLike | Mapping[str, Any]
 
@@ -53,7 +54,7 @@ class Index:
     ) -> Self:
         """Index `data`, which is as for `links`, in the folder `output`: a new or empty one, or an index to replace."""
         settings = IndexSettings.among(locals())
-        with library_job(data, None, settings, options, is_large=True) as job:
+        with library_job(data, None, settings, options, [Output(output)], is_large=True) as job:
             writer.build_index(Path(output), job)
         return cls(output)
 
@@ -137,7 +138,7 @@ class Index:
         `html` names a file for a report.
         """
         settings, searcher = CheckSettings.among(locals()), self._current.get()
-        with library_run() as run, html_report(html, [document]) as report:
+        with library_run(report_file(html)) as run, html_report(html) as report:
             query = one_query(document, InputSettings(encoding=encoding), run, "Check each record as a dict.")
             return run_check(searcher, [query], list(_as_ids(exclude)), settings, report, run)[0]
 

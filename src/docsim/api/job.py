@@ -3,8 +3,8 @@
 import os
 import re
 import warnings
-from collections.abc import Collection, Iterator, Mapping
-from contextlib import ExitStack, contextmanager
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from contextlib import ExitStack, contextmanager, nullcontext
 from dataclasses import replace
 from pathlib import Path
 from typing import Any, TypedDict
@@ -12,17 +12,17 @@ from typing import Any, TypedDict
 import orjson
 
 from docsim.corpus.job import Job, Kind
-from docsim.errors import DocsimWarning, UsageError, Warn, nearest
+from docsim.errors import DocsimWarning, Warn, nearest
 from docsim.index.as_input import index_settings, read_index
 from docsim.reading.plan import plan_reading
-from docsim.reading.remote import locate, resolved
 from docsim.runtime import Run
 from docsim.runtime.memory import Memory
 from docsim.runtime.workspace import Workspace
-from docsim.settings import CommonSettings, Outputs, PathLike
+from docsim.settings import CommonSettings, PathLike
 from docsim.text.analyser import Analyser
 from docsim.version import __version__
 from docsim.writing.atomic import atomic_file
+from docsim.writing.guard import Output, guarding, summary_file
 
 
 class Options(TypedDict, total=False):
@@ -51,16 +51,19 @@ class LargeOptions(Options, total=False):
 
 @contextmanager
 def start_job(
-    sides: Mapping[str, Any], method: Kind, common: CommonSettings, on_warning: Warn | None, outputs: Outputs = ()
+    sides: Mapping[str, Any],
+    method: Kind,
+    common: CommonSettings,
+    on_warning: Warn | None,
+    outputs: Sequence[Output] = (),
 ) -> Iterator[Job[Kind]]:
     """Check all that can be checked before the work. When the block ends well, the summary is written."""
     with ExitStack() as stack:
         run = stack.enter_context(_start_run(common, on_warning))
-        written = [resolved(locate(path)) for path in (*outputs, common.run.summary) if path is not None]
-        for path in written:
-            if written.count(path) > 1:
-                raise UsageError(f"{path.name} is named for two outputs. Give each its own file.")
-        plan = replace(plan_reading(sides, common.input, run.warn, written), read_index=read_index)
+        stack.enter_context(
+            guarding(run, *outputs, summary_file(common.run.summary), also_read=[common.text.stop_words])
+        )
+        plan = replace(plan_reading(sides, common.input, run), read_index=read_index)
         inherited = index_settings(plan.indexes[0]) if plan.indexes else {}
         method, text = method.over(inherited), common.text.over(inherited)
         analyser = Analyser(text)
@@ -103,7 +106,12 @@ def refuse_unknown(options: Mapping[str, Any], known: list[str]) -> None:
 
 @contextmanager
 def library_job(
-    data: Any, against: Any, method: Kind, options: Mapping[str, Any], outputs: Outputs = (), is_large: bool = False
+    data: Any,
+    against: Any,
+    method: Kind,
+    options: Mapping[str, Any],
+    outputs: Sequence[Output] = (),
+    is_large: bool = False,
 ) -> Iterator[Job[Kind]]:
     """As `start_job`, for a public function: its warnings become Python's, and point at its caller."""
     refuse_unknown(options, [*(LargeOptions if is_large else Options).__annotations__, *method.values()])
@@ -118,10 +126,10 @@ def named_sides(data: Any, against: Any) -> dict[str, Any]:
 
 
 @contextmanager
-def library_run(depth: int = 0) -> Iterator[Run]:
+def library_run(*outputs: Output, depth: int = 0) -> Iterator[Run]:
     """As `library_job`, for a function that takes no collection. `depth` counts the calls in between."""
-    run = Run(1)
-    yield run
+    with guarding(run := Run(1), *outputs) if outputs else nullcontext():
+        yield run
     _warn_caller(run, depth)
 
 

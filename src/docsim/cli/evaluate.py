@@ -4,7 +4,7 @@ from typing import Annotated
 
 import typer
 
-from docsim.cli.messages import print_json, warn
+from docsim.cli.messages import print_json
 from docsim.cli.options import AsJson, file_option
 from docsim.settings import EvaluationSettings
 
@@ -22,10 +22,11 @@ def evaluate(
     \b
     Example: docsim evaluate pairs.csv --truth groups.csv --plot curves.png
     """
-    from docsim.api.evaluate import run_evaluation
-    from docsim.runtime import Run
+    from docsim.api.evaluate import plot_file, run_evaluation
+    from docsim.cli.session import command_run
 
-    report = run_evaluation(result, truth, settings, plot, Run(1, warn))
+    with command_run(plot_file(plot)) as run:
+        report = run_evaluation(result, truth, settings, plot, run)
     if as_json:
         print_json(report)
         return

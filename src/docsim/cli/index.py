@@ -36,8 +36,9 @@ def build(
     """
     from docsim.cli.session import command_job, say_summary
     from docsim.index.writer import build_index
+    from docsim.writing.guard import Output
 
-    with command_job(inputs, None, method, common) as job:
+    with command_job(inputs, None, method, common, Output(output)) as job:
         build_index(output, job)
     say_summary(job.run, f"Indexed {counted(job.run.counts['documents'], 'document')}", output)
 

@@ -20,10 +20,11 @@ def links(
     Example: docsim links papers.jsonl.gz --top-links 5 --explain -o links.csv
     """
     from docsim.cli.session import Destination, command_job, on_engine, say_summary
+    from docsim.linking.graph import link_schema
     from docsim.linking.pipeline import find_links
 
     to = Destination(output)
-    with command_job(inputs, against, method, on_engine(common, engine), to.path) as job:
+    with command_job(inputs, against, method, on_engine(common, engine), to.output(link_schema(False).names)) as job:
         if engine.engine == "spark":
             from docsim.spark.jobs import write_table_parts
 

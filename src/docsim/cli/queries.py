@@ -34,15 +34,14 @@ def related(
     """
     from docsim.cli.session import Destination, command_run
     from docsim.index.searcher import Searcher
+    from docsim.linking.graph import link_schema
     from docsim.reading.queries import read_queries
     from docsim.records import Query
 
     if sum(given is not None for given in (file, id, text)) != 1:
         raise UsageError("Give one of --id ID, --text TEXT and FILE.")
-    if file and output and file.resolve() == Path(output).resolve():
-        raise UsageError(f"{file} is both an input and an output. Give the output another name.")
     to = Destination(output)
-    with command_run() as run, to.open() as write:
+    with command_run(to.output(link_schema(False).names)) as run, to.open() as write:
         asked = id if id is not None else read_queries(file, reading, run) if text is None else [Query.of(text)]
         write(Searcher(folder).related(asked, method, run, to.is_terminal))
     to.show("links")
@@ -77,8 +76,9 @@ def check(
     from docsim.html.reports import html_report
     from docsim.index.searcher import Searcher
     from docsim.reading.queries import read_queries
+    from docsim.writing.guard import report_file
 
-    with command_run() as run, html_report(html, files) as write_report:
+    with command_run(report_file(html)) as run, html_report(html) as write_report:
         searcher, queries = Searcher(folder), list(read_queries(files, reading, run))
         empty = [query.id for query in queries if not query.text.strip()]
         if len(empty) == len(queries) or (empty and fail_below is not None):  # It would pass as new.

@@ -21,11 +21,18 @@ def convert(inputs: InputNames, *, output: RecordOutput = None, reading: InputSe
     from docsim.cli.session import Destination, command_job, say_summary
     from docsim.corpus.conversion import understood_records
     from docsim.reading.fields.records import WholeRecord
+    from docsim.records import RECORD
     from docsim.writing.output import output_format
     from docsim.writing.records import records_output
 
     to = Destination(output)
-    with command_job(inputs, None, Settings(), CommonSettings(input=reading, run=running), to.path) as job:
+    with command_job(
+        inputs,
+        None,
+        Settings(),
+        CommonSettings(input=reading, run=running),
+        to.output(RECORD.names, holds_records=True),
+    ) as job:
         if to.path and output_format(to.path, of_records=True).write_records:
             batches = understood_records(job, whole=True)
             with records_output(to.path) as write_records:
@@ -60,7 +67,7 @@ def dedupe(
 
     to = Destination(output)
     files = DedupeFiles(to.path, removed, review, decisions, html)
-    with command_job(inputs, None, Settings(), common, *files.not_inputs()) as job:
+    with command_job(inputs, None, Settings(), common, *files.outputs()) as job:
         kept = run_dedupe(job, files)
         if to.path is None:
             with to.open() as write:

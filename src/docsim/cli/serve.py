@@ -1,7 +1,6 @@
 """`docsim serve`."""
 
 import re
-import tempfile
 from pathlib import Path
 from typing import Annotated
 
@@ -47,12 +46,13 @@ def serve(
     from docsim.index.searcher import Searcher
     from docsim.index.writer import build_index
     from docsim.reading.index_marks import is_index
+    from docsim.runtime.leftovers import scratch_folder
     from docsim.runtime.workers import available_cores
 
     if token is not None and not re.fullmatch(r"[!-~]+", token):
         raise UsageError("--token must not be empty, and must have only ASCII letters, digits and punctuation.")
     origins = tuple(map(_origin, cors or []))
-    with server.bind(host, port) as listener, tempfile.TemporaryDirectory(prefix="docsim-serve-") as scratch:
+    with server.bind(host, port) as listener, scratch_folder() as scratch:
         address, port = listener.getsockname()[:2]
         folder = Path(inputs[0]).absolute()
         if len(inputs) > 1 or not is_index(folder):
@@ -72,7 +72,7 @@ def serve(
             warn(f"anyone who can reach {host} can read every record. To prevent that, set --token or DOCSIM_TOKEN.")
         shown = f"[{address}]" if ":" in address else address
         say(f"Serving {counted(documents, 'document')} at http://{shown}:{port}/ (Ctrl-C stops it).")
-        site = Site(str(folder), scratch, host.lower() if is_loopback(address) else None, token, origins)
+        site = Site(str(folder), str(scratch), host.lower() if is_loopback(address) else None, token, origins)
         server.serve(
             site, listener, workers or min(available_cores(), _MOST_WORKERS, 1 + documents // _DOCUMENTS_PER_WORKER)
         )

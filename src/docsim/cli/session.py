@@ -2,7 +2,7 @@
 
 import sys
 import warnings
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager, nullcontext
 from typing import Any
 
@@ -16,6 +16,7 @@ from docsim.reading.remote import locate
 from docsim.records import Result
 from docsim.runtime import Run
 from docsim.settings import CommonSettings, EngineSettings, MemorySettings, PathLike, with_flags
+from docsim.writing.guard import Output, guarding
 from docsim.writing.output import table_output, write_table
 
 _REASONS = {
@@ -30,7 +31,7 @@ _SHOWN_ROWS = 1000
 
 @contextmanager
 def command_job(
-    inputs: list[str], against: list[str] | None, method: Kind, common: CommonSettings, *outputs: PathLike | None
+    inputs: list[str], against: list[str] | None, method: Kind, common: CommonSettings, *outputs: Output
 ) -> Iterator[Job[Kind]]:
     """A job whose inputs are all names of files, with progress and warnings on standard error."""
     sides = named_sides(list(map(locate, inputs)), list(map(locate, against)) if against else None)
@@ -49,11 +50,11 @@ def on_engine(common: CommonSettings, engine: EngineSettings) -> CommonSettings:
 
 
 @contextmanager
-def command_run() -> Iterator[Run]:
+def command_run(*outputs: Output) -> Iterator[Run]:
     """As `command_job`, for a command that reads no collection."""
     run = Run(1, warn)
     run.spell = with_flags
-    with show_progress(run):
+    with guarding(run, *outputs), show_progress(run):
         yield run
 
 
@@ -70,6 +71,9 @@ class Destination:
     def keep(self) -> list[str]:
         """The fields of the records that are shown beside their ids."""
         return ["title"] if self.is_terminal else []
+
+    def output(self, columns: Sequence[str], holds_records: bool = False) -> Output:
+        return Output(self.path, columns, holds_records=holds_records)
 
     def open(self) -> AbstractContextManager[Callable[[Result], None]]:
         if self.path is not None:

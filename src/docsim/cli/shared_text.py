@@ -36,13 +36,15 @@ def duplicates(
     \b
     Example: docsim duplicates papers.jsonl.gz -o pairs.csv --groups groups.csv
     """
-    from docsim.api.duplicates import run_duplicates
+    from docsim.api.duplicates import duplicate_outputs, run_duplicates
     from docsim.cli.session import Destination, command_job, on_engine, say_summary
 
     to = Destination(output)
     if engine.engine == "spark" and (groups or html):
         raise UsageError("--groups and --html are not available on Spark, since they take all pairs in one place.")
-    with command_job(inputs, against, method, on_engine(common, engine), to.path, groups, html) as job:
+    with command_job(
+        inputs, against, method, on_engine(common, engine), *duplicate_outputs(to.path, groups, html)
+    ) as job:
         if engine.engine == "spark":
             from docsim.spark.jobs import write_table_parts
 
@@ -73,7 +75,7 @@ def novelty(
     from docsim.overlap.novelty import find_novelty
 
     to = Destination(output)
-    with command_job(inputs, against, method, common, to.path) as job, to.open() as write:
+    with command_job(inputs, against, method, common, to.output(["id", "novelty"])) as job, to.open() as write:
         write(find_novelty(job, to.keep))
     to.show("novelty")
     say_summary(job.run, f"Novelty of {counted(job.run.counts['rows'], 'document')}", to.path)
@@ -96,7 +98,7 @@ def phrases(
     from docsim.overlap.listing import list_phrases
 
     to = Destination(output)
-    with command_job(inputs, None, method, common, to.path) as job, to.open() as write:
+    with command_job(inputs, None, method, common, to.output(["phrase", "count", "weight"])) as job, to.open() as write:
         write(list_phrases(job, id))
     to.show("phrases")
     say_summary(job.run, counted(job.run.counts["rows"], "phrase"), to.path)
@@ -121,8 +123,9 @@ def compare(
     from docsim.cli.session import command_run
     from docsim.reading.queries import read_document
     from docsim.text.analyser import Analyser
+    from docsim.writing.guard import report_file
 
-    with command_run() as run:
+    with command_run(report_file(html)) as run:
         one, other = (read_document(path, InputSettings(encoding=encoding), run) for path in (a, b))
         comparison = run_compare((a, b), (one, other), Analyser(text), html)
     if as_json:

@@ -1,13 +1,11 @@
 """`--html`: a result as one file that needs nothing else."""
 
-import os
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
 from docsim.corpus.job import Job
-from docsim.errors import UsageError
 from docsim.html.views import comparison_view
 from docsim.overlap.passages import compare_texts
 from docsim.records import Query
@@ -22,7 +20,7 @@ WriteReport = Callable[[str, Callable[[], Mapping[str, Any]]], None]
 
 
 @contextmanager
-def html_report(path: PathLike | None, inputs: Iterable[object] = ()) -> Iterator[WriteReport]:
+def html_report(path: PathLike | None) -> Iterator[WriteReport]:
     """Yield a function of a report's kind and of what makes its values. Without a path, it does nothing."""
     if path is None:
         yield lambda *_: None
@@ -30,8 +28,6 @@ def html_report(path: PathLike | None, inputs: Iterable[object] = ()) -> Iterato
     from docsim.html.rendering import render
 
     check_suffix(path, (".html", ".htm"))
-    if any(isinstance(one, os.PathLike) and Path(one).resolve() == Path(path).resolve() for one in inputs):
-        raise UsageError(f"{path} is both an input and an output. Give the output another name.")
     with atomic_file(path) as file:
 
         def write(kind: str, values: Callable[[], Mapping[str, Any]]) -> None:

@@ -59,7 +59,7 @@ class Lexicon:
 
     @cached_property
     def _lookup(self) -> tuple[Ragged, Ragged] | None:
-        return self.stored and (Ragged(*text_buffers(self.stems)), self.stored.whole_lists("stem_lookup"))
+        return (Ragged(*text_buffers(self.stems)), self.stored.whole_lists("stem_lookup")) if self.stored else None
 
     def with_terms(self, terms: Terms, numbers: Array) -> "Lexicon":
         """With the documents of `terms`, whose stems have these `numbers`."""

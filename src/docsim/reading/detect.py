@@ -1,8 +1,8 @@
 """Which format a file has, judged by its content first and its name second."""
 
+import os
 import re
 from itertools import chain
-from pathlib import Path
 
 from docsim.errors import InputError
 from docsim.reading.extract.text import PLAIN
@@ -16,15 +16,15 @@ from docsim.reading.streams import COMPRESSED_SUFFIXES, Stream
 
 def suffix_of(name: str) -> str:
     """A file name's extension in lower case, not counting that of a compression."""
-    path = Path(name.lower())
-    return path.with_suffix("").suffix if path.suffix in COMPRESSED_SUFFIXES else path.suffix
+    stem, suffix = os.path.splitext(name.lower())
+    return os.path.splitext(stem)[1] if suffix in COMPRESSED_SUFFIXES else suffix
 
 
-def is_readable(path: Path) -> bool:
+def is_readable(name: str) -> bool:
     """Whether a file in a folder or an archive is taken as input. The parts of a dump need no extension."""
-    suffix = suffix_of(path.name)
-    is_part = not suffix and (path.name.startswith("part") or path.suffix in COMPRESSED_SUFFIXES)
-    return (_named(suffix) is not None or is_part) and path.name != MANIFEST
+    suffix = suffix_of(name)
+    is_part = not suffix and (name.startswith("part") or name.endswith(COMPRESSED_SUFFIXES))
+    return (_named(suffix) is not None or is_part) and name != MANIFEST
 
 
 def recognise(stream: Stream, source: Source, default: Format) -> Format:
@@ -52,4 +52,4 @@ def recognise(stream: Stream, source: Source, default: Format) -> Format:
 
 
 def _named(suffix: str) -> Format | None:
-    return next((format for format in FORMATS if suffix in format.extensions.split()), None)
+    return next((format for format in FORMATS if suffix and f"{suffix} " in f"{format.extensions} "), None)

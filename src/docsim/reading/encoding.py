@@ -1,10 +1,11 @@
-"""Text files in any common encoding, as UTF-8."""
+"""Text files as UTF-8. charset-normalizer tells which of the encodings that the manual names a file has."""
 
 import codecs
 import re
 import sys
 from collections.abc import Iterator
-from itertools import islice
+from functools import lru_cache
+from itertools import chain
 from pathlib import Path
 
 from docsim.errors import InputError
@@ -15,79 +16,63 @@ from docsim.settings import PathLike
 
 NOT_UTF8 = "the text is not valid UTF-8; if the file has another encoding, name it with `encoding`"
 
-# UTF-32's little-endian mark begins with UTF-16's, so it comes first.
-_MARKS = {
-    codecs.BOM_UTF32_LE: "utf-32",
-    codecs.BOM_UTF32_BE: "utf-32",
-    codecs.BOM_UTF16_LE: "utf-16",
-    codecs.BOM_UTF16_BE: "utf-16",
-    codecs.BOM_UTF8: "utf-8",
-}
-_HIGH_RUN = re.compile(rb"[\x80-\xff]+")
-_NOT_WESTERN = re.compile(rb"[\x81\x8d\x8f\x90\x9d]|[\xfe\xff]{2}")
+# In the order of preference, each with the most disorder that the library may find in a text that has it.
+_ENCODINGS = {"utf_32": 1.0, "utf_16": 1.0, "utf_8": 1.5, "cp1252": 0.3, "utf_16_le": 0.1, "utf_16_be": 0.1}
+# The library is shown what can tell them apart: a mark, zero bytes at the start, or else the first bytes past ASCII.
+_OPENING = re.compile(rb"\xff\xfe(?:\0\0)?|(?:\0\0)?\xfe\xff|\xef\xbb\xbf|(?=.{0,7}\0).{1,200}", re.DOTALL)
+_PAST_ASCII = re.compile(rb"[\x80-\xff].{0,400}[\x80-\xbf]{0,3}", re.DOTALL)
 
 
-def declared_encoding(head: bytes, chosen: str | None) -> str | None:
-    """The encoding that a byte order mark, the user or the zero bytes of UTF-16 give. None when nothing does."""
-    for mark, encoding in _MARKS.items():
-        if head.startswith(mark):
-            return encoding
-    if chosen:
-        return codecs.lookup(chosen).name
-    even, odd = head[0:200:2], head[1:200:2]
-    if 0 not in even and odd.count(0) * 2 > len(odd):
-        return "utf-16-le"
-    if 0 not in odd and even.count(0) * 2 > len(even):
-        return "utf-16-be"
-    return None
+@lru_cache(16)
+def _encoding_of(sample: bytes, chosen: str | None) -> str:
+    """A mark goes before the user's choice. What fits none is UTF-8, whose reader names the line at fault."""
+    from charset_normalizer import from_bytes
+
+    known = [name for name in _ENCODINGS if b"\0" in sample or not name.endswith("e")]
+    found = from_bytes(sample, threshold=10, cp_isolation=known, preemptive_behaviour=False)
+    fitting = {name: one.bom for one in found for name in one.could_be_from_charset if one.chaos <= _ENCODINGS[name]}
+    best = min(fitting, key=lambda name: (not fitting[name], known.index(name)), default="utf_8")
+    return codecs.lookup(chosen if chosen and not fitting.get(best) else best).name
+
+
+def _sample(content: bytes, is_start: bool = True) -> re.Match[bytes] | None:
+    return (is_start and _OPENING.match(content)) or (None if content.isascii() else _PAST_ASCII.search(content))
 
 
 def head_text(head: bytes, chosen: str | None) -> str:
     """The beginning of a stream, decoded well enough to recognise its format."""
-    return head.decode(declared_encoding(head, chosen) or "utf-8", "replace").lstrip("\ufeff")
+    sample = _sample(head)
+    return head.decode(_encoding_of(sample[0], chosen) if sample else chosen or "ascii", "replace").lstrip("\ufeff")
 
 
 def utf8_chunks(stream: Stream, source: Source) -> Iterator[bytes]:
-    """The stream's text as UTF-8, without a byte order mark.
-
-    A file that declares nothing is UTF-8 or Windows-1252, as its first bytes outside ASCII tell. Invalid bytes in
-    UTF-8 pass through, for the reader to report with their line.
-    """
-    encoding = declared_encoding(stream.head, source.settings.encoding)
-    decoder = None
-    first = True
-    for chunk in stream.chunks(BATCH_BYTES):
-        if encoding is None and not chunk.isascii():
-            encoding = _guess(chunk, source)
-        if encoding not in (None, "utf-8"):
-            decoder = decoder or codecs.getincrementaldecoder(str(encoding))()
-            chunk = _transcode(decoder, chunk, source, encoding)
-        yield chunk.removeprefix(codecs.BOM_UTF8) if first else chunk
-        first = False
-    if decoder and decoder.getstate()[0]:
-        raise EOFError("it ends inside a character")
+    """The stream's text as UTF-8, without a byte order mark. Invalid UTF-8 passes, for the reader to report."""
+    chosen, chunks, is_start = source.settings.encoding, stream.chunks(BATCH_BYTES), True
+    for chunk in chunks:
+        if (sample := _sample(chunk, is_start)) or chosen:
+            while sample and sample.end() == len(chunk) and (more := next(chunks, b"")):  # It may end in a character.
+                sample = _sample(chunk := chunk + more, is_start)
+            encoding = _encoding_of(sample[0] if sample else b"", chosen)
+            if encoding == "cp1252" and not chosen:
+                source.warn(
+                    f"{source.name} is not UTF-8, and was read as Windows-1252. If that is wrong, use `encoding`."
+                )
+            rest = chain([chunk.removeprefix(codecs.BOM_UTF8)], chunks)
+            yield from rest if encoding == "utf-8" else _transcoded(rest, encoding, source)
+            return
+        is_start = False
+        yield chunk
 
 
-def _transcode(decoder: codecs.IncrementalDecoder, chunk: bytes, source: Source, encoding: str | None) -> bytes:
+def _transcoded(chunks: Iterator[bytes], encoding: str, source: Source) -> Iterator[bytes]:
+    decoder = codecs.getincrementaldecoder(encoding)()
     try:
-        return decoder.decode(chunk).encode()
+        yield from (decoder.decode(chunk).encode().removeprefix(codecs.BOM_UTF8) for chunk in chunks)
     except UnicodeError as error:
-        raise InputError(
-            f"{source.name}: the text is not valid {encoding} ({error}). Name its encoding with `encoding`."
-        ) from None
-
-
-def _guess(chunk: bytes, source: Source) -> str:
-    """Western text in Windows-1252 has lone high bytes; Cyrillic, Greek and Asian encodings have runs of them."""
-    runs = [match.group() for match in islice(_HIGH_RUN.finditer(chunk), 200)]
-    if len(chunk) == BATCH_BYTES and chunk[-1] > 127 and len(runs) < 200:
-        runs.pop()  # It may be the first half of a character.
-    valid = sum("\ufffd" not in run.decode(errors="replace") for run in runs)
-    in_long_runs = sum(len(run) for run in runs if len(run) > 2)
-    if valid * 2 >= len(runs) or in_long_runs * 2 > sum(map(len, runs)) or _NOT_WESTERN.search(b" ".join(runs)):
-        return "utf-8"
-    source.warn(f"{source.name} is not UTF-8, and was read as Windows-1252. If that is wrong, use `encoding`.")
-    return "cp1252"
+        cause = f"the text is not valid {encoding} ({error})"
+        raise InputError(f"{source.name}: {cause}. Name its encoding with `encoding`.") from None
+    if decoder.getstate()[0]:
+        raise EOFError("it ends inside a character")
 
 
 def whole_text(stream: Stream, source: Source, limit: int) -> str:
@@ -111,7 +96,10 @@ def file_lines(path: PathLike, what: str) -> list[str]:
     """The lines of a short list, such as of ids. `-` is standard input."""
     try:
         content = sys.stdin.buffer.read() if str(path) == "-" else Path(path).read_bytes()
-        return re.split(r"\r\n?|\n", content.decode(declared_encoding(content, None) or "utf-8").lstrip("\ufeff"))
+        sample = _sample(content)
+        return re.split(
+            r"\r\n?|\n", content.decode(_encoding_of(sample[0], None) if sample else "ascii").lstrip("\ufeff")
+        )
     except (OSError, UnicodeError) as error:
         cause = error.strerror if isinstance(error, OSError) else "it is not UTF-8"
         raise InputError(f"{path}: cannot read {what} ({cause}).") from None

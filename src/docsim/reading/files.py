@@ -2,18 +2,21 @@
 
 import glob
 import os
+import stat
 from collections import Counter
-from collections.abc import Collection, Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import chain
 from pathlib import Path
 from typing import Any
 
-from docsim.errors import InputError, Warn, counted
+from docsim.errors import InputError, counted
+from docsim.reading.datasets import Found, Partition, Steps, live_files, only_works, partition_of
 from docsim.reading.detect import is_readable
 from docsim.reading.index_marks import DATA_NAME, MANIFEST, is_index
-from docsim.reading.remote import Place, Remote, locate, resolved
+from docsim.reading.remote import Place, Remote, locate
+from docsim.runtime.run import Run
 from docsim.settings import PathLike
 
 STDIN = Path("-")
@@ -25,12 +28,13 @@ class InputFile:
 
     path: Place
     label: str
+    partition: Partition = ()
 
-    @property
+    @cached_property
     def size(self) -> int:
         if isinstance(self.path, Remote):
             return self._info.size
-        return 0 if self.path == STDIN or self.is_index else self.path.stat().st_size
+        return self._info.st_size if self._info and not self.is_index else 0
 
     @property
     def stamp(self) -> object:
@@ -45,102 +49,110 @@ class InputFile:
 
     @property
     def is_index(self) -> bool:
-        return isinstance(self.path, Path) and self.path != STDIN and self.path.is_dir()
+        return isinstance(self.path, Path) and bool(self._info) and stat.S_ISDIR(self._info.st_mode)
 
     @cached_property
     def _info(self) -> Any:
-        assert isinstance(self.path, Remote)
-        return self.path.info()
+        if isinstance(self.path, Remote):
+            return self.path.info()
+        try:
+            return None if str(self.path) == "-" else os.stat(self.path)
+        except OSError as error:  # Such as a link that leads nowhere.
+            raise InputError(f"{self.path}: cannot open this file ({error.strerror}).") from None
 
 
-def find_files(names: Sequence[PathLike], outputs: Collection[Place], warn: Warn) -> list[Place]:
-    """Expand folders and globs, in name order. The run's own `outputs` (resolved) are never inputs."""
-    found: list[Place] = []
+def find_files(names: Sequence[PathLike], run: Run) -> list[Found]:
+    """Expand folders and globs, in name order. The run's own outputs are never inputs."""
+    found: list[Found] = []
     for name in names:
-        path = locate(name)
-        if resolved(path) in outputs:
-            raise InputError(f"{path} is both an input and an output. Give the output another name.")
-        if isinstance(path, Remote):
-            found += _remote_files(path, outputs, warn)
-        elif path != STDIN and os.path.isdir(path) and not is_index(path):
-            found += _readable_files(path, _walk(path), outputs, warn)
-        elif path == STDIN or os.path.exists(path):
-            found.append(path)
-        else:
-            matches = [Path(match) for match in sorted(glob.glob(os.fspath(name), recursive=True))]
-            if "**" in os.fspath(name):  # The files of a matching folder are matches themselves.
-                matches = [match for match in matches if not match.is_dir()]
-            matches = [match for match in matches if not is_hidden(match.name) and match.resolve() not in outputs]
-            if not matches:
-                raise InputError(f"{os.fspath(name)[:200]}: no such file or folder.")
-            found += find_files(matches, outputs, warn)
+        place = locate(name)
+        run.is_output(place, True)
+        found += _remote_files(place, run) if isinstance(place, Remote) else _local_files(place, os.fspath(name), run)
+    return live_files(found, run.warn)
+
+
+def _local_files(path: Path, name: str, run: Run) -> list[Found]:
+    if path != STDIN and os.path.isdir(path) and not is_index(path):
+        return _readable_files(path, _walk(path), run)
+    if path == STDIN or os.path.exists(path):
+        return [Found(path)]
+    matches = [Path(match) for match in sorted(glob.glob(name, recursive=True))]
+    if "**" in name:  # The files of a matching folder are matches themselves.
+        matches = [match for match in matches if not match.is_dir()]
+    found: list[Found] = []
+    for match in (match for match in matches if not is_hidden(match.name) and not run.is_output(match, False)):
+        found += _local_files(match, name, run) if match.is_dir() else [Found(match, partition_of(match.parts[:-1]))]
+    if not found:
+        raise InputError(f"{name[:200]}: no such file or folder.")
     return found
 
 
-def label_files(sides: Sequence[Sequence[Place]]) -> list[list[InputFile]]:
+def label_files(sides: Sequence[Sequence[Found]]) -> list[list[InputFile]]:
     """Label the files of all sides together. A file that one side names again gets `(2)`, `(3)` and so on."""
-    paths = chain.from_iterable(sides)
-    parts = {path: Path(str(path) if isinstance(path, Remote) else os.path.abspath(path)).parts for path in paths}
+    wholes = [[_parts_of(path) for path, _ in side] for side in sides]
     labels: dict[tuple[str, ...], str] = {}
-    unlabelled, length = set(parts.values()), 1
+    unlabelled, length = set(chain.from_iterable(wholes)), 1
     while unlabelled:
         endings = Counter(whole[-length:] for whole in unlabelled)
         labels.update({whole: "/".join(whole[-length:]) for whole in unlabelled if endings[whole[-length:]] == 1})
         unlabelled, length = unlabelled - labels.keys(), length + 1
     labelled: list[list[InputFile]] = []
-    for side in sides:
+    for side, own in zip(sides, wholes, strict=True):
         seen: Counter[str] = Counter()
         labelled.append([])
-        for path in side:
-            label = "stdin" if path == STDIN else os.fsencode(labels[parts[path]]).decode(errors="backslashreplace")
+        for (path, partition), whole in zip(side, own, strict=True):
+            label = "stdin" if str(path) == "-" else os.fsencode(labels[whole]).decode(errors="backslashreplace")
             seen[label] += 1
-            labelled[-1].append(InputFile(path, label if seen[label] == 1 else f"{label}({seen[label]})"))
+            labelled[-1].append(InputFile(path, label if seen[label] == 1 else f"{label}({seen[label]})", partition))
     return labelled
+
+
+def _parts_of(place: Place) -> tuple[str, ...]:
+    return Path(str(place)).parts if isinstance(place, Remote) else tuple(os.path.abspath(place).split(os.sep))
 
 
 def is_hidden(name: str) -> bool:
     return name.startswith(("_", ".", "~$"))
 
 
-def _readable_files(folder: Place, inside: Iterable[Place], outputs: Collection[Place], warn: Warn) -> list[Place]:
-    files: list[Place] = []
+def _readable_files(folder: Place, inside: Iterable[tuple[Place, Steps]], run: Run) -> list[Found]:
+    files: list[Found] = []
     others: list[Place] = []
-    for path in inside:
-        if resolved(path) not in outputs and not any(_is_within(path, output) for output in outputs):
-            (files if is_readable(Path(path.name)) else others).append(path)
+    for path, steps in only_works([one for one in inside if not run.is_output(one[0], False)], folder, run.warn):
+        if is_readable(path.name):
+            files.append(Found(path, partition_of(steps[:-1])))
+        else:
+            others.append(path)
     # Hadoop and Spark leave only their marker when a job had no records to write.
     if not files and (others or not (folder / "_SUCCESS").exists()):
         raise InputError(f"{folder}: this folder holds no file of a format that docsim reads.")
     if others:
-        warn(f"{folder}: left out {counted(len(others), 'file')} of no known format, such as {others[0].name}.")
+        run.warn(f"{folder}: left out {counted(len(others), 'file')} of no known format, such as {others[0].name}.")
     return files
 
 
-def _remote_files(place: Remote, outputs: Collection[Place], warn: Warn) -> list[Place]:
+def _remote_files(place: Remote, run: Run) -> list[Found]:
     if place.info().is_file:
-        return [place]
+        return [Found(place)]
     if inside := [file for file, info in place.listing() if info.is_file]:
         if any(DATA_NAME.fullmatch(file.name) for file in inside):
             raise InputError(f"{place} is an index, which must be on a local disk. Copy it there first.")
-        shown = [file for file in inside if not any(map(is_hidden, file.key[len(place.key) :].split("/")))]
-        return _readable_files(place, shown, outputs, warn)
+        below = [(file, tuple(file.key[len(place.key) :].strip("/").split("/"))) for file in inside]
+        return _readable_files(place, (one for one in below if not any(map(is_hidden, one[1]))), run)
     matches = [file for file, _ in place.matches()] if set("*[") & set(place.key) else []
-    if not (matches := [file for file in matches if not is_hidden(file.name) and file not in outputs]):
+    if not (matches := [file for file in matches if not is_hidden(file.name) and not run.is_output(file, False)]):
         raise InputError(f"{place}: no such file or folder.")
-    return [*matches]
+    return [Found(file, partition_of(file.key.split("/")[:-1])) for file in matches]
 
 
-def _is_within(path: Place, folder: Place) -> bool:
-    return str(resolved(path)).startswith(f"{folder}/")
-
-
-def _walk(folder: Path, above: frozenset[Path] = frozenset()) -> Iterator[Path]:
-    if folder.resolve() in above:  # A link back to a folder that is being walked.
+def _walk(folder: Path, steps: Steps = (), above: frozenset[Path] = frozenset()) -> Iterator[tuple[Path, Steps]]:
+    if (real := folder.resolve()) in above:  # A link back to a folder that is being walked.
         return
     try:
-        entries = sorted(folder.iterdir())
+        with os.scandir(folder) as entries:
+            names = sorted((entry.name, entry.is_dir()) for entry in entries if not is_hidden(entry.name))
     except OSError as error:
         raise InputError(f"{folder}: cannot list this folder ({error.strerror}).") from None
-    for entry in entries:
-        if not is_hidden(entry.name):
-            yield from _walk(entry, above | {folder.resolve()}) if entry.is_dir() else [entry]
+    for name, is_folder in names:
+        path, below = folder / name, (*steps, name)
+        yield from _walk(path, below, above | {real}) if is_folder else [(path, below)]

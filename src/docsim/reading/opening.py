@@ -5,14 +5,15 @@ import sys
 from collections import Counter
 from collections.abc import Iterator
 from contextlib import AbstractContextManager, nullcontext
-from pathlib import Path, PurePosixPath
+from pathlib import PurePosixPath
 from typing import IO
 
 from docsim.errors import InputError, counted
+from docsim.reading.datasets import with_partition
 from docsim.reading.detect import is_readable, recognise, suffix_of
 from docsim.reading.extract.text import PLAIN
 from docsim.reading.extract.web_page import HTML
-from docsim.reading.files import STDIN, InputFile, is_hidden
+from docsim.reading.files import InputFile, is_hidden
 from docsim.reading.format import Format
 from docsim.reading.remote import Place, Remote
 from docsim.reading.rows import Rows
@@ -27,13 +28,13 @@ def open_file(file: InputFile, source: Source, default: Format, workers: Workers
     """Each source in the file with its rows, which must be used up before the next."""
     report, before, size = source.report, source.report.bytes_read, file.size
     with _open(file.path) as raw:
-        is_file = file.path != STDIN and raw.seekable()
+        is_file = str(file.path) != "-" and raw.seekable()
 
         def tracked(batches: Iterator[Rows]) -> Iterator[Rows]:
             for rows in batches:
                 if is_file:
                     report.bytes_read = before + (raw.tell() if source.share_read is None else source.share_read * size)
-                yield rows
+                yield with_partition(rows, file.partition, source) if file.partition else rows
 
         for part, batches in _parts(decompressed(raw, is_file=is_file, workers=workers), source, default, False):
             yield part, tracked(batches)
@@ -58,7 +59,7 @@ def _open(path: Place) -> AbstractContextManager[IO[bytes]]:
     if isinstance(path, Remote):
         return path.open()
     try:
-        return nullcontext(sys.stdin.buffer) if path == STDIN else path.open("rb")
+        return nullcontext(sys.stdin.buffer) if str(path) == "-" else path.open("rb")
     except OSError as error:
         raise InputError(f"{path}: cannot open this file ({error.strerror}).") from None
 
@@ -79,7 +80,7 @@ def _parts(stream: Stream, source: Source, default: Format, is_member: bool) -> 
         name = name.encode(errors="backslashreplace").decode()
         if any(is_hidden(part) for part in PurePosixPath(name).parts if part != ".."):
             continue
-        if not is_readable(Path(name)):
+        if not is_readable(PurePosixPath(name).name):
             left_out.append(name)
             continue
         seen[name] += 1

@@ -1,7 +1,7 @@
 """What a run is to read. Planning finds the files, and reads none."""
 
 import os
-from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from itertools import chain, islice
 from pathlib import Path
@@ -9,12 +9,13 @@ from typing import Any, NamedTuple
 
 import pyarrow as pa
 
-from docsim.errors import UsageError, Warn
+from docsim.errors import UsageError
 from docsim.reading.fields.records import Records
-from docsim.reading.files import STDIN, InputFile, find_files, label_files
+from docsim.reading.files import InputFile, find_files, label_files
 from docsim.reading.python_data import as_it_is_now, is_table
-from docsim.reading.remote import Place, is_remote
+from docsim.reading.remote import is_remote
 from docsim.reading.source import Source
+from docsim.runtime.run import Run
 from docsim.settings import InputSettings
 
 _PEEKED_ITEMS = 1000
@@ -51,13 +52,11 @@ class ReadPlan:
         return [*stamps, self.two_sided] if all(stamp and stamp[2] for stamp in stamps) else None
 
 
-def plan_reading(
-    sides: Mapping[str, Any], settings: InputSettings, warn: Warn, outputs: Collection[Place] = ()
-) -> ReadPlan:
+def plan_reading(sides: Mapping[str, Any], settings: InputSettings, run: Run) -> ReadPlan:
     """`sides` has what the user gave for one side or two, by the name of its argument."""
     given = [_interpret(name, value) for name, value in sides.items()]
-    paths = [find_files(side, outputs, warn) if isinstance(side, list) else [] for side in given]
-    if sum(side.count(STDIN) for side in paths) > 1:
+    paths = [find_files(side, run) if isinstance(side, list) else [] for side in given]
+    if sum(str(path) == "-" for side in paths for path, _ in side) > 1:
         raise UsageError("Standard input (-) can be read only once.")
     parts: list[tuple[int, InputFile | InMemory]] = [
         (number, part)

@@ -20,7 +20,7 @@ from docsim.settings import InputSettings, PathLike
 
 def read_queries(data: Any, settings: InputSettings, run: Run) -> Iterator[Query]:
     """Each record of `data`. A file that shows no sign of a format is one plain text."""
-    plan, report = plan_reading({"data": data}, settings, run.warn), ReadReport()
+    plan, report = plan_reading({"data": data}, settings, run), ReadReport()
     parts = read_rows(plan, report, ["id", *TEXT_FIELDS], PLAIN)
     batches = within_run((some for source, rows in parts for some in as_records(rows, source)), plan, report, run)
     yield from (query for records in batches for query in as_queries(records.table))

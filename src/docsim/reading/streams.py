@@ -38,9 +38,10 @@ DAMAGE: tuple[Any, ...] = (
     zstd.ZstdError,
 )
 
+_LONG_WINDOWS: dict[int, int] = {zstd.DecompressionParameter.window_log_max: 31}  # As `zstd --long=31` writes them.
 _DECOMPRESSORS: dict[tuple[bytes, ...], Callable[[], Any]] = {
     (b"\x1f\x8b",): lambda: igzip_lib.IgzipDecompressor(igzip_lib.DECOMP_GZIP),
-    (b"\x28\xb5\x2f\xfd", b"\x50\x2a\x4d\x18"): zstd.ZstdDecompressor,
+    (b"\x28\xb5\x2f\xfd", b"\x50\x2a\x4d\x18"): partial(zstd.ZstdDecompressor, options=_LONG_WINDOWS),
     tuple(b"BZh%d1AY&SY" % level for level in range(1, 10)): bz2.BZ2Decompressor,
     (b"\xfd7zXZ\x00",): lzma.LZMADecompressor,
 }

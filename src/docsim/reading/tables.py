@@ -72,7 +72,7 @@ class PlainTable:
 
 
 def read_plain_table(name: str, data: Any, run: Run) -> PlainTable:
-    plan, report = plan_reading({name: data}, InputSettings(), run.warn), ReadReport()
+    plan, report = plan_reading({name: data}, InputSettings(), run), ReadReport()
     parts = (
         (source, rows) for source, batches in read_rows(replace(plan, whole=True), report, (), CSV) for rows in batches
     )

@@ -26,6 +26,8 @@ class Account:
     def __init__(self, on_warning: Warn | None = None) -> None:
         self.say: Warn = lambda _: None  # For news that only a person at a terminal needs.
         self.spell: Callable[[str], str] = str  # How a warning names options.
+        # Asked of each input, and whether the user named it: is it to be left out, as an earlier output? May raise.
+        self.is_output: Callable[[Any, bool], bool] = lambda *_: False
         self.counts: Counter[str] = Counter()
         self.no_part: Counter[str] = Counter()
         self.details: dict[str, Any] = {"files": []}

@@ -31,6 +31,7 @@ class Workspace:
                 parent.mkdir(parents=True, exist_ok=True)
             except OSError as error:
                 raise UsageError(f"`work_dir` {parent} cannot be used as a folder ({error.strerror}).") from None
+        self._clear_others()
 
     def claim(self, fingerprint: str) -> Path:
         """Use the folder in which an earlier run with this fingerprint left its steps, if there was one."""
@@ -70,8 +71,13 @@ class Workspace:
             self._lock = lock
             shutil.rmtree(folder / "spill", ignore_errors=True)
             (folder / "spill").mkdir()
-        # What killed runs left. A folder without `spill` and without steps may be one that is only now being made.
-        for name in filter(_NAME.fullmatch, os.listdir(self.parent)):
+        self._clear_others()
+
+    def _clear_others(self) -> None:
+        """What killed runs left. A folder without `spill` and without steps may be one that is only now being made."""
+        for name in filter(_NAME.fullmatch, os.listdir(self.parent) if os.access(self.parent, os.R_OK) else ()):
+            import filelock
+
             other = self.parent / name
             if name != self._name and ("spill" in name or "work" in self._name):
                 with suppress(OSError):

@@ -49,7 +49,7 @@ def write_parts(job: Job[Any], engine: EngineSettings, write: WritePart, executo
     files = [(side, part) for side, part in job.plan.parts if isinstance(part, InputFile) and part.stamp]
     if len(files) < len(job.plan.parts):
         raise UsageError("Spark's executors read the input themselves, so it must be files and not a pipe.")
-    files = [(side, InputFile(resolved(file.path), file.label)) for side, file in files]
+    files = [(side, replace(file, path=resolved(file.path))) for side, file in files]
 
     def read(own: Iterator[tuple[int, InputFile]], fields: Sequence[str], run: Run) -> Iterator[Records]:
         return read_records(replace(plan, parts=list(own)), run, fields)

@@ -1,9 +1,9 @@
 """Outputs that appear whole or not at all."""
 
 import os
+import re
 import secrets
 import shutil
-import tempfile
 from collections.abc import Iterator
 from contextlib import AbstractContextManager, contextmanager, suppress
 from dataclasses import replace
@@ -12,6 +12,7 @@ from typing import IO
 
 from docsim.errors import OutputError, UsageError, reporting
 from docsim.reading.remote import Remote, locate, reporting_remote
+from docsim.runtime.leftovers import clear_leftovers, in_use, scratch_folder
 from docsim.settings import PathLike
 
 
@@ -33,11 +34,11 @@ def atomic_file(path: PathLike) -> Iterator[IO[bytes]]:
         raise UsageError(f"Cannot write {path}: the folder {Path(path).parent} does not exist.")
     temporary = _beside(target)
     try:
-        with _reporting(path):
-            with temporary.open("xb") as file:
-                yield file
-                file.flush()
-                os.fsync(file.fileno())
+        with _reporting(path), temporary.open("xb") as file, in_use(temporary):
+            yield file
+            file.flush()
+            os.fsync(file.fileno())
+            file.close()
             with suppress(FileNotFoundError):
                 shutil.copymode(target, temporary)
             temporary.replace(target)
@@ -50,14 +51,17 @@ def atomic_file(path: PathLike) -> Iterator[IO[bytes]]:
 def atomic_folder(path: PathLike) -> Iterator[Path]:
     """A folder that takes the place of `path` when the block ends well. The caller vouches that `path` may go."""
     target = Path(path).resolve()
-    temporary, old = _beside(target), _beside(target)
+    temporary, old = _beside(target), target.with_name(f".{target.name[:200]}.replaced")
+    if old.is_dir():  # A run was killed in the middle of the exchange below.
+        shutil.rmtree(old) if target.exists() else old.rename(target)
     try:
         with _reporting(path):
             temporary.mkdir(parents=True)
-            yield temporary
-            if target.exists():
-                target.rename(old)
-            temporary.rename(target)
+            with in_use(temporary):
+                yield temporary
+                if target.exists():
+                    target.rename(old)
+                temporary.rename(target)
     finally:
         if old.exists() and not target.exists():
             old.rename(target)
@@ -71,14 +75,15 @@ def _uploading(target: Remote) -> Iterator[IO[bytes]]:
     with reporting_remote(target, OutputError):
         if target.scheme != "hdfs" and not replace(target, key="").exists():  # Found now, and not after the work.
             raise UsageError(f"Cannot write {target}: there is no such bucket.")
-        with tempfile.TemporaryDirectory(prefix="docsim-") as folder:
+        with scratch_folder() as folder:
             with (local := Path(folder, secrets.token_hex(8))).open("wb") as file:
                 yield file
             target.upload(local)
 
 
 def _beside(target: Path) -> Path:
-    # Hidden, so that a reader of the folder passes over it.
+    """A name that a reader of the folder passes over. What killed runs left under such names goes first."""
+    clear_leftovers(target.parent, rf"\.{re.escape(target.name[:50])}\.[0-9a-f]{{8}}\.tmp")
     return target.with_name(f".{target.name[:50]}.{secrets.token_hex(4)}.tmp")
 
 
