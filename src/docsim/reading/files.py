@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from itertools import chain
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from docsim.errors import InputError, counted
 from docsim.reading.datasets import Found, Partition, Steps, live_files, only_works, partition_of
@@ -22,6 +22,12 @@ from docsim.settings import PathLike
 STDIN = Path("-")
 
 
+class Member(NamedTuple):
+    name: str
+    offset: int
+    size: int
+
+
 @dataclass(frozen=True)
 class InputFile:
     """A file or an index to read. `label`, its name in ids, is the shortest end of its path that is unique."""
@@ -29,9 +35,17 @@ class InputFile:
     path: Place
     label: str
     partition: Partition = ()
+    member: Member | None = None  # Only this part of an archive is meant.
+
+    @property
+    def name(self) -> str:
+        """For messages."""
+        return f"{self.path}/{self.member.name}" if self.member else "stdin" if self.path == STDIN else str(self.path)
 
     @cached_property
     def size(self) -> int:
+        if self.member:
+            return self.member.size
         if isinstance(self.path, Remote):
             return self._info.size
         return self._info.st_size if self._info and not self.is_index else 0

@@ -2,18 +2,21 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
+from itertools import chain, islice
 from pathlib import Path
 from typing import TypeVar
 
 from docsim.errors import InputError, UsageError
+from docsim.reading.bundles import Bundle
 from docsim.reading.columns import chosen_columns, list_names
 from docsim.reading.detect import suffix_of
 from docsim.reading.fields.records import Records, to_records
-from docsim.reading.files import STDIN, InputFile
+from docsim.reading.files import InputFile
 from docsim.reading.format import Format
 from docsim.reading.formats.delimited import CSV
 from docsim.reading.opening import Parts, open_file
-from docsim.reading.plan import InMemory, ReadPlan
+from docsim.reading.plan import InMemory, Part, ReadPlan
+from docsim.reading.processes import read_shared
 from docsim.reading.python_data import is_table, read_items, read_table
 from docsim.reading.rows import Rows
 from docsim.reading.source import ReadReport, Source
@@ -26,35 +29,50 @@ Item = TypeVar("Item")
 def read_records(plan: ReadPlan, run: Run, fields: Sequence[str] = ()) -> Iterator[Records]:
     """As `read_plan`, as a stage of a run, which gets the report as it grows."""
     report = ReadReport()
-    return within_run(read_plan(plan, report, fields, run.workers), plan, report, run)
+    return within_run(read_plan(plan, report, fields, run), plan, report, run)
 
 
 def read_plan(
-    plan: ReadPlan, report: ReadReport, fields: Sequence[str] = (), workers: Workers | None = None
+    plan: ReadPlan, report: ReadReport, fields: Sequence[str] = (), run: Run | None = None
 ) -> Iterator[Records]:
-    """Records have the id, the text fields and `fields`."""
-    fields, tables = list(dict.fromkeys(["id", *TEXT_FIELDS, *fields])), []
-    for side, part in plan.parts:
+    """Records have the id, the text fields and `fields`. A run lends its cores."""
+    fields = list(dict.fromkeys(["id", *TEXT_FIELDS, *fields]))
+    yield from read_shared(_read_parts, plan, report, fields, run or Run(1))
+    # A named column must be in some input. The inputs that lack it fall back on the known names.
+    for field in chosen_columns(plan.settings):
+        if problems := [missing[field] for missing in report.lacking if field in missing]:
+            if len(problems) == len(report.lacking):
+                raise InputError(problems[0])
+            report.warnings.append(problems[0] + f" {len(problems) - 1:,} more inputs lack it." * (len(problems) > 1))
+
+
+def _read_parts(
+    plan: ReadPlan, parts: Iterable[Part], report: ReadReport, fields: Sequence[str], workers: Workers | None
+) -> Iterator[Records]:
+    bundle = Bundle()
+    for side, part in parts:
         if plan.read_index and isinstance(part, InputFile) and part.is_index:
+            yield from bundle.flush()
             source = Source(str(part.path), part.label, plan.settings, report, fields, side=side)
             yield from plan.read_index(Path(part.path), source)
             report.files.append(source.describe())
             continue
         for source, batches in read_rows(replace(plan, parts=[(side, part)]), report, fields, CSV, workers):
+            first = list(islice(batches, 1))
+            if first and source.is_document and not plan.whole:
+                for rows in [*first, *batches]:
+                    yield from bundle.add(source, rows.as_dicts()[0])
+                continue
+            yield from bundle.flush()
             records = None
-            for records in as_records(batches, source):
+            for records in as_records(chain((first.pop() for _ in range(len(first))), batches), source):
                 yield records
             if source.records and not source.is_document:
-                tables.append(_missing_columns(source))
+                report.lacking.append(_missing_columns(source))
             if records and source.records == 1 and source.label and not source.dialect:
                 _warn_of_collection(records.originals, source)
             report.files.append(source.describe())
-    # A named column must be in some input. The inputs that lack it fall back on the known names.
-    for field in chosen_columns(plan.settings):
-        if problems := [missing[field] for missing in tables if field in missing]:
-            if len(problems) == len(tables):
-                raise InputError(problems[0])
-            report.warnings.append(problems[0] + f" {len(problems) - 1:,} more inputs lack it." * (len(problems) > 1))
+    yield from bundle.flush()
 
 
 def read_rows(
@@ -68,8 +86,7 @@ def read_rows(
         elif part.is_index:
             raise UsageError(f"{part.path} is an index, and a file is needed here.")
         else:
-            name = "stdin" if part.path == STDIN else str(part.path)
-            source = Source(name, part.label, plan.settings, report, fields, plan.whole, side)
+            source = Source(part.name, part.label, plan.settings, report, fields, plan.whole, side)
             yield from open_file(part, source, default, workers)
 
 

@@ -2,18 +2,20 @@
 
 import io
 import sys
+import tarfile
 from collections import Counter
 from collections.abc import Iterator
 from contextlib import AbstractContextManager, nullcontext
 from pathlib import PurePosixPath
-from typing import IO
+from types import SimpleNamespace
+from typing import IO, Any
 
 from docsim.errors import InputError, counted
 from docsim.reading.datasets import with_partition
 from docsim.reading.detect import is_readable, recognise, suffix_of
 from docsim.reading.extract.text import PLAIN
 from docsim.reading.extract.web_page import HTML
-from docsim.reading.files import InputFile, is_hidden
+from docsim.reading.files import InputFile, Member, is_hidden
 from docsim.reading.format import Format
 from docsim.reading.remote import Place, Remote
 from docsim.reading.rows import Rows
@@ -27,7 +29,7 @@ Parts = Iterator[tuple[Source, Iterator[Rows]]]
 def open_file(file: InputFile, source: Source, default: Format, workers: Workers | None) -> Parts:
     """Each source in the file with its rows, which must be used up before the next."""
     report, before, size = source.report, source.report.bytes_read, file.size
-    with _open(file.path) as raw:
+    with _open(file.path) as whole, _part_of(whole, file.member) as raw:
         is_file = str(file.path) != "-" and raw.seekable()
 
         def tracked(batches: Iterator[Rows]) -> Iterator[Rows]:
@@ -36,7 +38,9 @@ def open_file(file: InputFile, source: Source, default: Format, workers: Workers
                     report.bytes_read = before + (raw.tell() if source.share_read is None else source.share_read * size)
                 yield with_partition(rows, file.partition, source) if file.partition else rows
 
-        for part, batches in _parts(decompressed(raw, is_file=is_file, workers=workers), source, default, False):
+        for part, batches in _parts(
+            decompressed(raw, is_file=is_file, workers=workers), source, default, bool(file.member)
+        ):
             yield part, tracked(batches)
     report.bytes_read = before + size
 
@@ -62,6 +66,14 @@ def _open(path: Place) -> AbstractContextManager[IO[bytes]]:
         return nullcontext(sys.stdin.buffer) if str(path) == "-" else path.open("rb")
     except OSError as error:
         raise InputError(f"{path}: cannot open this file ({error.strerror}).") from None
+
+
+def _part_of(file: IO[bytes], member: Member | None) -> AbstractContextManager[Any]:
+    if member is None:
+        return nullcontext(file)
+    entry = tarfile.TarInfo(member.name)
+    entry.offset_data, entry.size = member.offset, member.size
+    return tarfile.ExFileObject(SimpleNamespace(fileobj=file), entry)  # type: ignore[arg-type]
 
 
 def _parts(stream: Stream, source: Source, default: Format, is_member: bool) -> Parts:

@@ -28,11 +28,14 @@ class InMemory(NamedTuple):
     data: Any
 
 
+Part = tuple[int, InputFile | InMemory]  # With its side: 0 for the input, and 1 for the other.
+
+
 @dataclass(frozen=True)
 class ReadPlan:
     """Plain data: a plan for some of the files can be read in any process."""
 
-    parts: list[tuple[int, InputFile | InMemory]]  # Each with its side: 0 for the input, and 1 for the other.
+    parts: list[Part]
     settings: InputSettings
     two_sided: bool = False
     whole: bool = False  # Every column is wanted, in use or not, so that records can be written back.
@@ -58,7 +61,7 @@ def plan_reading(sides: Mapping[str, Any], settings: InputSettings, run: Run) ->
     paths = [find_files(side, run) if isinstance(side, list) else [] for side in given]
     if sum(str(path) == "-" for side in paths for path, _ in side) > 1:
         raise UsageError("Standard input (-) can be read only once.")
-    parts: list[tuple[int, InputFile | InMemory]] = [
+    parts: list[Part] = [
         (number, part)
         for number, (side, files) in enumerate(zip(given, label_files(paths), strict=True))
         for part in (files if isinstance(side, list) else [side])

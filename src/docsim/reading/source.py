@@ -22,7 +22,15 @@ class ReadReport:
     counts: Counter[str] = field(default_factory=Counter)
     warnings: list[str] = field(default_factory=list)
     files: list[dict[str, Any]] = field(default_factory=list)  # As the summary lists them.
+    lacking: list[dict[str, str]] = field(default_factory=list)  # For each table, the named columns that it lacks.
     bytes_read: float = 0
+
+    def add(self, other: "ReadReport") -> None:
+        self.counts.update(other.counts)
+        self.warnings += other.warnings
+        self.files += other.files
+        self.lacking += other.lacking
+        self.bytes_read += other.bytes_read
 
     def move_to(self, run: Run) -> None:
         """Add to the run's account what it has not yet been given."""
@@ -48,6 +56,7 @@ class Source:
     layout: str = ""  # That of its format.
     dialect: str = ""
     is_document: bool = False  # The whole file is one record.
+    members: Sequence[str] = ()  # Or it is a bundle of such files, with these names. A place is a position here.
     unit: str = "record"  # What a place counts.
     header: dict[str, None] = field(default_factory=dict)  # Its column names, in order.
     columns: dict[str, list[str]] = field(default_factory=dict)
@@ -75,7 +84,13 @@ class Source:
         return list(names) if (self.whole if every is None else every) else used
 
     def place(self, number: int | None) -> str:
-        return self.name if number is None else f"{self.name}, {self.unit} {number}"
+        if number is not None and self.members:
+            return self.members[number]
+        return self.name if number is None or self.is_document else f"{self.name}, {self.unit} {number}"
+
+    def bare(self) -> "Source":
+        """Enough to name its places, for records that go to another process."""
+        return Source(self.name, self.label, self.settings, side=self.side, members=self.members, unit=self.unit)
 
     def warn(self, message: str) -> None:
         self.report.warnings.append(message)

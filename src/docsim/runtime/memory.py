@@ -3,6 +3,8 @@
 import math
 import threading
 import weakref
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -58,6 +60,15 @@ class Memory:
             raise self._too_small(self.limit - room + 2 * _THREAD_BYTES, "even a few records")
         self._threads = min(wanted, max(1 + (room >= 5 * _THREAD_BYTES), room // (8 * _THREAD_BYTES)))
         return self._threads
+
+    @contextmanager
+    def setting_aside(self, size: int) -> Iterator[None]:
+        """For other processes of the run, whose memory counts as its own."""
+        self._foreign -= size
+        try:
+            yield
+        finally:
+            self._foreign += size
 
     def hold(self, values: Array, slabs: Slabs | None = None) -> Spillable:
         """`values`, which the caller lets go of. With `slabs`, what stays in memory is copied there."""

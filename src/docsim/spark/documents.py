@@ -14,7 +14,6 @@ from docsim.corpus.scanning import Corpus, as_corpus, in_sample, scan_records
 from docsim.corpus.terms import language_evidence
 from docsim.reading.fields.records import Records
 from docsim.reading.limits import BATCH_BYTES
-from docsim.reading.source import Source
 from docsim.records import TEXT, TEXT_FIELDS
 from docsim.runtime import Array, Ragged, Run, bounds_of, number_sorted
 from docsim.runtime.slabs import Slabs
@@ -35,11 +34,8 @@ class Piece(NamedTuple):
 
     @staticmethod
     def of(records: Records, keep: Sequence[str]) -> "Piece":
-        """Without what its source has gathered, which would travel with every piece."""
-        whole = records.source
-        source = Source(whole.name, None, whole.settings, side=whole.side, unit=whole.unit)
         table = records.table.select(list(dict.fromkeys([*TEXT_FIELDS, *keep])))
-        return Piece(table, Entries.of(records)._replace(source=source))
+        return Piece(table, Entries.of(records)._replace(source=records.source.bare()))
 
     def take(self, rows: Array) -> "Piece":
         *columns, source = self.entries

@@ -56,7 +56,7 @@ def to_records(rows: Rows, source: Source) -> Records:
     sizes = sum(np.diff(text_buffers(as_text(columns[name]))[1]) for name in TEXT_FIELDS)
     faults = fields.faults | dict.fromkeys(np.flatnonzero(sizes > MAX_RECORD_BYTES).tolist(), TOO_LARGE)
     for row in sorted(faults):
-        source.bad(None if source.is_document else rows.places[row], faults[row])
+        source.bad(rows.places[row], faults[row])
     return records.where(~np.isin(order, list(faults))) if faults else records
 
 
