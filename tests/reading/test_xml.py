@@ -67,7 +67,8 @@ xmlns:d="http://datacite.org/schema/kernel-4" xmlns:dc="http://purl.org/dc/eleme
 ARXIV = """<arXiv xmlns="http://arxiv.org/OAI/arXiv/"><id>2001.1</id><created>2020-01-02</created>
 <updated>2022-01-01</updated><authors><author><keyname>Lee</keyname><forenames>K.</forenames></author><author>
 <keyname>Collaboration</keyname><forenames>Reef</forenames></author></authors><title>Reefs</title>
-<journal-ref>Reef Letters</journal-ref><doi>10.1000/ab</doi><abstract> Corals\nbleach. </abstract></arXiv>"""
+<categories>cs.DL</categories><journal-ref>Reef Letters</journal-ref><doi>10.1000/ab</doi>
+<abstract> Corals\nbleach. </abstract></arXiv>"""
 ARXIV_RAW = r"""<arXivRaw xmlns="http://arxiv.org/OAI/arXivRaw/"><id>2001.1</id><version version="v1">
 <date>Thu, 2 Jan 2020 19:18:42 GMT</date></version><version version="v2"><date>Sat, 1 Jan 2022</date></version>
 <title>Reefs</title><authors>A. M\"uller (1 and 2), K. Lee, Jr. and B. Anderson ((1) Bonn, (2) Kiel)</authors>

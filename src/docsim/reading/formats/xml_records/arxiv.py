@@ -16,7 +16,6 @@ def adapt(paper: Element) -> Row:
     return {
         "title": first(paper, "title"),
         "abstract": first(paper, "abstract"),
-        "keywords": (first(paper, "categories") or "").split(),
         **authorship(map(_author, names)),
         "year": first(paper, "created", "version/date"),
         "doi": first(paper, "doi"),
