@@ -97,10 +97,10 @@ class _Fields:
         values = text_column(cells, on_fault)
         if field not in TEXT_FIELDS:
             values = pc.utf8_trim_whitespace(values)
-        if field in ("id", "key") or self._source.is_document:
-            return empty_as_null(values)
         if field in ("year", "doi"):
             return metadata.years(values) if field == "year" else metadata.dois(values)
+        if field in ("id", "key") or self._source.is_document:
+            return empty_as_null(values)
         if field in ("volume", "issue", "first_page", "last_page"):  # As pandas saves a column of numbers with gaps.
             values = pc.replace_substring_regex(values, r"^(\d+)\.0$", r"\1")
         values, placeholders = without_placeholders(values)

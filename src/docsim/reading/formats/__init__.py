@@ -16,6 +16,7 @@ from docsim.reading.formats import (
     wos,
     xlsx,
 )
+from docsim.reading.formats.xml_records import datacite, dublin_core, jats, oai_pmh, pubmed, recognition, tei
 
 # The first that recognises a file reads it. So CSV, whose marks are the weakest, stays below the other text formats.
 FORMATS = [
@@ -31,7 +32,14 @@ FORMATS = [
     wos.WOS,
     refer.REFER,
     endnote.ENDNOTE,
+    pubmed.PUBMED,
+    oai_pmh.OAI_PMH,
+    datacite.DATACITE,
+    dublin_core.DUBLIN_CORE,
+    jats.JATS,
+    tei.TEI,
     web_page.HTML,
+    recognition.OTHER_XML,
     bibtex.BIBTEX,
     delimited.CSV,
     delimited.TSV,
