@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping
 from itertools import islice
 from typing import Any
 
-from docsim.errors import InputError, UsageError
+from docsim.errors import InputError, UsageError, Warn
 from docsim.reading.extract.text import PLAIN
 from docsim.reading.fields.records import to_records
 from docsim.reading.inputs import as_records, read_rows, within_run
@@ -36,7 +36,7 @@ def one_query(document: object, settings: InputSettings, run: Run, advice: str) 
     return found[0] if found else Query.of("", str(document))
 
 
-def read_upload(name: str, content: bytes) -> Query:
+def read_upload(name: str, content: bytes, warn: Warn) -> Query:
     """The one document in a file that a browser sent."""
     source = Source(name, name, InputSettings(), fields=["id", *TEXT_FIELDS])
     found = (query for rows in open_bytes(content, source) for query in as_queries(to_records(rows, source).table))
@@ -46,6 +46,8 @@ def read_upload(name: str, content: bytes) -> Query:
         raise InputError(str(error).removesuffix(" To go on without it, use `skip_bad=True`.")) from None
     if len(first) > 1:
         raise InputError(f"{name} holds more than one document. To check them all, use docsim check.")
+    for message in source.report.warnings:
+        warn(message)
     return first[0]._replace(id=name) if first else Query.of("", name)
 
 

@@ -9,7 +9,7 @@ from fastapi import APIRouter, Depends, Query, Request, Response
 from fastapi.responses import HTMLResponse
 
 from docsim import records
-from docsim.errors import DamagedIndexError, InputError, UsageError
+from docsim.errors import DamagedIndexError, InputError, UsageError, Warn
 from docsim.html.rendering import render, static_file
 from docsim.html.views import check_view, comparison_view
 from docsim.index.current import Current
@@ -65,7 +65,10 @@ def page_routes(current: Current, groups: DuplicateGroups) -> APIRouter:
     def check(form: Form) -> Response:
         searcher, settings, run = current.get(), CheckSettings(skip_references="skip_references" in form), Run(1)
         try:
-            query, exclude = _manuscript(form), filter(None, map(str.strip, form.get("exclude", "").splitlines()))
+            query, exclude = (
+                _manuscript(form, run.warn),
+                filter(None, map(str.strip, form.get("exclude", "").splitlines())),
+            )
             [report] = searcher.check([query], exclude, settings, run)
         except DamagedIndexError:
             raise
@@ -113,14 +116,14 @@ def _compared(searcher: Searcher, names: tuple[str, str], texts: tuple[str, str]
     return comparison_view(compare_texts(*texts, searcher.analyser), names, texts)
 
 
-def _manuscript(form: dict[str, str]) -> records.Query:
+def _manuscript(form: dict[str, str], warn: Warn) -> records.Query:
     if "file_name" not in form:
         return records.Query.of(_text(form.get("text", ""), "Paste a text, or choose a file."), "Your text")
     try:
         content = base64.urlsafe_b64decode(form.get("file", ""))
     except (binascii.Error, ValueError):
         raise UsageError("The file did not arrive whole. Choose it again.") from None
-    query = queries.read_upload(form["file_name"][:200], content)
+    query = queries.read_upload(form["file_name"][:200], content, warn)
     _text(query.text, f"{query.id} has no text.")
     return query
 
