@@ -2,21 +2,26 @@
 
 import re
 from collections.abc import Iterator
+from dataclasses import replace
 from html.parser import HTMLParser
 
 from docsim.reading.encoding import whole_text
+from docsim.reading.extract.charset import declared_charset
 from docsim.reading.extract.text import one_document
 from docsim.reading.format import Format, Rows, Source, Stream, opens_with
 from docsim.reading.limits import MAX_RECORD_BYTES
 from docsim.reading.packages import reporting_damage
 
-_INLINE = frozenset("a abbr b big cite code em font i mark q s small span strong sub sup tt u wbr".split())
+_INLINE = frozenset("a abbr b big cite code em font i mark q rb ruby s small span strong sub sup tt u wbr".split())
+_READINGS = frozenset(["rt", "rtc", "rp"])  # What ruby sets above a word. Their end tags may be left out.
 _UNSEEN = frozenset(["script", "style", "template", "noscript"])
 
 
 def _read(stream: Stream, source: Source) -> Iterator[Rows]:
     page = _Page()
     with reporting_damage(source):
+        if not source.settings.encoding:
+            source.settings = replace(source.settings, encoding=declared_charset(stream.head))
         page.feed(whole_text(stream, source, MAX_RECORD_BYTES))
         page.close()
     text = re.sub(r"\s+", lambda space: "\n" if "\n" in space[0] else " ", "".join(page.text)).strip()
@@ -29,21 +34,30 @@ class _Page(HTMLParser):
         self.title: list[str] = []
         self.text: list[str] = []
         self._within = ""
+        self._in_reading = False
 
     def handle_starttag(self, tag: str, attrs: object) -> None:
         if not self._within and (tag in _UNSEEN or (tag == "title" and not self.title)):
             self._within = tag
+        elif tag in _READINGS or tag == "rb":
+            self._in_reading = tag != "rb"
         elif tag not in _INLINE:
-            self.text.append("\n")
+            self._break_line()
 
     def handle_endtag(self, tag: str) -> None:
         if tag == self._within:
             self._within = ""
+        elif tag in _READINGS or tag == "ruby":
+            self._in_reading = False
         elif tag not in _INLINE:
-            self.text.append("\n")
+            self._break_line()
+
+    def _break_line(self) -> None:
+        self._in_reading = False
+        self.text.append("\n")
 
     def handle_data(self, data: str) -> None:
-        if self._within not in _UNSEEN:
+        if self._within not in _UNSEEN and not self._in_reading:
             (self.title if self._within else self.text).append(data)
 
 
