@@ -86,6 +86,7 @@ def table(first, rows, top=100, cells=("moss", "12.5", "damp")):
         [prose(0, 8) + table(1, 20, top=320)],
         [[(90, 86, "No. Statement"), *table(1, 30, cells=["the walls were damp on most days"])]],
         [prose(0), table(21, 30, cells=["the walls were damp on most days"])],
+        [table(1, 30, cells=["the walls were damp on most days", " ", "37"])],
         [table(1, 45), table(46, 45), table(91, 45)],
         [[(90, 100, f"Table {n}"), *prose(n, top=150)] if n < 3 else prose(n) for n in range(1, 6)],
         [[*prose(0), (300, 750, "2019")]],
@@ -133,6 +134,16 @@ def test_accents_go_on_their_letters():
     assert read(pdf([*drawn, (210, 100, "¸"), (216, 100, "on")])) == "café naïve École garçon"
     assert read(pdf([(90, 100, "pr´es `a cˆot´e")])) == "prés à côté"
     assert read(pdf([(90, 100, "John´s `a' l´eau x^a")])) == "John´s `a' l´eau x^a"
+
+
+def test_a_word_that_runs_from_the_right():
+    glyphs = [(90 + ADVANCE * n, 100, letter) for n, letter in enumerate("xyz")]
+    content = pdf(glyphs).replace(b"/Length", b"/Unknown").replace(b"Tj", b"Tj EMC")
+    for glyph, letter in zip("xyz", "בשע", strict=True):
+        code = f"<{ord(glyph):x}> Tj".encode()
+        content = content.replace(code, f"/Span << /ActualText <feff{ord(letter):04x}> >> BDC ".encode() + code)
+    assert read(content) == "עשב"
+    assert read(pdf([(90, 100, "בשע")])) == "עשב"
 
 
 def test_a_symbol_that_its_font_calls_a_digit():

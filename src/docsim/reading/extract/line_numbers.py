@@ -13,7 +13,7 @@ from typing import NamedTuple
 
 from docsim.reading.extract.layout import Line, Page, Piece
 
-_STEPS = (1, 2, 3, 4, 5, 10)  # Every line may be numbered, or every fifth.
+_STEPS = (1, 2, 5, 10)  # Every line may be numbered, or every fifth.
 _MOST_CROSSING = 0.15  # The share of lines that may enter a margin: titles, wide tables, stamps.
 _HEAD_SHARE = 0.06  # What stands this high on a page is a running head, and not a table's.
 
@@ -31,7 +31,9 @@ def without_line_numbers(pages: list[Page]) -> list[Page]:
     margins: list[list[_Strip]] = []
     for number, page in enumerate(pages):
         unnumbered = [pages[n] for n in _around(number, pages) if not columns[n]]
-        margins.append([_strip(column) for column in columns[number] if _is_margin(column, page, unnumbered)])
+        counted = {piece for column in columns[number] for piece in column}
+        found = (column for column in columns[number] if _is_margin(column, page, unnumbered))
+        margins.append([_strip(column) for column in found if _is_beside_prose(column, page, counted)])
     # A page with a few lines, or with a table, cannot show its own margin.
     return [
         _without(page, [strip for n in _around(number, pages) for strip in margins[n] if _is_clear(strip, [page])])
@@ -45,7 +47,7 @@ def _around(number: int, pages: list[Page]) -> list[int]:
 
 
 def _counting_columns(page: Page) -> Iterator[list[Piece]]:
-    """Numbers that stand one under another, and rise at least as fast as the lines go by."""
+    """Numbers that stand one under another, and rise about as fast as the lines go by."""
     numbers = [piece for line in page.lines for piece in line if piece.is_number]
     # Numbers are flush left or flush right, so the narrowest of a column lies within all the others.
     columns: list[list[Piece]] = []
@@ -60,7 +62,7 @@ def _counting_columns(page: Page) -> Iterator[list[Piece]]:
         step = max(_STEPS, key=steps.__getitem__)
         if steps[step] >= max(2, 0.7 * steps.total()):
             distance = median(below.y - above.y for above, below in pairwise(column))
-            if distance <= 1.6 * step * page.leading:
+            if 0.4 * (step - 1) <= distance / page.leading <= 1.6 * step:
                 yield column
 
 
@@ -73,11 +75,15 @@ def _is_margin(column: list[Piece], page: Page, unnumbered: list[Page]) -> bool:
     above = (
         piece for piece in _words(page) if max(top - 2.5 * page.leading, _HEAD_SHARE * page.height) < piece.y < top
     )
-    if any(map(strip.meets, above)) or not _is_clear(strip, [page]) or not _is_clear(strip, unnumbered):
-        return False
-    beside = [line for line in page.lines if top - page.leading < line[0].y < column[-1].y + page.leading]
+    return not any(map(strip.meets, above)) and _is_clear(strip, [page]) and _is_clear(strip, unnumbered)
+
+
+def _is_beside_prose(column: list[Piece], page: Page, counted: set[Piece]) -> bool:
+    """Rows that nearly all have a further number are a table's."""
+    beside = (line for line in page.lines if column[0].y - page.leading < line[0].y < column[-1].y + page.leading)
     worded = [line for line in beside if not all(piece.is_number for piece in line)]
-    return 3 * sum(map(_is_prose, worded)) > len(worded)
+    with_number = sum(any(piece.is_number and piece not in counted for piece in line) for line in worded)
+    return 3 * sum(map(_is_prose, worded)) > len(worded) and with_number < 0.8 * len(worded)
 
 
 def _words(page: Page) -> Iterator[Piece]:

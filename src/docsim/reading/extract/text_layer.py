@@ -9,7 +9,8 @@ import pypdfium2
 from pypdfium2 import raw
 
 from docsim.reading.extract.accents import with_accents_on_letters
-from docsim.reading.extract.layout import GONE, Box, Page, Piece
+from docsim.reading.extract.glyphs import with_words_turned, without_false_breaks, without_false_digits
+from docsim.reading.extract.layout import GONE, Box, Line, Page, Piece
 
 # PDFium puts one mark in place of a hyphen and the line break after it.
 _HYPHEN_BREAK = "\ufffe"
@@ -21,8 +22,10 @@ _NUMBER = re.compile(r"((?<!\S)\d+(?!\S)\s*|^\d+|(?<!\d)\d+\s*$)")
 def read_page(page: pypdfium2.PdfPage) -> Page:
     with closing(page.get_textpage()) as layer:
         box = cache(_boxes(page, layer))
-        text = _without_false_digits(with_accents_on_letters(_characters(layer), box), box)
-        lines = [line for match in _LINE.finditer(text) if (line := _pieces(match[0], match.start(), box))]
+        text = _characters(layer)
+        for repair in (with_accents_on_letters, without_false_digits, without_false_breaks, with_words_turned):
+            text = repair(text, box)
+        lines = [line for match in _LINE.finditer(text) for line in _lines(match[0], match.start(), box)]
     has_image = any(page.get_objects([raw.FPDF_PAGEOBJ_IMAGE])) if len(text) < 1000 else False
     width, height = page.get_size()
     return Page(lines, width, height, has_image)
@@ -57,29 +60,21 @@ def _boxes(page: pypdfium2.PdfPage, layer: pypdfium2.PdfTextPage) -> Callable[[i
     return box
 
 
-def _pieces(line: str, start: int, box: Callable[[int], Box]) -> list[Piece]:
-    pieces = []
-    for part in _NUMBER.split(line):
-        if (text := _printable(part)).strip():
+def _lines(text: str, start: int, box: Callable[[int], Box]) -> list[Line]:
+    """What PDFium takes for one line. It may run on past a line number, into the next."""
+    lines: list[Line] = []
+    for part in _NUMBER.split(text):
+        if (shown := _printable(part)).strip():
             first, last = box(start + len(part) - len(part.lstrip())), box(start + len(part.rstrip()) - 1)
-            pieces.append(Piece(text, min(first.left, last.left), max(first.right, last.right), first.y, first.height))
+            piece = Piece(shown, min(first.left, last.left), max(first.right, last.right), first.y, first.height)
+            if not lines or piece.y - lines[-1][-1].y > 0.75 * max(piece.height, lines[-1][-1].height):
+                lines.append([])
+            lines[-1].append(piece)
         start += len(part)
-    return pieces
+    return lines
 
 
 def _printable(text: str) -> str:
     """A character beyond the first 65,536 may have come in two halves."""
     text = re.sub(r"[\0-\x08\x0e-\x1f]", "", text).replace(_HYPHEN_BREAK, "-")
     return text.encode("utf-16", "surrogatepass").decode("utf-16", "replace")
-
-
-def _without_false_digits(text: str, box: Callable[[int], Box]) -> str:
-    """Some typesetters' symbol fonts call `=` a 5 and `±` a 6, so that "n=12" reads "n512". No digit is that wide."""
-
-    def checked(match: re.Match[str]) -> str:
-        this, following = box(match.start()), box(match.end())
-        widest = max(0.7 * this.height, 1.5 * (following.right - following.left))
-        is_level = abs(this.y - following.y) < this.height / 4
-        return " " if is_level and this.right - this.left > widest else match[0]
-
-    return re.sub(r"[0-9](?=[0-9])", checked, text)
