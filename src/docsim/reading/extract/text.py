@@ -19,4 +19,4 @@ def one_document(source: Source, text: str, title: str | None = None) -> Iterato
         yield dict_rows([{"id": source.label, "title": title, "text": text}], [1], [1])
 
 
-PLAIN = Format("text", ".txt .text .md .markdown .rst .tex", _read, if_named="", is_document=True)
+PLAIN = Format("text", ".txt .text .md .markdown .rst", _read, if_named="", is_document=True)

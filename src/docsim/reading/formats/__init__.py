@@ -1,6 +1,6 @@
 """The file formats. Each is a `Format` in a module of its own, and a line in FORMATS."""
 
-from docsim.reading.extract import pdf, text, web_page, word
+from docsim.reading.extract import latex, open_document, pdf, rtf, text, web_page, word
 from docsim.reading.formats import (
     archives,
     avro,
@@ -23,7 +23,10 @@ FORMATS = [
     archives.ZIP,
     word.DOCX,
     xlsx.XLSX,
+    open_document.ODT,
     pdf.PDF,
+    rtf.RTF,
+    latex.LATEX,
     json_document.JSON,
     jsonl.JSONL,
     ris.RIS,
