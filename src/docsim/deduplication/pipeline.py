@@ -17,6 +17,7 @@ from docsim.deduplication.library import Library, fullness, read_library
 from docsim.deduplication.review import read_decisions, review_rows
 from docsim.errors import InputError
 from docsim.reading.fields.records import WholeRecord
+from docsim.reading.formats.bibtex.entry import redirect_crossrefs
 from docsim.records import Result
 from docsim.runtime import Run
 from docsim.settings import PathLike
@@ -58,6 +59,7 @@ def deduplicate(job: Job[Any], decisions_file: PathLike | None) -> Outcome:
             for (one, other), reason in reversed(clusters.doubts.items())
             if keeper[one] != keeper[other]
         }
+    redirect_crossrefs(library.records, keeper)
     _count(library, keeper, len(doubts), run)
     kept = [record for number, record in enumerate(library.records) if keeper[number] == number]
     return Outcome(

@@ -4,6 +4,7 @@ import re
 from typing import Any
 
 from docsim.reading.formats.tagged import Syntax, Tags, tagged_format
+from docsim.reading.references.names import author_fields
 
 _SYNTAX = Syntax(re.compile(r"(%\S)(?:\s(.*)|$)"), "%0", None)
 _SINGLE = {"title": "%T", "year": "%D", "doi": "%R", "volume": "%V", "issue": "%N", "pages": "%P", "language": "%G"}
@@ -14,9 +15,14 @@ def _adapt(tags: Tags) -> dict[str, Any]:
         **{field: tags.first(tag) for field, tag in _SINGLE.items()},
         "abstract": "\n".join(tags.all("%X")),
         "keywords": tags.items("%K"),
-        "authors": tags.items("%A"),
+        **author_fields(tags.items("%A")),
         "journal": tags.first("%J", "%B"),
-        "type": tags.first("%0"),
+        "type": "; ".join(tags.all("%0", "%9")),
+        "pmid": tags.first("%M") if tags.find("(?i)(pubmed|medline|nlm)", "%~", "%W") else None,
+        "issn": tags.items("%@"),
+        "url": tags.items("%U"),
+        "notes": tags.all("%Z", "%<", "%O"),
+        "publisher": tags.first("%I"),
     }
 
 

@@ -1,16 +1,21 @@
 """RIS."""
 
 import re
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator
+from dataclasses import replace
 from typing import IO, Any
 
-from docsim.reading.format import Format, Rows, Source, Stream, WholeRecord, opens_with
-from docsim.reading.formats.reference_text import item_type, one_line
-from docsim.reading.formats.tagged import Syntax, Tags, read_tagged
+from docsim.reading.format import Format, Rows, Source, Stream, WholeRecord
+from docsim.reading.formats.tagged import Syntax, Tags, read_tagged, recogniser
+from docsim.reading.references.item_types import item_type
+from docsim.reading.references.names import author_fields, marked
+from docsim.reading.references.reference import Reference, as_reference
 
 # The standard has two spaces before the hyphen. With one, `T2 - weighted` could be a line of an abstract.
-_SYNTAX = Syntax(re.compile(r"[ \t]*([A-Z][A-Z0-9])(?: {2,3}|\t)-(.*)"), "TY", "ER")
-_LOOSE_SYNTAX = Syntax(re.compile(r"[ \t]*([A-Z][A-Z0-9])[ \t]+-(.*)"), "TY", "ER")
+_LINE = re.compile(r"[ \t]*([A-Z][A-Z0-9])(?: {2,3}|\t)-(.*)")
+# Ovid puts tags between records: a journal's abbreviation, and the search.
+_SYNTAX = Syntax(_LINE, "TY", "ER", content=frozenset(["TI", "T1", "AU", "A1", "AB", "N2"]))
+_LOOSE_SYNTAX = replace(_SYNTAX, line=re.compile(r"[ \t]*([A-Z][A-Z0-9])[ \t]+-(.*)"))
 
 
 def _read(stream: Stream, source: Source) -> Iterator[Rows]:
@@ -22,11 +27,13 @@ def _adapt(tags: Tags) -> dict[str, Any]:
     return {
         "key": tags.first("ID"),
         "title": tags.first("TI", "T1", "CT") or (tags.first("BT") if tags.first("TY") == "BOOK" else None),
-        "abstract": "\n".join(tags.all("AB") or tags.all("N2")),
+        "abstract": "\n".join(dict.fromkeys(tags.all("AB") or tags.all("N2"))),
         "keywords": [word for line in tags.items("KW") for word in line.split(";")],
-        "authors": tags.items("AU") or tags.items("A1"),
+        **author_fields(tags.items("AU") or tags.items("A1")),
         "year": tags.first("PY", "Y1", "DA"),
-        "doi": tags.first("DO", "DI") or next((link for link in tags.all("L3", "M3") if "10." in link), None),
+        "doi": tags.first("DO", "DI")
+        or tags.find(r"(.*10\..*)", "L3", "M3")
+        or tags.find(r"//(?:dx\.)?doi\.org/(10\.\S+)", "UR", "L2"),
         "journal": tags.first("JF", "T2", "JO", "JA", "J2", "J1", "BT"),
         "volume": tags.first("VL"),
         "issue": tags.first("IS"),
@@ -34,36 +41,63 @@ def _adapt(tags: Tags) -> dict[str, Any]:
         "last_page": tags.first("EP"),
         "language": tags.first("LA"),
         "type": "; ".join(tags.all("TY", "M3")),
+        "pmid": _pmid(tags),
+        "issn": tags.items("SN"),
+        "url": tags.items("UR") or tags.items("L2", "LK"),
+        "notes": tags.all("N1", "RN"),
+        "publisher": tags.first("PB", "PU"),
     }
+
+
+def _pmid(tags: Tags) -> str | None:
+    """RIS has no tag for it, and each database has chosen its own."""
+    database = " ".join(tags.all("DB", "DP")).lower()
+    if "embase" in database:
+        own = ["C5"]
+    elif "scopus" in database:
+        own = ["C2"]
+    else:
+        own = ["AN", "ID"][: 1 + ("ovid" in database)] if re.search("pubmed|medline|nlm", database) else []
+    return tags.find(r"^(\d+)$", "PM", *own) or tags.find(r"(?:PUBMED|MEDLINE:|PMID:) ?(\d+)", "C3", "AN", "U1", "M2")
 
 
 def _write(file: IO[bytes], records: Iterable[WholeRecord]) -> None:
     for record in records:
         own = record.verbatim(RIS.name)
-        file.write(f"{own.text if own else _entry(record.fields)}\n".encode(errors="surrogateescape"))
+        file.write(f"{own.text if own else _entry(as_reference(record))}\n".encode(errors="surrogateescape"))
 
 
-def _entry(record: Mapping[str, Any]) -> str:
-    first_page, last_page = [*re.split(r"\s*[-–]+\s*", record["pages"] or "", maxsplit=1), ""][:2]
+def _entry(reference: Reference) -> str:
+    fields, kind = reference.fields, reference.kind
+    first_page, last_page = [*re.split(r"\s*[-–]+\s*", fields["pages"], maxsplit=1), ""][:2]
+    if not first_page or first_page == last_page:  # As SP and EP, these would not be read as they are.
+        first_page, last_page = fields["pages"], ""
+    is_named = item_type(kind.ris, has_journal=False)[0] is kind
     lines = [
-        ("TY", item_type(record)[0]),
-        ("ID", record["id"]),
-        ("TI", record["title"]),
-        *(("AU", name) for name in record["authors"] or ()),
-        ("PY", record["year"]),
-        ("T2", record["journal"]),
-        ("VL", record["volume"]),
-        ("IS", record["issue"]),
+        ("TY", kind.ris),
+        ("ID", fields["id"]),
+        ("TI", fields["title"]),
+        *(("AU", marked(name)) for name in reference.authors),
+        ("PY", fields["year"]),
+        ("T2", fields["journal"]),
+        ("VL", fields["volume"]),
+        ("IS", fields["issue"]),
         ("SP", first_page),
         ("EP", last_page),
-        ("DO", record["doi"]),
-        ("LA", record["language"]),
-        ("AB", record["abstract"] or record["text"]),
-        ("N1", record["abstract"] and record["text"]),
-        *(("KW", keyword) for keyword in record["keywords"] or ()),
+        ("PB", reference.publisher or (fields["journal"] if kind.ris == "THES" else "")),
+        *(("SN", number) for number in (*reference.isbns, *reference.issns)),
+        ("DO", fields["doi"]),
+        ("AN", reference.pmid),  # With the database's name, as EndNote keeps a record from PubMed.
+        ("DB", reference.pmid and "PubMed"),
+        *(("UR", url) for url in reference.urls),
+        ("M3", "; ".join(([] if is_named else [kind.label]) + reference.genres)),
+        ("LA", fields["language"]),
+        ("AB", fields["abstract"]),
+        *(("N1", note) for note in reference.notes),
+        *(("KW", keyword) for keyword in reference.keywords),
     ]
-    return "".join(f"{tag}  - {one_line(value)}\n" for tag, value in lines if value) + "ER  - \n"
+    return "".join(f"{tag}  - {value}\n" for tag, value in lines if value) + "ER  - \n"
 
 
-_OPENING = r"(?:.*\n){0,30}?[ \t]*TY[ \t]+- ?.*\n\s*[A-Z][A-Z0-9][ \t]+-"  # An exporter may put lines above it.
-RIS = Format("ris", ".ris", _read, recognise=opens_with(_OPENING), if_named="TY  -", write_records=_write)
+_RECOGNISE = recogniser(_LOOSE_SYNTAX, r"[ \t]*TY[ \t]+- ?.*\n\s*[A-Z][A-Z0-9][ \t]+-", 30)
+RIS = Format("ris", ".ris", _read, recognise=_RECOGNISE, if_named="TY  -", write_records=_write)
