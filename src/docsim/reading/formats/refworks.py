@@ -29,7 +29,9 @@ _SINGLE = {
 def _adapt(tags: Tags) -> dict[str, Any]:
     return {
         **{field: tags.first(tag) for field, tag in _SINGLE.items()},
-        **author_fields([name.strip() for line in tags.items("A1") for name in line.split(";")]),
+        **author_fields(
+            [re.sub(r",(?=\w)", ", ", name.strip()) for line in tags.items("A1") for name in line.split(";")]
+        ),
         "abstract": "\n".join(tags.all("AB")),
         "keywords": "; ".join(tags.items("K1")),
         "year": tags.first("YR", "FD"),

@@ -36,14 +36,17 @@ PROCEEDINGS = ItemType("BOOK", "proceedings", "Proceedings", "proceedings mvproc
 MASTERS = ItemType("THES", "mastersthesis", "Master's thesis", "mastersthesis masterthesis mathesis")
 MANUSCRIPT = ItemType("UNPB", "unpublished", "", "unpublished unpublishedwork unpublishedmaterial manuscript manscpt")
 PREPRINT = ItemType("UNPB", "misc", "Preprint", "preprint postedcontent")
-REPORT = ItemType("RPRT", "techreport", "", "report techreport technicalreport researchreport workingpaper govdoc")
+REPORT = ItemType(
+    "RPRT", "techreport", "", "report techreport technicalreport researchreport workingpaper govdoc manual"
+)
 _TYPES = [
     *(ARTICLE, CHAPTER, PAPER, BOOK, THESIS, GENERIC, PROCEEDINGS, MASTERS, MANUSCRIPT, PREPRINT, REPORT),
-    ItemType("EDBOOK", "book", "Edited book", "editedbook bookedited mvcollection"),
+    ItemType("EDBOOK", "book", "Edited book", "editedbook bookedited mvcollection editedvolume"),
     ItemType("MGZN", "article", "Magazine article", "magazinearticle articlemagazine"),
     ItemType("NEWS", "article", "Newspaper article", "newspaperarticle articlenewspaper"),
     ItemType("ENCYC", "incollection", "Encyclopedia article", "entryencyclopedia referenceentry inreference"),
     ItemType("DICT", "incollection", "Dictionary entry", "entrydictionary dictionary"),
+    ItemType("SER", "misc", "Serial", "bookseries periodical"),
     ItemType("PAMP", "booklet", "", "booklet pamphlet"),
     ItemType("DATA", "misc", "Dataset", "dataset database dbase aggr researchdata"),
     ItemType("COMP", "misc", "Software", "computerprogram softwaresourcecode computationalnotebook"),

@@ -23,10 +23,15 @@ class Name(NamedTuple):
     is_group: bool = False
 
 
+OTHERS = Name("et al.", is_group=True)
+
+
 def parse_name(written: str, *, is_group: bool = False) -> Name:
     """From `Smith, Jane, Jr.`, `Smith, Jr., Jane`, `Smith JA Jr` or `Jane van Smith Jr.`."""
     written, is_marked = unmarked(" ".join(written.split()))
-    if is_group or is_marked or _GROUP.search(written):
+    if re.fullmatch(r"(?i)et\.? al\.?|(?:and )?others", written):
+        return OTHERS
+    if is_group or is_marked or _sounds_like_group(written):
         return Name(written, is_group=True)
     parts = [part.strip() for part in written.split(",") if part.strip()] or [written]
     # After a single word and a comma, `IV` is someone's initials.
@@ -68,7 +73,13 @@ def author_fields(written: list[str]) -> dict[str, list[str]]:
 def ends_in_initials(written: str) -> bool:
     """Whether this is a person as PubMed writes one: `Smith JA`."""
     words, _ = _without_suffix(written, least=2)
-    return 1 < len(words) < 7 and words[-1].isupper() and len(words[-1]) < 6 and not _GROUP.search(written)
+    return 1 < len(words) < 7 and words[-1].isupper() and len(words[-1]) < 6 and not _sounds_like_group(written)
+
+
+def _sounds_like_group(written: str) -> bool:
+    """Any one word may be a family name, as in `Hospital, Anna` and `Study E`."""
+    family = re.match(r"\w+(?:,| (?=[A-Z.]{1,2}$))", written)
+    return bool(_GROUP.search(written, family.end() if family else 0))
 
 
 def _without_suffix(text: str, least: int) -> tuple[list[str], str]:

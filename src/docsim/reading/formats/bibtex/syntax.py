@@ -7,7 +7,7 @@ _AT = "\0"  # Stands for an `@` that begins no entry.
 _OUTSIDE = re.compile(r"(?m)^[ \t]*%.*|(?<=\w)@|@(\w*)[ \t]*([{(])")
 # A `%` that follows a letter is part of a key or of a bare URL. A simple value is passed in one step.
 _MARK = re.compile(r'\{[^{}@\\]*+\}|(?<!\\)[{}")]|@|(?<=[\s,{}"])%')
-_ENTRY_START = re.compile(r"@\w+[ \t]*[{(]\s*[^\s,={}]*\s*(?:,\s*[\w-]+\s*)?=")
+_ENTRY_START = re.compile(r'@[A-Za-z]+[ \t]*[{(]\s*[^\s,={}"]*\s*(?:,\s*[\w-]+\s*)?=')
 _NEXT_FIELD = re.compile(r'[}"]\s*[\w-]+\s*=')
 _PIECE = re.compile(r'\\.|[{}"#]', re.DOTALL)
 _BALANCED = reduce(lambda inner, _: rf"(?:[^{{}}]++|\{{{inner}(?:\}}|\Z))*+", range(8), "")

@@ -10,7 +10,7 @@ from docsim.reading.format import WholeRecord
 from docsim.reading.formats.bibtex.entry import Entry, link_parents
 from docsim.reading.formats.bibtex.latex import escaped, with_capitals_kept
 from docsim.reading.references.item_types import item_type
-from docsim.reading.references.names import Name
+from docsim.reading.references.names import OTHERS, Name
 from docsim.reading.references.reference import Reference, as_reference
 
 _PUBLISHERS = {"phdthesis": "school", "mastersthesis": "school", "techreport": "institution"}
@@ -108,6 +108,8 @@ def _values(reference: Reference) -> dict[str, str]:
 
 
 def _name(name: Name) -> str:
+    if name == OTHERS:
+        return "others"
     if name.is_group:
         return f"{{{escaped(name.family)}}}"
     parts = map(escaped, filter(None, (name.family, name.suffix, name.given)))
