@@ -190,11 +190,11 @@ BIBTEX = "@article{a,\n  title = {Tin beetles},\n}\n"
 
 
 @pytest.mark.filterwarnings("error")
-@pytest.mark.parametrize(("codec", "newline"), [("utf-8", "\n"), ("utf-16", "\r\n")])
+@pytest.mark.parametrize(("codec", "newline"), [("utf-8", "\n"), ("utf-16", "\r\n"), ("utf-8-sig", "  \n")])
 @pytest.mark.parametrize("name", EXPORTS)
 def test_a_text_export_is_many_records(tmp_path, name, codec, newline):
     text, keys, authors = EXPORTS[name]
-    path = saved(tmp_path / "a.txt", text.replace("\n", newline).encode(codec))
+    path = saved(tmp_path / "a.txt", text.replace("\n", newline).replace("-  \n", "-\n").encode(codec))
     moss, beetles = docsim.read(path).to_pylist()
     assert [moss["id"], beetles["id"]] == [f"a.txt:{key}" for key in keys]
     assert {field: moss[field] for field in MOSS} == MOSS | ({"abstract": None} if name == "summary" else {})

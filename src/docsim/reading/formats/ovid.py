@@ -10,7 +10,7 @@ _NUMBER = r"<(?=\d+\.? ?>\s*$)"
 _TAGGED = Syntax(re.compile(rf"({_NUMBER}|[A-Z][A-Z0-9]{{1,3}}(?= +- | +-$))(?: +-)?(.*)"), "<", None)
 # A name stands alone on its line, with its value indented below.
 _LINK = "Link to the "
-_NAME = r"[A-Z][\w /()&'-]{1,50}(?=\s*$)"
+_NAME = r"[A-Z][\w /()&'-]{1,50}?(?=\s*$)"
 _LABELLED = Syntax(re.compile(rf"({_NUMBER}|{_LINK}|{_NAME})(.*)"), "<", None, content=frozenset(["Title", "Abstract"]))
 
 

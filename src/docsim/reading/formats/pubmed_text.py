@@ -12,12 +12,12 @@ from docsim.reading.references.names import ends_in_initials
 from docsim.reading.references.quoting import is_bibliography, may_quote
 from docsim.reading.references.source_line import PUBMED, parse_source
 
-_NUMBER = re.compile(r"(\d+)[.:] ")
+_NUMBER = re.compile(r"(\d+)[.:]\s")
 _PMID = re.compile(r"\bPMID: (\d+)")
 _IDENTIFIERS = re.compile(r"(?:(?:DOI|PMCID): \S+ )*PMID: \d+")  # The paragraph that ends an abstract.
 _DOI = re.compile(r"(?i)\bdoi: ?(10\.\S+)")
 _LANGUAGE = re.compile(r"\[Article in ([\w ]+)")
-_BOOK = re.compile(r"(?:In: (?P<journal>.+?)\. )?[^.:]+: (?P<publisher>[^;]+); (?P<year>\d{4})")
+_BOOK = re.compile(r"(?:In: (?P<journal>.{1,300}?)\. )?[^.:]{1,80}: (?P<publisher>[^;]{1,200}); (?P<year>\d{4})")
 _NOT_ABSTRACT = re.compile(
     r"""Author\ information:|Collaborators?:|©|Copyright\b|\(c\)\ \d|Published\ by|This\ article\ is\ protected
     |(?:Comments?|Erratum|Update|Retraction|Retracted|Republished|Corrected|Expression\ of\ [cC]oncern|Reprint|Dataset
@@ -148,7 +148,7 @@ def _authors(text: str) -> dict[str, list[str]]:
 
 
 def _recognise(head: Head) -> bool:
-    if "PMID: " not in head.text or (head.named.layout == "cells" and not _NUMBER.match(head.text)):
+    if "PMID:" not in head.text or (head.named.layout == "cells" and not _NUMBER.match(head.text)):
         return False
     records = [paragraphs for _, paragraphs in _records(head.text.splitlines(keepends=True))]
     first = records[0]

@@ -32,7 +32,7 @@ class Syntax:
         return self.line.match(line) or self.line.match(line[:6].translate(_RETYPED) + line[6:])
 
     def starts(self, match: re.Match[str] | None) -> bool:
-        return match is not None and (match[1] == self.start or match[0].rstrip() == self.other_start)
+        return match is not None and (match[1] == self.start or match.string.rstrip() == self.other_start)
 
 
 @dataclass
@@ -49,7 +49,11 @@ class Tags:
         return [text for tag in tags for value in self.values.get(tag, ()) if (text := " ".join(value.split()))]
 
     def first(self, *tags: str) -> str | None:
-        return next(iter(self.all(*tags)), None)
+        for tag in tags:
+            for value in self.values.get(tag, ()):
+                if value:
+                    return " ".join(value.split())
+        return None
 
     def items(self, *tags: str) -> list[str]:
         """The values of these tags, where each further line is another value."""
@@ -89,7 +93,7 @@ def _records(lines: Iterator[str], syntax: Syntax, source: Source) -> Iterator[t
         line = line.lstrip("\ufeff")  # Files that were joined keep their marks.
         match = syntax.match(line)
         tag = match[1] if match else None
-        if syntax.starts(match):
+        if tag == syntax.start or (syntax.other_start and syntax.starts(match)):
             if record:
                 yield _finish(record, syntax.end is None, syntax, source)
             record, size, is_skipping = Tags(number), 0, False

@@ -97,8 +97,8 @@ def item_type(written: str | None, *, has_journal: bool) -> tuple[ItemType, list
         kind = next(more_exact, kinds[0])
     else:
         kind = ARTICLE if not named and (has_journal or not parts or _GENRE.search(written or "")) else GENERIC
-    implied = (kind, GENERIC, *(broad for broad, narrow in _NARROWER if narrow is kind), _BY_NAME.get(kind.bibtex))
-    return kind, [part for part in parts if _BY_NAME.get(_plain(part)) not in filter(None, implied)]
+    implied = (kind, GENERIC, *(broad for broad, narrow in _NARROWER if narrow is kind), _BY_NAME[kind.bibtex])
+    return kind, [part for part in parts if _BY_NAME.get(_plain(part)) not in implied]
 
 
 def _named(part: str) -> ItemType | None:

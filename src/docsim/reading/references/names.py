@@ -12,6 +12,7 @@ _GROUP = re.compile(
     |laborator\w+|bureau|services?|national|international|nations|world|corporation|company|inc|ltd|llc|gmbh )\b
     | (?-i:\ (?:of|for|and|the|on|&)\ )"""
 )
+_MARKED = re.compile(r"[^,]+,(?:,.*)?")
 _SUFFIX = re.compile(r"(?:[JS]n?r|JR(?=\.)|II|III|IV|2nd|3rd|[4-9]th)\.?")
 _PARTICLES = frozenset("van von vander vanden de del della der den di da dos du la le ter ten el al st.".split())
 
@@ -59,7 +60,7 @@ def marked(name: Name) -> str:
 
 def unmarked(written: str) -> tuple[str, bool]:
     """The name without EndNote's mark of a group, and whether it had that."""
-    if re.fullmatch(r"[^,]+,(?:,.*)?", written):
+    if _MARKED.fullmatch(written):
         return written.replace(",,", ",", 1).rstrip(", "), True
     return written, False
 

@@ -35,11 +35,12 @@ def read_entries(stream: Stream, source: Source) -> Iterator[tuple[int, Entry | 
     found = list(_entries(text.replace("\r\n", "\n").replace("\r", "\n"), source))
     link_parents([entry for _, entry in found if entry is not None])
     orphans = [(line, entry) for line, entry in found if entry is not None and entry.crossref and entry.parent is None]
-    for line, entry in orphans[:1]:
+    if orphans:
+        line, orphan = orphans[0]
         others = f", and nor do those of {len(orphans) - 1} more" if len(orphans) > 1 else ""
         source.warn(
-            f"{source.place(line)}: the crossref {entry.latex['crossref'][:80]!r} names no entry of this file{others}, "
-            "so nothing is inherited."
+            f"{source.place(line)}: the crossref {orphan.latex['crossref'][:80]!r} names no entry of this file"
+            f"{others}, so nothing is inherited."
         )
     for line, entry in found:
         if entry is not None:

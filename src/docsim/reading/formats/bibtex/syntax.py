@@ -27,7 +27,8 @@ def masked(text: str) -> str:
         else:
             masks.append((found.start(), " " * len(found[0])))
             at = found.end()
-    pieces, at = [], 0
+    pieces: list[str] = []
+    at = 0
     for place, mask in masks:
         pieces += text[at:place], mask
         at = place + len(mask)
