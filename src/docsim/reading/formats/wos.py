@@ -9,7 +9,8 @@ _SYNTAX = Syntax(re.compile(r"([A-Z][A-Z0-9])(?: (.*)|$)"), "PT", "ER", frozense
 
 
 def _adapt(tags: Tags) -> dict[str, Any]:
-    return {"TI": None, **{tag: tags.items(tag) if tag in ("AU", "AF") else tags.first(tag) for tag in tags.values}}
+    values = {tag: tags.items(tag) if tag in ("AU", "AF") else tags.first(tag) for tag in tags.values}
+    return {"TI": None, **values, "group_authors": tags.items("CA", "GP")}
 
 
 WOS = tagged_format("wos", ".ciw", _SYNTAX, _adapt, r"FN .*\nVR |PT [A-Z]\n[A-Z][A-Z0-9] ")
