@@ -33,7 +33,7 @@ def compare(
     `other_start` and `other_end`: `a[start:end]` matches `b[other_start:other_end]`. `html` names a file for a report.
     """
     analyser = Analyser(TextSettings(language=language, stop_words=stop_words))
-    with library_run(report_file(html)) as run:
+    with library_run(report_file(html), also_read=[stop_words]) as run:
         settings = InputSettings(encoding=encoding)
         texts = _text("a", a, settings, run), _text("b", b, settings, run)
         return run_compare((a, b), texts, analyser, html)

@@ -126,9 +126,10 @@ def named_sides(data: Any, against: Any) -> dict[str, Any]:
 
 
 @contextmanager
-def library_run(*outputs: Output, depth: int = 0) -> Iterator[Run]:
+def library_run(*outputs: Output, also_read: Sequence[object] = (), depth: int = 0) -> Iterator[Run]:
     """As `library_job`, for a function that takes no collection. `depth` counts the calls in between."""
-    with guarding(run := Run(1), *outputs) if outputs else nullcontext():
+    run = Run(1)
+    with guarding(run, *outputs, also_read=also_read) if outputs else nullcontext():
         yield run
     _warn_caller(run, depth)
 

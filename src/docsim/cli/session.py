@@ -50,11 +50,11 @@ def on_engine(common: CommonSettings, engine: EngineSettings) -> CommonSettings:
 
 
 @contextmanager
-def command_run(*outputs: Output) -> Iterator[Run]:
+def command_run(*outputs: Output, also_read: Sequence[object] = ()) -> Iterator[Run]:
     """As `command_job`, for a command that reads no collection."""
     run = Run(1, warn)
     run.spell = with_flags
-    with guarding(run, *outputs), show_progress(run):
+    with guarding(run, *outputs, also_read=also_read), show_progress(run):
         yield run
 
 

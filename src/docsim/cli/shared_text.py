@@ -125,7 +125,7 @@ def compare(
     from docsim.text.analyser import Analyser
     from docsim.writing.guard import report_file
 
-    with command_run(report_file(html)) as run:
+    with command_run(report_file(html), also_read=[text.stop_words]) as run:
         one, other = (read_document(path, InputSettings(encoding=encoding), run) for path in (a, b))
         comparison = run_compare((a, b), (one, other), Analyser(text), html)
     if as_json:

@@ -47,7 +47,7 @@ def recognise(stream: Stream, source: Source, default: Format) -> Format:
         return found
     if named.if_named is not None and named.if_named in head.text:
         return named
-    kind = "EndNote's XML" if suffix == ".xml" else f"a {suffix} file"
+    kind = "XML" if suffix == ".xml" else f"a {suffix} file"
     raise InputError(f"{name}: the content is not that of {kind}, nor of another format that docsim reads.")
 
 
