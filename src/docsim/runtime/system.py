@@ -3,12 +3,11 @@
 import ctypes
 import mmap
 import os
-from collections.abc import Iterator
 from contextlib import suppress
 from functools import cache
-from pathlib import Path
 from typing import Any
 
+from docsim.runtime.cgroups import spare_memory
 from docsim.runtime.jit import Array
 
 
@@ -39,19 +38,4 @@ def available_bytes() -> int:
     """What this process could still take without swapping, within its container's limit."""
     import psutil
 
-    available = int(psutil.virtual_memory().available)
-    for limit, usage in _container_files():
-        with suppress(OSError, ValueError):  # No such file, or a limit of "max".
-            counts = dict(line.split() for line in usage.read_text().splitlines())
-            available = min(available, int(limit.read_text()) - int(counts.get("anon") or counts.get("total_rss", "0")))
-    return max(available, 0)
-
-
-def _container_files() -> Iterator[tuple[Path, Path]]:
-    """The limit and the statistics of each control group that holds this process, in both layouts."""
-    own = [""]
-    with suppress(OSError):
-        own += [line.split(":", 2)[2] for line in Path("/proc/self/cgroup").read_text().splitlines()]
-    for group in {str(above).lstrip("/") for path in own for above in (Path(path), *Path(path).parents)}:
-        for root, name in (("/sys/fs/cgroup", "memory.max"), ("/sys/fs/cgroup/memory", "memory.limit_in_bytes")):
-            yield Path(root, group, name), Path(root, group, "memory.stat")
+    return max(min([int(psutil.virtual_memory().available), *spare_memory()]), 0)

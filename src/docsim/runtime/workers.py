@@ -1,14 +1,13 @@
 """The thread pool on which kernels run."""
 
-import math
 import os
 import threading
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor, wait
-from contextlib import suppress
-from pathlib import Path
 from typing import TypeVar
+
+from docsim.runtime.cgroups import core_quotas
 
 Item = TypeVar("Item")
 Value = TypeVar("Value")
@@ -17,10 +16,7 @@ Value = TypeVar("Value")
 def available_cores() -> int:
     """The cores this process may use, within its container's quota."""
     cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
-    with suppress(OSError, ValueError):  # No such file, or a quota of "max".
-        quota, period = Path("/sys/fs/cgroup/cpu.max").read_text().split()
-        cores = min(cores, math.ceil(int(quota) / int(period)))
-    return cores
+    return min([cores, *core_quotas()])
 
 
 def ranges(count: int, size: int) -> list[tuple[int, int]]:
