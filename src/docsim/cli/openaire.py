@@ -2,16 +2,19 @@
 
 import os
 import re
+from contextlib import nullcontext
 from dataclasses import fields, replace
 from fnmatch import fnmatchcase
 from functools import partial
-from pathlib import Path
+from itertools import permutations
+from pathlib import Path, PurePath
 from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
 from docsim.cli.links import links_outcome
 from docsim.cli.messages import say, warn
+from docsim.cli.properties import read_properties, referred_to, split_parameters, value_of
 from docsim.errors import InputError, UsageError, counted, nearest
 from docsim.settings import (
     EngineSettings,
@@ -28,7 +31,9 @@ if TYPE_CHECKING:
     from docsim.reading.remote import Place
 
 _INPUT, _OUTPUT, _PARALLEL, _JAVA = "input_document", "output_documents_similarity", "parallel", "mapredChildJavaOpts"
-_DEFAULT_PARALLEL = 80
+_REPORTS, _REPORT = "output_report_root_path", "output_report_relative_path"
+_DEFAULT_PARALLEL, _DEFAULT_REPORT = 80, "document_similarity"
+_UNDEFINED = "$UNDEFINED$"  # OpenAIRE's word for no value.
 # The original's defaults are those of the preset.
 _SETTINGS = {
     "tfidfTopnTermPerDocument": "top_terms",
@@ -38,8 +43,15 @@ _SETTINGS = {
     "threshold_num_of_vector_elems_length": "min_terms",
     "sample": "sample",
 }
-_KNOWN = [_INPUT, _OUTPUT, *_SETTINGS, _PARALLEL, _JAVA]
-_REFERENCE = re.compile(r"\$\{([^${}]+)\}")
+_KNOWN = [_INPUT, _OUTPUT, *_SETTINGS, _PARALLEL, _JAVA, _REPORTS, _REPORT]
+# What steers Oozie, the cluster, or the original's way to its result. Hadoop's own names all have dots.
+_OF_HADOOP = re.compile(
+    r""".+\..+ | (oozie|spark|sandbox|subproject|hive|pig|yarn|hadoop|zookeeper)\w* | \w*[qQ]ueue(Name)?
+    | nameNode | jobTracker | resourceManager | masterNode | workingDir | workflowPath | mainDirectory | projectVersion
+    | project | pool | (ds_)?(scheduler | tmpCompressionCodec | tfidfMinValue) | commonJarsPath | serialize_to_proto
+    | remove_sideproducts | load_filterTerms_\w+ | active_documentssimilarity | metric_pusher_\w+""",
+    re.VERBOSE,
+)
 
 
 def openaire(
@@ -60,18 +72,17 @@ def openaire(
     """
     from docsim.cli.session import command_job, on_engine, say_summary
     from docsim.linking.pipeline import find_links
-    from docsim.reading.remote import locate, resolved
     from docsim.runtime.workers import available_cores
+    from docsim.writing.count_report import report_datastore, write_report
     from docsim.writing.datastore import similarity_datastore, write_similarity_part, write_similarity_parts
 
-    given = {**(_read_properties(properties) if properties else {}), **_split(parameters or [])}
-    unknown = [name for name in given if name not in _KNOWN]
+    given = _with_aliases(read_properties(properties) if properties else {})
+    given |= _with_aliases(split_parameters(parameters or []))
+    unknown = _unknown(given)
     notes = [f"unknown parameter {name!r} is ignored. Did you mean {nearest(name, _KNOWN)!r}?" for name in unknown]
     for note in notes:
         warn(note)
-    source, output = locate(_path(given, _INPUT)), locate(_path(given, _OUTPUT))
-    if f"{resolved(source)}/".startswith(f"{resolved(output)}/"):
-        raise UsageError(f"{_OUTPUT} must not be, or hold, {_INPUT}.")
+    source, output, report = _places(given)
     method, heap = _method(given), _heap(given)
     parallel = _number(given, _PARALLEL, int) if _PARALLEL in given else _DEFAULT_PARALLEL
     if parallel < 1:
@@ -85,6 +96,7 @@ def openaire(
 
     with (
         command_job(_parts(source), None, method, on_engine(common, engine)) as job,
+        report_datastore(report) if report else nullcontext() as report_folder,  # It appears only after the links.
         similarity_datastore(output) as folder,
     ):
         job.run.warnings, job.run.spell = job.run.warnings + notes, _in_original_names
@@ -94,6 +106,8 @@ def openaire(
             write_parts(job, engine, partial(write_similarity_part, folder), heap)
         else:
             write_similarity_parts(folder, find_links(job).batches)
+        if report_folder:
+            write_report(report_folder, job.run.counts["links"])
     say_summary(job.run, links_outcome(job.run.counts), output)
 
 
@@ -108,7 +122,7 @@ def _parts(source: "Place") -> list[str]:
 
 def _heap(given: dict[str, str]) -> int | None:
     """The last -Xmx counts, as in Java."""
-    sizes = re.findall(r"-Xmx(\S*)", _value(given, _JAVA)) if _JAVA in given else []
+    sizes = re.findall(r"-Xmx(\S*)", value_of(given, _JAVA)) if _JAVA in given else []
     if _JAVA in given and not sizes:
         say(f"{_JAVA} has no effect here: only its -Xmx is used.")
     return parse_size(sizes[-1], f"-Xmx in {_JAVA}") if sizes else None
@@ -123,43 +137,50 @@ def _within_machine(memory: MemorySettings, heap: int, workers: int) -> MemorySe
     return replace(memory, memory=limit)
 
 
-def _split(parameters: list[str]) -> dict[str, str]:
-    for parameter in parameters:
-        if "=" not in parameter:
-            raise UsageError(f"Expected NAME=VALUE, not {parameter!r}.")
-    return dict(parameter.split("=", 1) for parameter in parameters)
+def _with_aliases(given: dict[str, str]) -> dict[str, str]:
+    """The workflow that calls this one has the same parameters, with `ds_` before them."""
+    return {name: given[f"ds_{name}"] for name in _KNOWN if f"ds_{name}" in given} | given
 
 
-def _read_properties(path: Path) -> dict[str, str]:
-    import javaproperties
-
-    try:
-        content = path.read_bytes()
-        try:
-            return javaproperties.loads(content.decode("utf-8-sig"))
-        except UnicodeDecodeError:  # Java's older default.
-            return javaproperties.loads(content.decode("latin-1"))
-    except (OSError, ValueError) as error:
-        raise InputError(f"{path}: cannot read the properties ({getattr(error, 'strerror', error)}).") from None
+def _unknown(given: dict[str, str]) -> list[str]:
+    used = {*_KNOWN, *referred_to(given)}
+    return [name for name in given if not {name, name.removeprefix("ds_")} & used and not _OF_HADOOP.fullmatch(name)]
 
 
-def _value(given: dict[str, str], name: str, within: tuple[str, ...] = ()) -> str:
-    """A parameter with each `${other}` filled in, as Oozie does."""
-    if name not in given or name in within:
-        raise UsageError(
-            f"{within[-1]} refers to ${{{name}}}, which {'refers back' if name in given else 'is not set'}."
-        )
-    return _REFERENCE.sub(lambda other: _value(given, other[1], (*within, name)), given[name]).strip()
+def _places(given: dict[str, str]) -> tuple["Place", "Place", "Place | None"]:
+    """The input, the output and the report. A folder that is replaced holds neither of the others."""
+    from docsim.reading.remote import locate, resolved
+
+    places = {name: locate(_required(given, name)) for name in (_INPUT, _OUTPUT)}
+    if root := _optional(given, _REPORTS):
+        places[_REPORTS] = locate(root) / (_optional(given, _REPORT).strip("/") or _DEFAULT_REPORT)
+    parts = {name: PurePath(str(resolved(place))) for name, place in places.items()}
+    for outer, inner in permutations(parts, 2):
+        if outer != _INPUT and parts[inner].is_relative_to(parts[outer]):
+            raise UsageError(f"{outer} must not be, or hold, {inner}.")
+    source = places[_INPUT]
+    if (
+        "nameNode" in given
+        and isinstance(source, Path)
+        and not source.exists()
+        and not any(map(str(source).count, "*?["))
+    ):
+        raise InputError(f"{source}: no such folder on this machine. For HDFS, begin each path with ${{nameNode}}.")
+    return source, places[_OUTPUT], places.get(_REPORTS)
 
 
-def _path(given: dict[str, str], name: str) -> str:
-    if name not in given or not (path := _value(given, name)):
+def _optional(given: dict[str, str], name: str) -> str:
+    return value if name in given and (value := value_of(given, name)) != _UNDEFINED else ""
+
+
+def _required(given: dict[str, str], name: str) -> str:
+    if not (path := _optional(given, name)):
         raise UsageError(f"{name} is required. Give it as {name}=FOLDER.")
-    return re.sub("^file:(//)?", "", path)
+    return path
 
 
 def _number(given: dict[str, str], name: str, kind: type) -> Any:
-    value = _value(given, name)
+    value = value_of(given, name)
     try:
         return kind(value)
     except ValueError:
