@@ -16,8 +16,9 @@ import pytest
 from pyarrow import fs
 
 import docsim
+from docsim.reading import file_systems
 from docsim.reading.remote import locate
-from tests.conftest import EXAMPLE, run_cli, write_jsonl
+from tests.conftest import EXAMPLE, run_cli, run_process, write_jsonl
 
 pytestmark = pytest.mark.xdist_group("s3")
 
@@ -34,7 +35,8 @@ def server(tmp_path_factory):
         pytest.skip("SeaweedFS is not installed")
     root, names = tmp_path_factory.mktemp("s3"), ("s3", "master", "volume", "filer")
     user = {"name": "user", "credentials": [{"accessKey": "user", "secretKey": "secret"}], "actions": ["Admin"]}
-    (root / "users.json").write_text(json.dumps({"identities": [user]}))
+    anyone = {"name": "anonymous", "actions": ["Read:public", "List:public"]}
+    (root / "users.json").write_text(json.dumps({"identities": [user, anyone]}))
     ports = dict(zip([f"{name}.port{kind}" for name in names for kind in ("", ".grpc")], free_ports(8), strict=True))
     options = {"dir": root, "ip": "127.0.0.1", "s3.config": root / "users.json", "s3.port.iceberg": 0, **ports}
     options |= {"master.telemetry": "false", "master.volumeSizeLimitMB": 64, "volume.max": 50, "master.peers": "none"}
@@ -55,6 +57,7 @@ def server(tmp_path_factory):
                 time.sleep(0.1)
             system = fs.S3FileSystem(endpoint_override=settings["ENDPOINT_URL_S3"], allow_bucket_creation=True)
             system.create_dir("bucket")
+            system.create_dir("public")
             yield system
         finally:
             process.kill()
@@ -137,6 +140,27 @@ def test_errors_name_the_place_and_hide_the_password(bucket):
         run_cli("links", EXAMPLE, "-o", "s3://other/links.csv")
     with pytest.raises(docsim.UsageError, match="must be on a local disk"):
         docsim.Index.build(EXAMPLE, "s3://bucket/index")
+
+
+@pytest.mark.parametrize("key", [None, "stale"])
+def test_a_public_bucket_needs_no_credentials(server, bucket, key, tmp_path):
+    with server.open_output_stream("public/in/a.jsonl") as stream:
+        stream.write(EXAMPLE.read_bytes())
+    bucket["private/a.jsonl"] = EXAMPLE.read_bytes()
+    kept = ("AWS_ENDPOINT_URL_S3", "AWS_EC2_METADATA_DISABLED")
+    environment = {name: value for name, value in os.environ.items() if name in kept or not name.startswith("AWS_")}
+    environment |= {"HOME": str(tmp_path)} | ({"AWS_ACCESS_KEY_ID": key, "AWS_SECRET_ACCESS_KEY": key} if key else {})
+    done = run_process("convert", "s3://public/in", "-o", tmp_path / "a.parquet", env=environment)
+    assert done.returncode == 0, done.stderr
+    assert pq.read_table(tmp_path / "a.parquet")["id"] == docsim.read(EXAMPLE)["id"]
+    refused = run_process("convert", "s3://bucket/private/a.jsonl", "-o", tmp_path / "b.parquet", env=environment)
+    assert refused.returncode == 2 and "ACCESS_DENIED" in refused.stderr
+
+
+def test_a_role_is_used_where_an_unsigned_request_is_refused(bucket, monkeypatch):
+    bucket["role/a.jsonl"] = EXAMPLE.read_bytes()
+    monkeypatch.setattr(file_systems, "_CREDENTIALS", ())  # They are then found only by Amazon's library, as a role is.
+    assert len(docsim.read("s3://bucket/role?region=us-east-1")) == 12
 
 
 def test_urls_are_told_from_paths():

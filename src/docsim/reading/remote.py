@@ -4,20 +4,20 @@ import fnmatch
 import io
 import os
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field, replace
-from functools import cache
-from pathlib import Path, PurePosixPath
+from pathlib import Path, PurePath, PurePosixPath
 from typing import IO, Any
-from urllib.parse import quote, urlsplit
 
 import pyarrow as pa
 
 from docsim.errors import DocsimError, InputError, OutputError, UsageError
+from docsim.reading.file_systems import Root, file_system, read_from
+from docsim.reading.file_urls import path_of_url
 from docsim.settings import PathLike
 
-_SCHEMES = {"s3": "s3", "s3a": "s3", "gs": "gs", "hdfs": "hdfs"}
+_SCHEMES = {"s3": "s3", "s3a": "s3", "s3n": "s3", "gs": "gs", "hdfs": "hdfs"}
 _READ_BYTES = 1 << 22  # Each read is a request.
 _MOST_MOVED = 5 * 10**9
 _URL = re.compile(r"([a-z][a-z0-9+]+):(/+)([^/]*)([^?]*)(?:\?(.*))?", re.DOTALL)
@@ -46,31 +46,33 @@ class Remote:
         return PurePosixPath(self.key).name
 
     @property
+    def root(self) -> Root:
+        return Root.of(self.scheme, self.authority, self.options)
+
+    @property
     def system(self) -> Any:
-        return _file_system(self.scheme, self.authority, self.options)[0]
+        return file_system(self.root)
 
     @property
     def path(self) -> str:
         """As `system` names it."""
-        return f"{_file_system(self.scheme, self.authority, self.options)[1]}/{self.key}".rstrip("/") or "/"
+        return f"{self.root.path}/{self.key}".rstrip("/") or "/"
 
     def info(self) -> Any:
-        with reporting_remote(self, InputError):
-            return self.system.get_file_info(self.path)
+        return self._read(lambda system: system.get_file_info(self.path))
 
     def exists(self) -> bool:
         return self.info().type.name != "NotFound"
 
     def open(self) -> IO[bytes]:
-        with reporting_remote(self, InputError):
-            return io.BufferedReader(_Raw(self.system.open_input_file(self.path)), _READ_BYTES)
+        return io.BufferedReader(_Raw(self._read(lambda system: system.open_input_file(self.path))), _READ_BYTES)
 
     def listing(self, recursive: bool = True) -> list[tuple["Remote", Any]]:
         """What is in this folder, in name order, with PyArrow's information on each."""
         from pyarrow import fs
 
-        with reporting_remote(self, InputError):
-            found = self.system.get_file_info(fs.FileSelector(self.path, allow_not_found=True, recursive=recursive))
+        selector = fs.FileSelector(self.path, allow_not_found=True, recursive=recursive)
+        found = self._read(lambda system: system.get_file_info(selector))
         inside = [(self / info.path[len(self.path) :].strip("/"), info) for info in found]
         return sorted(inside, key=lambda entry: entry[0].key.split("/"))
 
@@ -105,6 +107,10 @@ class Remote:
                     self.system.delete_file(target)
             raise
 
+    def _read(self, read: Callable[[Any], Any]) -> Any:
+        with reporting_remote(self, InputError):
+            return read_from(self.root, read)
+
 
 class _Raw(io.RawIOBase):
     def __init__(self, file: Any) -> None:
@@ -128,20 +134,27 @@ Place = Path | Remote
 
 def locate(name: PathLike) -> Place:
     """A URL of a known scheme is remote, also when `Path` has made one slash of its two."""
-    url = _URL.fullmatch(text := os.fspath(name))
+    if (local := path_of_url(text := _spelled(name))) is not None:
+        return Path(local)
+    url = _URL.fullmatch(text)
     if not url or (url[2] == "/" and url[1] not in _SCHEMES):
-        return Path(text)
-    if url[1] == "file":
-        return Path(re.sub("^file:(//)?", "", text))
+        return Path(name)
     if url[1] not in _SCHEMES:
         raise UsageError(f"{url[1]}:// is not supported. Give a local path, or a URL of s3://, gs:// or hdfs://.")
-    authority, key = ("default", url[3] + url[4]) if url[2] == "///" else (url[3], url[4])
+    # Hadoop reads hdfs:/x as hdfs:///x. It allows no colon in a name, so a part that has one is a host and its port.
+    has_no_host = len(url[2]) > 2 or (url[1] == "hdfs" and url[2] == "/" and ":" not in url[3])
+    authority, key = ("default", url[3] + url[4]) if has_no_host else (url[3], url[4])
     return Remote(_SCHEMES[url[1]], authority, key.strip("/"), url[5] or "")
 
 
 def is_remote(name: PathLike) -> bool:
-    url = _URL.fullmatch(os.fspath(name))
+    url = _URL.fullmatch(_spelled(name))
     return bool(url and url[1] in _SCHEMES)
+
+
+def _spelled(name: PathLike) -> str:
+    """On Windows, `Path` has turned a URL's slashes round."""
+    return name.as_posix() if isinstance(name, PurePath) else os.fspath(name)
 
 
 def resolved(place: Place) -> Place:
@@ -157,17 +170,3 @@ def reporting_remote(place: Remote, kind: type[DocsimError]) -> Iterator[None]:
     except (OSError, pa.ArrowException) as error:
         cause = re.sub(r"//[^/\s]*@", "//", str(error)).strip().rstrip(".")[:400]
         raise kind(f"Cannot {'write' if kind is OutputError else 'read'} {place}: {cause}.") from None
-
-
-@cache
-def _file_system(scheme: str, authority: str, options: str) -> tuple[Any, str]:
-    """A file system, and its name for the root of the URL."""
-    from pyarrow import fs
-
-    endpoint = os.environ.get("AWS_ENDPOINT_URL_S3") or os.environ.get("AWS_ENDPOINT_URL")
-    if scheme == "s3" and endpoint and "endpoint_override" not in options:
-        # Said in the URL, it also keeps PyArrow from asking Amazon for the bucket's region.
-        server = urlsplit(endpoint if "//" in endpoint else f"https://{endpoint}")
-        options = f"endpoint_override={quote(server.netloc + server.path.rstrip('/'))}&scheme={server.scheme}&{options}"
-    system, root = fs.FileSystem.from_uri(f"{scheme}://{authority}/?{options}".rstrip("?&"))
-    return system, root.rstrip("/")
