@@ -12,6 +12,12 @@ def harmless(text: str) -> str:
     return _UNSAFE.sub("\ufffd", text)
 
 
+def printable(text: str) -> str:
+    """Harmless, and with the escapes that standard output would make, so that a table can measure them."""
+    encoding = sys.stdout.encoding or "utf-8"
+    return harmless(text).encode(encoding, "backslashreplace").decode(encoding)
+
+
 def say(message: str) -> None:
     """Print to standard error, which carries everything but results."""
     print(harmless(message), file=sys.stderr, flush=True)

@@ -7,7 +7,7 @@ from rich.console import Console
 from rich.table import Table
 from rich.text import Text
 
-from docsim.cli.messages import harmless
+from docsim.cli.messages import printable
 from docsim.cli.tables import cell, document
 from docsim.errors import counted
 from docsim.index.check import Report
@@ -68,10 +68,10 @@ def _excerpt(text: str, span: slice, counterpart: str, offset: int = 0) -> Text:
     """The passage in brackets, which outlast a pipe, amid a little context. A word that was edited is not marked."""
 
     def shown(part: str, style: str) -> Text:
-        return Text(harmless(re.sub(r"\s+", " ", part)), style)
+        return Text(printable(re.sub(r"\s+", " ", part)), style)
 
     passage = shown(text[span], "black on yellow")
-    common = set(_WORD.findall(counterpart.casefold()))
+    common = set(_WORD.findall(printable(counterpart).casefold()))
     for word in _WORD.finditer(passage.plain):
         if word[0].casefold() not in common and len(word[0]) < 20:
             passage.stylize("default on default underline", *word.span())

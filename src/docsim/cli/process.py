@@ -1,6 +1,7 @@
 """Settings that a program may make for its own process, and a library may not."""
 
 import gc
+import io
 import os
 import sys
 from importlib import import_module
@@ -10,6 +11,8 @@ def tune_process() -> None:
     gc.set_threshold(200_000, 50, 100)  # The imports and the readers make many objects, and few cycles.
     os.environ.setdefault("ARROW_DEFAULT_MEMORY_POOL", "system")  # So that NumPy can reuse what Arrow frees.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # Its idle threads spin, and nothing here multiplies matrices.
+    if isinstance(sys.stdout, io.TextIOWrapper):  # As on standard error: Windows-1252 lacks most characters.
+        sys.stdout.reconfigure(errors="backslashreplace")
 
 
 def load_libraries() -> None:

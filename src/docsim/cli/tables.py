@@ -9,7 +9,7 @@ from rich.console import Console
 from rich.table import Table
 from rich.text import Text
 
-from docsim.cli.messages import harmless
+from docsim.cli.messages import printable
 
 Row = dict[str, Any]
 _SHOWN_WORDS = 6
@@ -17,7 +17,7 @@ _SHOWN_WORDS = 6
 
 def cell(value: object, style: str = "") -> Text:
     """A value on one line, with nothing in it read as markup or as a control code."""
-    return Text(harmless(" ".join(str("" if value is None else value).split())), style)
+    return Text(printable(" ".join(str("" if value is None else value).split())), style)
 
 
 def document(row: Row, side: str = "") -> Text:
