@@ -13,7 +13,11 @@ from docsim.errors import DocsimError, UsageError, needs_extra
 from docsim.runtime import Run
 from docsim.settings import EngineSettings
 
-_LEAST_JAVA = 17
+_LEAST_SPARK = (3, 5)
+_NO_CONNECT = (
+    "docsim cannot use Spark Connect: it runs on RDDs and accumulators, which a Connect session does not have. "
+    "Use a classic session, or submit the job to the cluster with spark-submit."
+)
 _LARGE_BUFFERS = [("spark.buffer.size", str(1 << 20)), ("spark.shuffle.file.buffer", "256k")]
 # Java only moves bytes here, so on one machine its optimising compiler takes more time from the tasks than it saves.
 _QUICK_COMPILER = [(f"spark.{role}.defaultJavaOptions", "-XX:TieredStopAtLevel=1") for role in ("driver", "executor")]
@@ -21,6 +25,11 @@ _QUICK_COMPILER = [(f"spark.{role}.defaultJavaOptions", "-XX:TieredStopAtLevel=1
 
 @contextmanager
 def spark_context(engine: EngineSettings, executor_memory: int | None, run: Run) -> Iterator[Any]:
+    if (engine.master or "").startswith("sc://") or "SPARK_CONNECT_MODE_ENABLED" in os.environ:
+        raise UsageError(_NO_CONNECT)
+    if "SPARK_REMOTE" in os.environ and not engine.master:  # Or the job would run on this machine instead.
+        raise UsageError(f"SPARK_REMOTE is set, and no --master. {_NO_CONNECT}")
+    version = spark_version("--engine spark")
     with needs_extra("spark", "--engine spark"):
         from py4j.protocol import Py4JError
         from pyspark import SparkConf, SparkContext
@@ -28,7 +37,7 @@ def spark_context(engine: EngineSettings, executor_memory: int | None, run: Run)
     is_submitted = "PYSPARK_GATEWAY_PORT" in os.environ
     conf = SparkConf().setAppName("docsim")
     if not is_submitted:
-        _check_java()
+        _check_java(17 if version >= (4, 0) else 8)
         conf.setAll([("spark.ui.showConsoleProgress", "false"), ("spark.log.level", "OFF"), *_LARGE_BUFFERS])
         conf.setMaster(engine.master or f"local[{run.workers.threads}]")
         if conf.get("spark.master").startswith("local"):  # Nothing of such a run needs to be reached from outside.
@@ -55,12 +64,29 @@ def spark_context(engine: EngineSettings, executor_memory: int | None, run: Run)
         raise DocsimError(f"Spark failed: {' '.join(list(dict.fromkeys(lines))[:3])[:900] or error}{advice}") from error
 
 
-def _check_java() -> None:
+def spark_version(user: str) -> tuple[int, ...]:
+    """PySpark's major and minor version. Raises if `user` cannot work with it."""
+    with needs_extra("spark", user):
+        import pyspark
+    version = tuple(map(int, re.findall(r"\d+", pyspark.__version__)[:2]))
+    if version < _LEAST_SPARK:
+        raise UsageError(f"{user} needs PySpark 3.5 or later, and {pyspark.__version__} is installed.")
+    if not hasattr(pyspark, "SparkContext"):
+        raise UsageError(f"Only pyspark-client is installed. {_NO_CONNECT}")
+    return version
+
+
+def refuse_connect(frame: object) -> None:
+    if type(frame).__module__.startswith("pyspark.sql.connect."):
+        raise UsageError(_NO_CONNECT)
+
+
+def _check_java(least: int) -> None:
     java = shutil.which("java", path=os.path.join(home, "bin") if (home := os.environ.get("JAVA_HOME")) else None)
     said = subprocess.run([java, "-version"], capture_output=True, text=True).stderr if java else ""
     version = re.search(r'version "(?:1\.)?(\d+)', said)
-    if not version or int(version[1]) < _LEAST_JAVA:
+    if not version or int(version[1]) < least:
         raise UsageError(
-            f"--engine spark needs Java {_LEAST_JAVA} or later, and {f'Java {version[1]}' if version else 'none'} was "
-            f"found. Install it (on Debian: apt install openjdk-{_LEAST_JAVA}-jre-headless), or set JAVA_HOME."
+            f"--engine spark needs Java {least} or later, and {f'Java {version[1]}' if version else 'none'} was "
+            f"found. Install it (on Debian: apt install openjdk-17-jre-headless), or set JAVA_HOME."
         )

@@ -19,6 +19,7 @@ from docsim.records import TEXT_FIELDS
 from docsim.runtime import Run
 from docsim.runtime.spill import table_bytes, table_from
 from docsim.settings import DuplicateSettings, EngineSettings, InputSettings, LinkSettings, TextSettings
+from docsim.spark.context import refuse_connect, spark_version
 from docsim.spark.documents import Reading
 from docsim.spark.flow import Flow
 from docsim.spark.jobs import pipeline_for
@@ -46,6 +47,9 @@ def duplicates(data: Any, *, against: Any = None, partitions: int | None = None,
 
 
 def _run(kind: type[Any], data: Any, against: Any, partitions: int | None, options: Mapping[str, Any]) -> Any:
+    for frame in (data, against):
+        refuse_connect(frame)
+    spark_version("docsim.spark")
     with needs_extra("spark", "docsim.spark"):
         from pyspark.sql import DataFrame
         from pyspark.sql.pandas.types import from_arrow_schema
