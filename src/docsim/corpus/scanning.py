@@ -10,6 +10,7 @@ import pyarrow as pa
 from docsim.corpus.catalogue import Catalogue, Entries, build_catalogue
 from docsim.corpus.fields import FieldStore
 from docsim.corpus.job import Job
+from docsim.corpus.long_batches import LongBatches
 from docsim.corpus.tokens import SpillableTokens, hold_tokens
 from docsim.reading.fields.records import Records
 from docsim.records import FIELDS, TEXT_FIELDS, as_text
@@ -51,8 +52,8 @@ def read_corpus(
         records = in_sample(records, sample)
         return Entries.of(records), *scan_records(records.table, keep, run, slabs)
 
-    scanned, records, words = [], 0, 0
-    for batch in run.workers.map(scan, batches):
+    scanned, records, words, long_batches = [], 0, 0, LongBatches(run)
+    for batch in run.workers.map(scan, long_batches.without(batches)):
         scanned.append(batch)
         records, words = records + len(batch[0].ids), words + len(batch[1].tokens)
         if needs:
@@ -60,6 +61,10 @@ def read_corpus(
             share = stage.done / stage.total if stage and stage.total and stage.is_even else 1
             scale = 1 / share if _TELLING_SHARE <= share < 1 else 1
             run.memory.forecast(needs, records * scale, words * scale)
+    for position, long in long_batches.one_at_a_time():
+        scanned.insert(position, scan(long))
+        records += len(scanned[position][0].ids)
+        del long
     with run.stage("ids"):
         entries = [batch[0] for batch in scanned]
         run.memory.require(sum(2 * batch.ids.nbytes + 50 * len(batch.ids) for batch in entries), "the ids")

@@ -6,13 +6,15 @@ from typing import NamedTuple
 import numpy as np
 
 from docsim.overlap.phrase_index import PhraseIndex
-from docsim.overlap.small_sets import clear, slot_of, table_for
+from docsim.overlap.small_sets import clear, keys_for, slot_of, table_for
 from docsim.overlap.trie import COUNT, DOCUMENTS, LENGTH, PARENT
-from docsim.runtime import Array, Ragged, Run, helper, kernel, ranges
+from docsim.runtime import Array, Ragged, Run, helper, how_many, kernel, ranges
 from docsim.runtime.intrinsics import prefetch
 from docsim.runtime.keys import pair
 
 _TEXTS_PER_TASK = 2048
+_MANY_PLACES = 1 << 20
+_BYTES_PER_SLOT = 18  # Of _Scratch.
 _PARENT, _COUNT, _DF = range(3)
 
 
@@ -64,7 +66,7 @@ class Describer:
             return sizes, keys.astype(np.int32)
 
         most = int(self._most(texts).clip(max=self._index.settings.top_phrases).sum())
-        self._run.memory.require(3 * most, "the descriptions")
+        self._run.memory.require(3 * most + self._scratch_bytes(texts), "the descriptions")
         sizes, nodes, written = [np.empty(0, np.int32)], np.empty(most, np.int32), 0
         for some_sizes, some in self._run.stream("descriptions", describe_some, ranges(len(texts), _TEXTS_PER_TASK)):
             nodes[written : written + len(some)] = some
@@ -81,6 +83,7 @@ class Describer:
             sizes, nodes, _ = self.unordered(order[slice(*span)])
             sums[order[slice(*span)]] = Ragged.of(nodes, sizes).sums(self.counts[nodes])
 
+        self._run.memory.require(self._scratch_bytes(order), "the descriptions")
         self._run.each("descriptions", add_up, ranges(len(order), _TEXTS_PER_TASK))
         return sums[texts.of_document]
 
@@ -89,7 +92,7 @@ class Describer:
         index, settings, most = self._index, self._index.settings, self._most(texts)
         by_count = settings.rank_by == "count"
         ranking = _Ranking(settings.window, settings.top_phrases, by_count, index.documents, self._nodes, self.hashes)
-        table = table_for(int(most.max(initial=0)))
+        table = table_for(self._distinct(int(most.max(initial=0))))
         scratch = _Scratch(table, np.empty_like(table), np.empty(len(table)), np.empty_like(table))
         sizes = np.empty(len(texts), np.int32)
         nodes, tf = np.empty((2, np.minimum(most, settings.top_phrases).sum()), np.int32)
@@ -99,6 +102,16 @@ class Describer:
 
     def _most(self, texts: Array) -> Array:
         return np.diff(self._index.texts.spans[texts]).ravel() * (self._index.settings.window - 1)
+
+    def _distinct(self, most: int) -> int:
+        """A very long text has far more places for a phrase than the collection has phrases."""
+        return min(most, how_many(self.counts)) if most > _MANY_PLACES else most
+
+    def _scratch_bytes(self, texts: Array) -> int:
+        """What the tasks with the longest texts take, should they run at once."""
+        longest = np.maximum.reduceat(self._most(texts), np.arange(0, len(texts), _TEXTS_PER_TASK))
+        at_once = np.sort(longest)[-self._run.workers.threads :].tolist()
+        return sum(_BYTES_PER_SLOT << (2 * self._distinct(most)).bit_length() for most in at_once)
 
 
 def count_shared(descriptions: Ragged, ones: Array, others: Array) -> tuple[Array, Array]:
@@ -177,7 +190,7 @@ def _describe(
     written = 0
     for row in range(len(sizes)):
         deepest = places[bounds[row] : bounds[row + 1]]
-        table = scratch.table[: clear(scratch.table, len(deepest) * (ranking.window - 1))]
+        table = scratch.table[: clear(scratch.table, min(len(deepest) * (ranking.window - 1), keys_for(scratch.table)))]
         found = _collect(deepest, ranking, table, scratch)
         if found > ranking.top_phrases:
             for slot in scratch.slots[:found]:

@@ -11,6 +11,12 @@ def table_for(count: int) -> Array:
 
 
 @helper
+def keys_for(table: Array) -> int:
+    """The `count` that `table_for` was given."""
+    return len(table) // 4 - 1
+
+
+@helper
 def clear(table: Array, count: int) -> int:
     """Empty as much of `table` as `count` keys need, and return that size: a short text touches little memory."""
     size = 2

@@ -2,13 +2,13 @@
 
 import html
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from html.entities import html5
 
 import numpy as np
 import pyarrow as pa
 
-from docsim.runtime import Array, kernel, rewrite, text_buffers, unsigned
+from docsim.runtime import Array, from_buffers, kernel, rewrite, text_buffers, unsigned
 
 Substitute = Callable[[re.Pattern[str], Callable[[re.Match[str]], str], str], str]
 
@@ -33,12 +33,31 @@ _HIDDEN = re.compile(
 )
 _ENTITY = re.compile(r"&(?:amp;)*(#[0-9]{1,7};|#[xX][0-9a-fA-F]{1,6};|[A-Za-z][A-Za-z0-9]{1,31};)")
 
+# Python holds a text in up to four bytes a character, and each substitution makes two copies. So a long text stays
+# UTF-8, and is decoded in pieces that divide no character and nothing that the patterns above can match.
+_LONG_BYTES = 1 << 20
+_UNDIVIDED = [
+    _HIDDEN.pattern.replace(r"\s", r"[\s\x1c-\x1f\x80-\xff]"),  # First, since it refers to its group by number.
+    _ENTITY.pattern,
+    r"""</?[a-z](?:[^<>"']++|"[^"<]*+"|'[^'<]*+')*+>""",
+    r"[^<&]{1,4096}[\x80-\xbf]*|[<&]",
+]
+_PIECE = f"(?:{'|'.join(_UNDIVIDED)}){{1,256}}".encode()
+
 
 def strip_markup(texts: pa.Array) -> pa.Array:
     """The texts without markup. Only those that hold `<` or `&` are looked at in Python."""
     suspect = np.empty(len(texts), bool)
-    _may_hold_markup(*text_buffers(texts), suspect)
-    return rewrite(texts, suspect, lambda text: text and plain_text(text))
+    content, bounds = text_buffers(texts)
+    _may_hold_markup(content, bounds, suspect)
+    parts, done = [], 0
+    for row in [*np.flatnonzero(suspect & (np.diff(bounds) > _LONG_BYTES)).tolist(), len(texts)]:
+        parts.append(rewrite(texts[done:row], suspect[done:row], lambda text: text and plain_text(text)))
+        if row < len(texts):
+            plain = np.frombuffer(_plain_bytes(content[bounds[row] : bounds[row + 1]].data), np.uint8)
+            parts.append(from_buffers(plain, np.array([0, len(plain)], np.int64)))
+        done = row + 1
+    return pa.concat_arrays(parts) if len(parts) > 1 else parts[0]
 
 
 @kernel
@@ -58,6 +77,24 @@ def plain_text(text: str, substitute: Substitute = re.Pattern.sub) -> str:
         return text
     text = substitute(_HIDDEN, lambda _: " ", text)
     closed = set(_CLOSING_TAG.findall(text))
+    return substitute(_TAG, lambda tag: _replacement(tag, closed), text)
+
+
+def _plain_bytes(text: memoryview) -> memoryview:
+    """As `plain_text`, for UTF-8."""
+
+    def pieces(text: memoryview) -> Iterator[str]:
+        return (str(piece[0], "utf-8") for piece in re.finditer(_PIECE, text, re.IGNORECASE | re.DOTALL))
+
+    def substitute(pattern: re.Pattern[str], replace: Callable[[re.Match[str]], str], text: memoryview) -> memoryview:
+        changed = bytearray()
+        for piece in pieces(text):
+            changed += pattern.sub(replace, piece).encode()
+        return memoryview(changed)
+
+    text = substitute(_ENTITY, _character, text)
+    text = substitute(_HIDDEN, lambda _: " ", text)
+    closed = {name for piece in pieces(text) for name in _CLOSING_TAG.findall(piece)}
     return substitute(_TAG, lambda tag: _replacement(tag, closed), text)
 
 
