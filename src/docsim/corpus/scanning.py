@@ -78,7 +78,10 @@ def in_sample(records: Records, sample: float) -> Records:
 
 def scan_records(table: pa.RecordBatch, keep: Sequence[str], run: Run, slabs: Slabs) -> tuple[ScannedWords, Spillable]:
     """A batch's words, and the fields to keep."""
-    words = split_words(strip_markup(_interleave([as_text(table[name]) for name in TEXT_FIELDS])))
+    words = split_words(
+        strip_markup(_interleave([as_text(table[name]) for name in TEXT_FIELDS])),
+        make_room=lambda size: run.memory.require(size, "the words of a very long record"),
+    )
     kept = run.memory.hold(table_bytes(table.select(list(keep)))) if keep else Spillable.of(np.empty(0, np.uint8))
     tokens = hold_tokens(words.tokens, len(words.spellings), run.memory, slabs)
     return ScannedWords(tokens, words.bounds, words.spellings), kept

@@ -3,6 +3,7 @@
 import unicodedata
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 import pyarrow as pa
@@ -11,7 +12,7 @@ import pyarrow.compute as pc
 from docsim.corpus.scanning import Corpus
 from docsim.corpus.word_forms import SpillableBatch, WordBatch, WordForms, renumber
 from docsim.records import FIELDS, TEXT
-from docsim.runtime import Array, Run, as_mask, how_many, number_sorted, rewrite
+from docsim.runtime import Array, Run, as_mask, how_many, number_sorted, ranges, rewrite
 from docsim.text import detection
 from docsim.text.analyser import Analyser
 from docsim.text.folding import fold_spellings
@@ -20,6 +21,8 @@ from docsim.text.languages import LANGUAGES, stem
 # Given the words, their document frequencies and the number of records that have a word, says which to keep.
 WordFilter = Callable[[pa.Array, Array, int], Array]
 _BYTES_PER_SPELLING = 24  # For each batch that has it.
+_BYTES_PER_DISTINCT = 240  # No fewer are distinct than the largest batch has, which tells for a very long record.
+_WORDS_AT_ONCE = 1 << 16  # They become Python strings.
 
 
 @dataclass
@@ -81,7 +84,10 @@ def find_terms(
             kept &= keep_words(distinct_words, word_df, documents)[numbers]
 
         words = words.filter(kept)
-        stemmed = [stem(words[span], language) for language, span in _by_language(forms.languages[kept])]
+        stemmed = [
+            _in_slices(partial(stem, language=language), words[span])
+            for language, span in _by_language(forms.languages[kept])
+        ]
         terms = np.full(len(kept), -1, np.int32)
         terms[kept], stems = number_sorted(pa.concat_arrays([words[:0], *stemmed]))
         df = np.zeros(len(stems) << mark_short, np.int64)
@@ -127,12 +133,13 @@ def _word_forms(corpus: Corpus, analyser: Analyser, run: Run) -> tuple[pa.Array,
 
 def _word_batches(corpus: Corpus, analyser: Analyser, run: Run) -> tuple[pa.Array, pa.Array, list[WordBatch]]:
     scanned = corpus.words
-    run.memory.require(_BYTES_PER_SPELLING * sum(len(words.spellings) for words in scanned), "the words")
+    sizes = [len(words.spellings) for words in scanned]
+    run.memory.require(_BYTES_PER_SPELLING * sum(sizes) + _BYTES_PER_DISTINCT * max(sizes, default=0), "the words")
     encoded = pa.chunked_array([words.spellings for words in scanned], TEXT).dictionary_encode().chunks
     spellings = encoded[-1].dictionary if encoded else pa.array([], TEXT)
     parts = (chunk.indices.to_numpy().copy() for chunk in encoded if len(chunk))  # Arrow drops empty chunks.
     numbering = [next(parts) if len(words.spellings) else np.empty(0, np.int32) for words in scanned]
-    folded = fold_spellings(spellings)
+    folded = _in_slices(fold_spellings, spellings)
     batches = [
         WordBatch(words.tokens, words.bounds, numbers, documents, np.full(len(documents), analyser.language or 0))
         for words, numbers, documents in zip(scanned, numbering, corpus.catalogue.numbers, strict=False)
@@ -152,6 +159,11 @@ def _weigh_languages(
         )
 
     return list(run.workers.map(weigh, batches))
+
+
+def _in_slices(change: Callable[[pa.Array], pa.Array], words: pa.Array) -> pa.Array:
+    slices = (change(words[start:stop]) for start, stop in ranges(len(words), _WORDS_AT_ONCE))
+    return pa.concat_arrays([words[:0], *slices])
 
 
 def _by_language(languages: Array) -> Iterator[tuple[str, slice]]:

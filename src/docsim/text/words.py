@@ -1,6 +1,7 @@
 """Splits UTF-8 text into words and numbers the distinct ones, with no Python object per word."""
 
 import unicodedata
+from collections.abc import Callable
 from functools import cache
 from typing import NamedTuple
 
@@ -28,6 +29,7 @@ UNSPACED_PATTERN = "[" + "".join(f"{chr(first)}-{chr(last)}" for first, last in 
 # Soft hyphen, joiners, the Hangul vowels and finals of a decomposed syllable, and half-width voicing marks.
 _EXTENDING = [0x00AD, 0x200C, 0x200D, 0x2060, 0xFEFF, *range(0x1160, 0x1200), 0xFF9E, 0xFF9F]
 _PACKED_BYTES = 15  # A word up to this length is its own key; a longer one is hashed, and compared on a match.
+_LARGE_TABLE, _BYTES_PER_WORD = 1 << 22, 32  # Of a _Table.
 _LOW_MASKS = np.array([(1 << 8 * min(size, 8)) - 1 for size in range(16)], np.uint64)
 _HIGH_MASKS = np.array([(1 << 8 * max(size - 8, 0)) - 1 for size in range(16)], np.uint64)
 _TOP_BITS = unsigned(0x8080808080808080)
@@ -55,8 +57,11 @@ class _Scratch(NamedTuple):
     edges: Array
 
 
-def split_words(texts: pa.Array, *, with_spans: bool = False) -> Words:
-    """A word is a run of letters, digits and their marks. Unspaced scripts give overlapping character pairs."""
+def split_words(texts: pa.Array, *, with_spans: bool = False, make_room: Callable[[int], None] | None = None) -> Words:
+    """A word is a run of letters, digits and their marks. Unspaced scripts give overlapping character pairs.
+
+    `make_room` is told the bytes of a table for millions of distinct words, before that is made.
+    """
     text, text_bounds = text_buffers(texts)
     size, longest = int(text_bounds[-1] - text_bounds[0]), int(np.diff(text_bounds).max(initial=0))
     scratch = _Scratch(np.zeros(longest + 16, np.uint8), np.empty(longest + 2, np.uint32))
@@ -66,6 +71,8 @@ def split_words(texts: pa.Array, *, with_spans: bool = False) -> Words:
     capacity, count = 1 << min(max(size.bit_length() - 3, 2), 14), -1
     while count < 0:
         capacity *= 4
+        if make_room and capacity >= _LARGE_TABLE:
+            make_room(_BYTES_PER_WORD * capacity)
         table = _Table(
             slots=np.zeros(2 * capacity, np.uint32),
             highs=np.empty(capacity, np.uint64),
