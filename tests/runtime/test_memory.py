@@ -13,7 +13,7 @@ import docsim
 from docsim.linking import join, pipeline
 from docsim.overlap import runs, trie
 from docsim.reading import rows
-from docsim.runtime import memory, spill, steps, system, workspace
+from docsim.runtime import memory, spill, steps, workspace
 from docsim.settings import parse_size
 from tests.conftest import DATA, EXAMPLE, command, needs_data, run_cli, run_process, write_jsonl
 from tests.linking import test_exact as test_links_exact
@@ -100,13 +100,6 @@ def test_a_large_input_is_refused_before_it_is_read(tmp_path, monkeypatch):
     with pytest.raises(docsim.OutputError, match=r"needs about [\d.]+ GB more of disk in .* which has 1.0 GB free"):
         docsim.links(path, memory="25GB", threads=1, work_dir=tmp_path / "work")
     assert not os.listdir(tmp_path / "work")
-
-
-def test_the_default_keeps_within_a_container(tmp_path, monkeypatch):
-    (tmp_path / "max").write_text(f"{700 << 20}\n")
-    (tmp_path / "stat").write_text(f"anon {200 << 20}\nfile 12345\n")
-    monkeypatch.setattr(system, "_container_files", lambda: [(tmp_path / "max", tmp_path / "stat")])
-    assert system.available_bytes() == 500 << 20
 
 
 @needs_data

@@ -21,7 +21,7 @@ from docsim.text.languages import LANGUAGES, stem
 # Given the words, their document frequencies and the number of records that have a word, says which to keep.
 WordFilter = Callable[[pa.Array, Array, int], Array]
 _BYTES_PER_SPELLING = 24  # For each batch that has it.
-_BYTES_PER_DISTINCT = 240  # No fewer are distinct than the largest batch has, which tells for a very long record.
+_BYTES_PER_DISTINCT = 210  # No fewer are distinct than the largest batch has, which tells for a very long record.
 _WORDS_AT_ONCE = 1 << 16  # They become Python strings.
 
 

@@ -38,9 +38,8 @@ _ENTITY = re.compile(r"&(?:amp;)*(#[0-9]{1,7};|#[xX][0-9a-fA-F]{1,6};|[A-Za-z][A
 _LONG_BYTES = 1 << 20
 _UNDIVIDED = [
     _HIDDEN.pattern.replace(r"\s", r"[\s\x1c-\x1f\x80-\xff]"),  # First, since it refers to its group by number.
-    _ENTITY.pattern,
     r"""</?[a-z](?:[^<>"']++|"[^"<]*+"|'[^'<]*+')*+>""",
-    r"[^<&]{1,4096}[\x80-\xbf]*|[<&]",
+    r"(?-i:[^<]{1,4096})[\w#;\x80-\xbf]*|<",  # To the end of an entity or a character.
 ]
 _PIECE = f"(?:{'|'.join(_UNDIVIDED)}){{1,256}}".encode()
 
