@@ -55,6 +55,8 @@ class Workspace:
             folder = self.parent / self._name
             shutil.rmtree(folder / "spill" if keep_steps else folder, ignore_errors=True)
             self._lock.release()
+            with suppress(OSError):
+                folder.rmdir()  # Windows keeps the lock's file, and so the folder, until now.
 
     def _open(self) -> None:
         import filelock
