@@ -6,24 +6,25 @@ import re
 from collections.abc import Iterator
 from functools import partial
 from itertools import islice
-from typing import Any
 
 from docsim.errors import InputError
 from docsim.reading.encoding import head_text
 from docsim.reading.format import Format, Head, Rows, Source, Stream
-from docsim.reading.formats.grid import HEADER_SEARCH_ROWS, Header, find_header, grid_entries
+from docsim.reading.formats.grid import HEADER_SEARCH_ROWS, Header, NumberedRow, find_header, grid_entries
+from docsim.reading.formats.prose import is_mostly_table, is_ruled
+from docsim.reading.formats.quoting import RowSplitter, allow_long_cells
 from docsim.reading.formats.spreadsheet import unguard
 from docsim.reading.formats.text_rows import write_delimited
-from docsim.reading.limits import MAX_RECORD_BYTES, TOO_LARGE
 from docsim.reading.lines import text_lines
 from docsim.reading.rows import batched_rows
+from docsim.reading.streams import HEAD_BYTES
 
 _SEPARATORS = ",\t;|"
+_TEXT_SUFFIXES = (".txt", ".text")  # Databases export tables under these, and under no other name of a document.
 
 
 def _read(stream: Stream, source: Source) -> Iterator[Rows]:
-    # The csv module has one limit for the whole process, of 128 KB at first. It is only ever raised here.
-    csv.field_size_limit(max(csv.field_size_limit(), MAX_RECORD_BYTES))
+    allow_long_cells()
     head = head_text(stream.head, source.settings.encoding)
     separator, header = _find_layout(head, source)
     lines = text_lines(stream, source)
@@ -31,9 +32,11 @@ def _read(stream: Stream, source: Source) -> Iterator[Rows]:
         if any(line.strip(_SEPARATORS + " \n") for line in lines):
             raise InputError(f"{source.name}: no header in the first {HEADER_SEARCH_ROWS} rows.")
         return
-    source.check_header(header.names)
     source.format = TSV.name if separator == "\t" else CSV.name
-    yield from batched_rows(grid_entries(_cells(lines, separator, header, head, source), header.names, source))
+    rows = _rows_below(header, lines, separator, head, source)
+    source.check_header(header.names)
+    cells = ((line, row and list(map(unguard, row))) for line, row in rows)
+    yield from batched_rows(grid_entries(cells, header.names, source))
 
 
 def _split(head: str, separator: str) -> Iterator[list[str]]:
@@ -59,47 +62,48 @@ def _quotes_are_text(head: str) -> bool:
     return False
 
 
-def _cells(
-    lines: Iterator[str], separator: str, header: Header, head: str, source: Source
-) -> Iterator[tuple[int, list[str] | None]]:
-    """Each row below the header, with the line that it begins on. None for a row that was skipped."""
+def _rows_below(
+    header: Header, lines: Iterator[str], separator: str, head: str, source: Source
+) -> Iterator[NumberedRow]:
     above = csv.reader(lines, delimiter=separator, skipinitialspace=True)
-    for _ in islice(above, header.row + 1):
+    for _ in islice(above, header.row):
         pass
+    start = above.line_num
+    next(above, None)
+    written = "".join(islice(io.StringIO(head, newline=None), start, above.line_num))
+    splitter = RowSplitter(source, separator, header.names, is_spaced=f"{separator} " in written)
+    if splitter.swallows_rows(header.names, start + 1, is_header=True):
+        raise InputError(f"{source.place(start + 1)}: a quotation mark in the header is not closed.")
     is_web_of_science = header.names[:2] == ["PT", "AU"]  # Which never quotes.
-    plain = separator == "\t" and (is_web_of_science or _quotes_are_text(head))
-    quoting: Any = csv.QUOTE_NONE if plain else csv.QUOTE_MINIMAL
-    reader = csv.reader(lines, delimiter=separator, quoting=quoting, strict=True, skipinitialspace=True)
-    while True:
-        line = above.line_num + reader.line_num + 1
-        try:
-            yield line, list(map(unguard, next(reader)))
-        except StopIteration:
-            return
-        except csv.Error as error:
-            source.bad(line, _explain(str(error), above.line_num + reader.line_num))
-            yield line, None
+    is_plain = separator == "\t" and '"' not in written and (is_web_of_science or _quotes_are_text(head))
+    return splitter.rows(lines, above.line_num + 1, is_quoted=not is_plain)
 
 
-def _explain(error: str, last_line: int) -> str:
-    if "field limit" in error:
-        return f"{TOO_LARGE}, or close its quotation mark"
-    if "end of data" in error:
-        return f"a quoted cell is still open where the file ends, on line {last_line}; it may be cut off"
-    if "expected after" in error:
-        return f'a quotation mark inside a quoted cell on line {last_line} is not doubled ("")'
-    return "a line break stands in a cell that is not quoted"
-
-
-def _has_header(head: Head) -> bool:
-    if head.named in (CSV, TSV):
+def _is_table(head: Head) -> bool:
+    named = head.named
+    is_named = head.suffix in named.extensions.split()  # Otherwise `named` is only the default.
+    if named in (CSV, TSV) and is_named:
         return True
-    if head.named.layout == "json" and re.search(r"^\s*\{", head.text, re.MULTILINE):
+    if named.layout == "json" and re.search(r"^\s*\{", head.text, re.MULTILINE):
         return False
-    header = _find_layout(head.text, head.source)[1]
-    # In prose, a line such as "title, abstract, keywords" is no header.
-    return header.strength[0] >= (4 if head.named.is_document and header.row else 2) and "\n" in head.text.rstrip()
+    separator, header = _find_layout(head.text, head.source)
+    fields = header.strength[0]
+    if fields < 1:
+        return named in (CSV, TSV)
+    rows = list(_split(head.text, separator))[: -1 if len(head.content) == HEAD_BYTES else None]
+    if is_ruled(rows, header, separator):
+        return False
+    if named.layout == "cells":
+        return True
+    if named.is_document and header.row:
+        # In prose, a line such as "title, abstract, keywords" is no header.
+        is_header = fields >= 4 and (head.suffix in _TEXT_SUFFIXES or not is_named)
+    else:
+        is_header = fields >= 2 or (
+            separator == "\t" and {len(row) for row in rows if row} == {max(len(header.names), 2)}
+        )
+    return is_header and "\n" in head.text.rstrip() and (not named.is_document or is_mostly_table(rows, header))
 
 
-CSV = Format("csv", ".csv", _read, recognise=_has_header, layout="cells", write=partial(write_delimited, separator=","))
+CSV = Format("csv", ".csv", _read, recognise=_is_table, layout="cells", write=partial(write_delimited, separator=","))
 TSV = Format("tsv", ".tsv .tab", _read, layout="cells", write=partial(write_delimited, separator="\t"))

@@ -1,5 +1,6 @@
 """Rows of cells under a header, as CSV files and worksheets have them."""
 
+import re
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import islice
@@ -9,7 +10,14 @@ from docsim.reading.columns import header_strength
 from docsim.reading.format import Source
 
 HEADER_SEARCH_ROWS = 50
-_WIDE_TABLE = 10  # From this many columns on, a table is an export, with an exporter's habits.
+WIDE_TABLE = 10  # From this many columns on, a table is an export, with an exporter's habits.
+_DRAWING = re.compile(r"```|~~~|[\s:]*-{3,}[-\s:]*")  # The code fence or the rule of a table that was pasted.
+_PREAMBLE = re.compile(r"$|# |```|sep=")
+_TITLE_ROWS = 5
+_TOTAL = re.compile(r"(grand )?totals?:?|sum", re.IGNORECASE)
+
+NumberedRow = tuple[int, list[str] | None]  # A row's place and its cells. None for one that was skipped.
+Entry = tuple[int, dict[str, str] | None]
 
 
 class Header(NamedTuple):
@@ -20,20 +28,20 @@ class Header(NamedTuple):
 
 def find_header(rows: Iterable[Sequence[str]], source: Source) -> Header:
     """Among the first rows, the one that names the most known columns. Without any, the first that is not empty."""
-    best = Header((-1, 0, 0), 0, [])
+    best, is_apart = Header((-1, 0, 0), 0, []), False
     for number, cells in enumerate(islice(rows, HEADER_SEARCH_ROWS)):
         names = [cell.strip() for cell in cells]
         strength = header_strength(names, source.settings) if source.fields else min(sum(map(bool, names)), 2)
         # One known name in a row no wider than those above is a value, such as "summary" in a column of kinds.
-        stands_out = strength > 1 or sum(map(bool, names)) > sum(map(bool, best.names))
+        stands_out = strength > 1 or sum(map(bool, names)) > sum(map(bool, best.names)) or (strength > 0 and is_apart)
+        # Above a header of one column, only a gap or a mark tells a title row from it.
+        is_apart = number < _TITLE_ROWS and not any(best.names[1:]) and bool(_PREAMBLE.match("".join(names)))
         if stands_out and strength > best.strength[0]:
             best = Header((strength, -number, len(names)), number, names)
     return best
 
 
-def grid_entries(
-    rows: Iterable[tuple[int, list[str] | None]], header: list[str], source: Source
-) -> Iterator[tuple[int, dict[str, str] | None]]:
+def grid_entries(rows: Iterable[NumberedRow], header: list[str], source: Source) -> Iterator[Entry]:
     """Each row below the header as a dict. A row of None was skipped, and stays so."""
     names = _distinct_names(header)
     width = max(number for number, name in enumerate(header, 1) if name)
@@ -41,12 +49,15 @@ def grid_entries(
     needed = max(header.index(name) + 1 for name in source.check_header(header, every=False) if name)
     has_short_rows = False
     for line, cells, is_last in _marking_last(row for row in rows if row[1] is None or any(map(str.strip, row[1]))):
-        may_be_short = width >= _WIDE_TABLE and (has_short_rows or not is_last)
+        may_be_short = width >= WIDE_TABLE and (has_short_rows or not is_last)
         if cells is None:
             yield line, None
-        elif cells == header:  # That of an appended file.
+        elif cells == header or _is_drawing(cells):  # The header is that of an appended file.
             continue
-        elif len(cells) == 1 and width >= _WIDE_TABLE and not is_last:
+        elif is_last and _is_total(cells):
+            source.warn(f"{source.place(line)}: the last row is taken for a row of totals, not a record.")
+            source.report.counts["not_records"] += 1
+        elif len(cells) == 1 and width >= WIDE_TABLE and not is_last:
             source.warn(f"{source.place(line)}: a row of one cell is taken for a heading, not a record.")
             source.report.counts["not_records"] += 1
         elif len(cells) < (needed if may_be_short else width) or any(cells[len(names) :]):
@@ -60,7 +71,16 @@ def grid_entries(
             yield line, dict(zip(names, cells, strict=False))
 
 
-def _marking_last(rows: Iterator[tuple[int, list[str] | None]]) -> Iterator[tuple[int, list[str] | None, bool]]:
+def _is_drawing(cells: list[str]) -> bool:
+    return cells[0][:1] in "`~-: " and all(_DRAWING.fullmatch(cell) for cell in cells if cell)
+
+
+def _is_total(cells: list[str]) -> bool:
+    label, *numbers = filter(None, map(str.strip, cells))
+    return bool(_TOTAL.fullmatch(label) and numbers) and all(re.fullmatch(r"[-\d\s.,%]+", cell) for cell in numbers)
+
+
+def _marking_last(rows: Iterator[NumberedRow]) -> Iterator[tuple[int, list[str] | None, bool]]:
     row = next(rows, None)
     while row:
         following = next(rows, None)
