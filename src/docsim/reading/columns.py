@@ -13,31 +13,75 @@ from docsim.settings import InputSettings
 _NAMES = {
     "id": "id docid documentid paperid articleid identifier",
     "key": "key citationkey recordnumber recnumber recordid refid covidence internalid pmid eid lensid",
-    "title": "title articletitle documenttitle papertitle primarytitle itemtitle maintitle dctitle ti headline",
-    "abstract": "abstract abstractnote abstracttext ab description dcdescription summary",
+    "title": """title articletitle documenttitle papertitle primarytitle itemtitle maintitle dctitle ti headline
+        titleprimary dctermstitle titel titre titulo título titolo""",
+    "abstract": """abstract abstractnote abstracttext ab dcdescriptionabstract dctermsabstract description dcdescription
+        summary resumen resumo zusammenfassung""",
     "keywords": """keywords keyword authorkeywords authorskeywords indexkeywords keywordsplus keywordsdisplayname
-        manualtags automatictags meshterms subjects subject dcsubject kw""",
+        manualtags automatictags meshterms subjects subject dcsubject kw dctermssubject dcsubjectkeyword
+        dcsubjectkeywords dcsubjectlcsh dcsubjectmesh dcsubjectother""",
     "text": "text fulltext body content contents",
-    "authors": "authors author authornames authorfullnames authorshipsauthordisplayname creators creator dccreator au",
-    "year": "year publicationyear publishedyear pubyear py publicationdate datepublished date",
-    "doi": "doi itemdoi doilink",
+    "authors": """authors author authornames authorfullnames authorshipsauthordisplayname creators creator
+        dccontributorauthor dccreator au authorsprimary primaryauthors dctermscreator""",
+    "year": """year publicationyear publishedyear pubyear py publicationdate datepublished date dcdateissued
+        dctermsissued dcdate yr yearpublished dateofpublication pubdate""",
+    "doi": """doi itemdoi doilink digitalobjectidentifier dcidentifierdoi dcidentifieruri dcidentifierother
+        dcidentifier""",
     "journal": """journal journaltitle journalname sourcetitle publicationtitle journalbook containertitle publication
-        primarylocationsourcedisplayname secondarytitle booktitle venue""",
-    "volume": "volume journalvolume bibliovolume vol",
-    "pages": "pages page pagerange pagination",
-    "first_page": "firstpage startpage pagestart bibliofirstpage artno articlenumber",
-    "last_page": "lastpage endpage pageend bibliolastpage",
-    "language": "language lang languageoforiginaldocument articlelanguage",
-    "issue": "issue issuenumber journalissue biblioissue number",
-    "type": "documenttype publicationtype itemtype referencetype type",
+        primarylocationsourcedisplayname secondarytitle booktitle venue periodicalfull periodicalabbrev titlesecondary
+        pubtitle dcrelationjournal dcsourcejournal dcidentifierjournal dccitationjournaltitle oairecitationtitle
+        dcrelationispartof dctermsispartof""",
+    "volume": "volume journalvolume bibliovolume vol oairecitationvolume dccitationvolume dcidentifiervolume",
+    "pages": "pages page pagerange pagination dcformatpagerange",
+    "first_page": """firstpage startpage pagestart bibliofirstpage artno articlenumber oairecitationstartpage
+        dccitationspage dcidentifierspage""",
+    "last_page": """lastpage endpage pageend bibliolastpage otherpages oairecitationendpage dccitationepage
+        dcidentifierepage""",
+    "language": "language lang languageoforiginaldocument articlelanguage dclanguageiso dclanguage dctermslanguage",
+    "issue": "issue issuenumber journalissue biblioissue number oairecitationissue dccitationissue dcidentifierissue",
+    "type": "documenttype publicationtype itemtype referencetype type doctypes doctype dctype dctermstype",
 }
 _FIELD_NAMES = {field: names.split() for field, names in _NAMES.items()}
 _PARTS = {"id": ("id", "key"), "pages": ("pages", "first_page", "last_page")}
 
+# Elsewhere "Source" is the database that was searched, and "Citation" is free text. So these serve a field that has no
+# other column, and only beside a column that marks the exporter: PubMed, EBSCO, Cochrane or OpenAlex's site.
+_PUBMED = {"journalbook"}
+_EBSCO = {"longdbname", "shortdbname", "plink"}
+_EXPORTERS_NAMES = {
+    "journal": ("source", {*_EBSCO, "centralid", "cochranereviewid", "workid", "citationcount", "volume"}),
+    "authors": ("contributors", {*_EBSCO, "doctypes"}),
+    **dict.fromkeys(["volume", "issue", "pages"], ("citation", _PUBMED)),
+}
+
+_DSPACE = re.compile(r"(?P<field>(?:dc|dcterms|oaire)(?:\.\w+){1,2})(?:\[(?P<language>[^\]]*)\])?", re.IGNORECASE)
+_LIKE = {"title": re.compile("(?<!sub)(?<!en)title"), "abstract": re.compile("abstract(?!ion|or|ed|ive)")}
+# The title of something else, or something else about the title.
+_UNLIKE = re.compile(
+    "source|journal|series|conference|container|periodical|short|abbrev|job|section|^(has|is|with|n)(title|abstract)"
+    "|(id|url|len|length|count|score|words|tokens|language|lang|embedding|decision|screening)$"
+)
+
+
+def dspace_field(name: str) -> re.Match[str] | None:
+    """The parts of a name such as `dc.title[en_US]`."""
+    return _DSPACE.fullmatch(name)
+
+
+def is_pubmed(names: Sequence[str]) -> bool:
+    return not _PUBMED.isdisjoint(map(_plain, names))
+
 
 @lru_cache(maxsize=4096)
 def _plain(name: str) -> str:
-    return re.sub(r"[\W_]", "", name.casefold())
+    parts = dspace_field(name)
+    return re.sub(r"[\W_]", "", (parts["field"] if parts else name).casefold())
+
+
+def _preference(name: str) -> tuple[bool, bool, str]:
+    """Highest for the best of a field's languages. One order for all fields keeps a record in one language."""
+    language = ((parts := dspace_field(name)) and parts["language"]) or ""
+    return language.lower().startswith("en"), not language, name
 
 
 def chosen_columns(settings: InputSettings) -> dict[str, str]:
@@ -63,11 +107,32 @@ def find_columns(
     for name in names:
         if name not in taken:
             by_plain_name.setdefault(_plain(name), []).append(name)
+    if by_plain_name.keys() & {"dcdescriptionabstract", "dctermsabstract"}:
+        by_plain_name.pop("dcdescription", None)  # It then holds notes, such as the degree that a thesis was for.
     for field in (part for whole in fields for part in _PARTS.get(whole, [whole])):
-        matches = [name for plain in _FIELD_NAMES[field] for name in sorted(by_plain_name.get(plain, ()), reverse=True)]
+        known = [plain for plain in _FIELD_NAMES[field] if plain in by_plain_name]
+        if not known and field in _EXPORTERS_NAMES:
+            plain, marks = _EXPORTERS_NAMES[field]
+            known = [plain] if plain in by_plain_name and by_plain_name.keys() & marks else []
+        matches = [name for plain in known for name in sorted(by_plain_name[plain], key=_preference, reverse=True)]
         if matches and not (field == "key" and "id" in found):
             found.setdefault(field, matches)
     return found
+
+
+def overlooked_columns(names: Sequence[str], settings: InputSettings) -> dict[str, str]:
+    """For the title and the abstract, if no column gives it, one that is not used though its name suggests it."""
+    found = find_columns(names, settings)
+    used = {name for matches in found.values() for name in matches}
+    overlooked: dict[str, str] = {}
+    for field, like in _LIKE.items():
+        # A description stands in for an abstract only for want of one.
+        is_given = any(_plain(name) not in ("description", "dcdescription") for name in found.get(field, ()))
+        if not is_given and field not in chosen_columns(settings):
+            for name in names:
+                if name not in used and like.search(_plain(name)) and not _UNLIKE.search(_plain(name)):
+                    overlooked.setdefault(field, name)
+    return overlooked
 
 
 def header_strength(names: Sequence[str], settings: InputSettings) -> int:
@@ -89,6 +154,10 @@ def check_header(names: Sequence[str], settings: InputSettings, fields: Collecti
     for name, count in Counter(names).items():
         if count > 1 and name in used:
             raise InputError(f"{source_name}: {count} columns are named {name!r}. Rename all but one.")
+    # A reader that takes only these columns must keep what tells their meaning.
+    for field, (plain, marks) in _EXPORTERS_NAMES.items():
+        if plain in map(_plain, found.get(field, ())):
+            used += [name for name in names if _plain(name) in marks and name not in used]
     return used
 
 

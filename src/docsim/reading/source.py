@@ -8,7 +8,7 @@ from typing import Any
 import pyarrow as pa
 
 from docsim.errors import InputError
-from docsim.reading.columns import check_header, chosen_columns
+from docsim.reading.columns import check_header, chosen_columns, overlooked_columns
 from docsim.reading.dialects import Dialect, find_dialect
 from docsim.records import METADATA_FIELDS, TEXT_FIELDS
 from docsim.runtime import Run
@@ -56,6 +56,7 @@ class Source:
     skipped: int = 0
     share_read: float | None = None  # Set by a reader whose place in the file does not tell.
     keys: set[str] = field(default_factory=set)  # The exporter's record numbers that have become ids.
+    overlooked: set[str] = field(default_factory=set)  # The unused columns that have had their warning.
 
     def own_columns(self, names: Sequence[str], dialect: Dialect) -> list[str]:
         """The columns that are read beside a dialect's: those that the user named, and those with our names."""
@@ -72,7 +73,14 @@ class Source:
             used = [name for name in names if name in dialect.keys or name in self.own_columns(names, dialect)]
         else:
             used = check_header(names, self.settings, self.fields, self.name)
+            self._warn_of_overlooked(names)
         return list(names) if (self.whole if every is None else every) else used
+
+    def _warn_of_overlooked(self, names: Sequence[str]) -> None:
+        for kind, name in overlooked_columns(names, self.settings).items():
+            if name not in self.overlooked:
+                self.overlooked.add(name)
+                self.warn(f"{self.name}: the column {name!r} is not read. If it is the {kind}, use `{kind}_column`.")
 
     def place(self, number: int | None) -> str:
         return self.name if number is None else f"{self.name}, {self.unit} {number}"
@@ -95,6 +103,8 @@ class Source:
         self.bad(number, f"the file is cut off or damaged, and the rest of it cannot be read ({detail})")
 
     def count(self, records: pa.RecordBatch) -> None:
+        if self.layout in ("json", "python") and not self.dialect and self.columns.keys() & TEXT_FIELDS:
+            self._warn_of_overlooked(list(self.header))  # Such rows have no header to check beforehand.
         self.records += records.num_rows
         self.report.counts["read"] += records.num_rows
         self.filled.update({name: records.num_rows - records[name].null_count for name in TEXT_FIELDS})

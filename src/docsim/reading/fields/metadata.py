@@ -11,13 +11,28 @@ from docsim.runtime import as_mask, joined, rewrite
 
 _GLUED = re.compile(r"(?<=\b[^\W\d_a-z]\.)(?=[^\W\d_][^\W\d_A-Z]|[A-Z]['’])")
 _INITIALS = re.compile(r"(?:[^\W\d_a-z][.\s-]*){1,4}(?:Jr\.?)?")
+_INITIALS_LAST = re.compile(r"\S.* (?:[^\W\d_a-z][.-]*){1,4}(?: (?:Jr|Sr|II|III|IV|\d(?:nd|rd|th))\.?)?")
+_INITIALS_FIRST = re.compile(r"(?:[^\W\d_a-z][.-]*){1,4} .*\w\w.*")
+_OTHERS = re.compile(r"[,;]? et al\.?$")
+
+# What publishers' sites put after the DOI in a link. The DOI's own suffix stays, whatever it is.
+_VIEWS = "abstract|full|fulltext|full-text|pdf|epdf|pdfdirect|epub|html|meta|summary|references|suppinfo|tables|figures"
+_TAIL = rf"^([^/]+/.+?)(?:/(?:{_VIEWS})(?:\.html|\.pdf)?)+/?$"
+_LINK_TAILS = {
+    r"(?:\?|#.|&\w+=|;jsessionid=).*|/$": "",  # A DOI of the SICI kind may end in "#".
+    r"^(10\.1101/[\d.]+)v\d+(?:\.[a-z+.-]+)?$": r"\1",  # bioRxiv and medRxiv add the version and the view.
+}
 
 
 def split_authors(text: str) -> list[str]:
     """The names in one cell: `A; B`, `A and B`, `Smith J., Lee K.`, `Smith, J., Lee, K.` or `Smith J.Lee K.`."""
+    text = _OTHERS.sub("", text)
     for separator in (r"[;|]", r"\s+and\s+", r"\n"):
         if len(names := re.split(separator, text)) > 1:
-            return [re.sub(r"\s*\(\d+\)$", "", name.strip()) for name in names]  # Scopus adds each author's number.
+            names = [re.sub(r"\s*\(\d+\)$", "", name.strip()) for name in names]  # Scopus adds each author's number.
+            return [name for piece in names for name in _with_initials(piece) or [_spaced(piece)]]
+    if names := _with_initials(text):
+        return names
     parts = [part.strip() for part in text.split(",")]
     if len(parts) == 1:
         return _GLUED.split(text) if re.match(r"\w\w", text) else [text]
@@ -30,16 +45,38 @@ def split_authors(text: str) -> list[str]:
     return parts
 
 
+def _with_initials(text: str) -> list[str]:
+    """The names in `Smith J, Lee K Jr` or `J Smith, K Lee`. Empty if the text is no such list."""
+    parts = [part.strip() for part in text.split(",") if part.strip()]
+    if len(parts) < 2 or (len(parts) == 2 and parts[0].endswith((" II", " III"))):  # As in "Smith III, John A".
+        return []
+    return parts if any(all(map(form.fullmatch, parts)) for form in (_INITIALS_LAST, _INITIALS_FIRST)) else []
+
+
+def _spaced(name: str) -> str:
+    """RefWorks writes `Smith,John`."""
+    return re.sub(r",(?=[^\W\d])", ", ", name)
+
+
 def years(dates: pa.Array) -> pa.Array:
+    dates = pc.replace_substring_regex(dates, r"^([12])[,.\x{a0}\x{202f} ](\d{3})$", r"\1\2")  # Formatted as a number.
     return _group(dates, r"(?:^|\D)(?P<found>1[5-9]\d\d|20\d\d)(?:\D|$|[01]\d[0-3]\d$)").cast(pa.int32())
 
 
 def dois(links: pa.Array) -> pa.Array:
-    """Bare and in lower case, which DOIs do not distinguish."""
+    """Bare, without what a link has round them, and in lower case, which DOIs do not distinguish."""
     from urllib.parse import unquote
 
     links = rewrite(links, as_mask(pc.match_substring(links, "%")), unquote)
-    return pc.utf8_lower(_group(links, r"(?P<found>10(?:\.[\d.]+)?/\S*[^\s.,;])"))
+    links = pc.utf8_lower(links)
+    found = trimmed = _group(links, r"(?:^|\D)(?P<found>10(?:\.[\d.]+)?/\S*[^\s.,;])")
+    for tail, kept in _LINK_TAILS.items():
+        trimmed = pc.replace_substring_regex(trimmed, tail, kept)
+    found = pc.if_else(pc.match_substring_regex(links, r"://|www\.|doi\.org/"), trimmed, found)
+    # Some DOIs end in ".pdf", so a link to the resolver keeps it.
+    is_file = pc.and_not(pc.match_substring(links, "://"), pc.match_substring(links, "doi.org/"))
+    found = pc.replace_substring_regex(found, _TAIL, r"\1")
+    return pc.if_else(is_file, pc.replace_substring_regex(found, r"\.pdf$", ""), found)
 
 
 def page_ranges(first: pa.Array, last: pa.Array) -> pa.Array:

@@ -11,6 +11,7 @@ _PHRASES = [
     rf"this \w+ does not have an? {_PART}",
     rf"(please )?(enter|insert|add|type) (your |the |an? )?{_PART} here",
     rf"not {_GONE}|unavailable|untitled|abstract|n/?a|n\.a|nan|null|none|undefined",
+    r"#(name\?|(value|ref|num|null|div/0)!)",  # What a spreadsheet leaves of a text that it took for a formula.
     r"(pas de|sans) r[ée]sum[ée]|r[ée]sum[ée] non disponible|sin resumen|sem resumo|kein abstract( vorhanden)?",
 ]
 # Punctuation, tags and the heading "Abstract" around a phrase do not hide it.
