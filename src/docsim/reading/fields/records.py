@@ -15,6 +15,7 @@ from docsim.reading.encoding import NOT_UTF8
 from docsim.reading.fields import metadata
 from docsim.reading.fields.ids import complete_ids
 from docsim.reading.fields.missing import without_placeholders
+from docsim.reading.fields.packed import unpacked
 from docsim.reading.fields.values import OnFault, empty_as_null, list_column, split_keywords, text_column
 from docsim.reading.limits import MAX_RECORD_BYTES, TOO_LARGE
 from docsim.reading.rows import Rows, Verbatim, dict_rows
@@ -89,7 +90,7 @@ class _Fields:
         return pc.coalesce(*columns) if len(columns) > 1 else columns[0]
 
     def _column(self, field: str, name: str) -> pa.Array:
-        cells, on_fault = self._rows.column(name), self._on_fault(field, name)
+        cells, on_fault = unpacked(field, name, self._rows), self._on_fault(field, name)
         if field == "keywords":
             return list_column(cells, on_fault, split_keywords)
         if field == "authors":
