@@ -3,6 +3,7 @@
 from docsim.reading.extract import latex, open_document, pdf, rtf, text, web_page, word
 from docsim.reading.formats import (
     archives,
+    arrow,
     avro,
     bibtex,
     cochrane,
@@ -11,6 +12,7 @@ from docsim.reading.formats import (
     endnote,
     json_document,
     jsonl,
+    markup_tables,
     medline,
     ovid,
     parquet,
@@ -20,6 +22,7 @@ from docsim.reading.formats import (
     ris,
     unknown_export,
     wos,
+    xls,
     xlsx,
 )
 from docsim.reading.formats.xml_records import datacite, dublin_core, jats, oai_pmh, pubmed, recognition, tei
@@ -31,6 +34,8 @@ FORMATS = [
     word.DOCX,
     xlsx.XLSX,
     open_document.ODT,
+    xls.XLS,
+    xls.ODS,
     pdf.PDF,
     rtf.RTF,
     latex.LATEX,
@@ -46,6 +51,8 @@ FORMATS = [
     ovid.OVID_LABELLED,
     ebsco.EBSCO,
     pubmed_text.PUBMED_TEXT,
+    markup_tables.EXCEL_XML,
+    markup_tables.HTML_TABLE,
     endnote.ENDNOTE,
     pubmed.PUBMED,
     oai_pmh.OAI_PMH,
@@ -59,6 +66,7 @@ FORMATS = [
     delimited.CSV,
     delimited.TSV,
     parquet.PARQUET,
+    arrow.ARROW,
     avro.AVRO,
     unknown_export.UNKNOWN_EXPORT,
     text.PLAIN,
