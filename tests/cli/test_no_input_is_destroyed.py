@@ -97,7 +97,7 @@ def test_the_functions_check_too():
         "links in -o in/out.csv",
         "links in -o in/out.parquet",
         "novelty in -o in/out.jsonl",
-        "duplicates in -o in/out.xlsx --groups in/groups.csv --html in/report.html",
+        "duplicates in -o in/out.tsv --groups in/groups.csv --html in/report.html",
         "convert in -o in/out.csv",
         "dedupe in -o in/out.ris --removed in/gone.csv",
     ],
@@ -111,7 +111,7 @@ def test_a_rerun_does_not_read_its_earlier_outputs(line):
 
 
 def test_records_that_would_be_replaced_by_records_are_kept():
-    result = run_cli("convert", "in", "-o", "in/a.csv")
+    result = run_cli("dedupe", "in", "-o", "in/a.csv")
     assert Path("in/_1-a.csv").read_text() == MINE
     assert "_1-a.csv" in result.stderr
     assert len(parse_csv(Path("in/a.csv").read_text("utf-8-sig"))) > 2

@@ -49,3 +49,13 @@ def test_zstd_with_a_long_window(tmp_path):
     packer = zstd.ZstdCompressor(options={zstd.CompressionParameter.window_log: 31})
     put(tmp_path / "a.jsonl.zst", packer.compress(b'{"title": "Alder"}\n') + packer.flush())
     assert docsim.read(tmp_path)["title"].to_pylist() == ["Alder"]
+
+
+def test_a_saved_hugging_face_data_set_gives_its_shards(tmp_path):
+    table = pa.table({"title": ["Alder"]})
+    for name in ("data-00000-of-00001.arrow", "cache-1f.arrow"):
+        with pa.ipc.new_stream(tmp_path / name, table.schema) as writer:
+            writer.write(table)
+    put(tmp_path / "dataset_info.json", b'{"description": "Trees"}')
+    put(tmp_path / "state.json", b'{"_data_files": []}')
+    assert docsim.read(tmp_path)["title"].to_pylist() == ["Alder"]

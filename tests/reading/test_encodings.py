@@ -24,7 +24,7 @@ def test_unicode_needs_no_naming(tmp_path, name):
 
 @pytest.mark.parametrize("rows", [0, 20_000])
 def test_windows_1252_is_read_with_a_warning_however_late_it_shows(tmp_path, rows):
-    for text in TEXTS[:2]:
+    for text in [*TEXTS[:2], "At 5 °C"]:
         content = "title\n" + "plain\n" * rows + text
         assert title_in(tmp_path / "a.csv", content.encode("cp1252")) == (text, 1)
 

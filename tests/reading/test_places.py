@@ -42,11 +42,11 @@ def test_a_file_url_is_decoded_unless_that_name_exists(tmp_path):
     assert locate(f"file://{literal}") == literal
 
 
-@pytest.mark.parametrize("name", ["hdfs:///x/y", "hdfs:/x/y", "hdfs:////x/y", Path("hdfs:///x/y")])
+@pytest.mark.parametrize("name", ["hdfs:///x/y", "hdfs:/x/y", "hdfs:////x/y"])
 def test_hdfs_without_a_host_is_the_default_name_node(name):
     assert (locate(name).authority, locate(name).path) == ("default", "/x/y")
 
 
 def test_hdfs_with_a_host():
     assert locate(Path("hdfs://node:8020/x")).authority == "node:8020"
-    assert locate("hdfs://service/x").authority == "service"
+    assert locate("hdfs://service/x").authority == locate(Path("hdfs://service/x")).authority == "service"

@@ -56,12 +56,13 @@ def start_job(
     common: CommonSettings,
     on_warning: Warn | None,
     outputs: Sequence[Output] = (),
+    also_read: Sequence[object] = (),
 ) -> Iterator[Job[Kind]]:
     """Check all that can be checked before the work. When the block ends well, the summary is written."""
     with ExitStack() as stack:
         run = stack.enter_context(_start_run(common, on_warning))
         stack.enter_context(
-            guarding(run, *outputs, summary_file(common.run.summary), also_read=[common.text.stop_words])
+            guarding(run, *outputs, summary_file(common.run.summary), also_read=[common.text.stop_words, *also_read])
         )
         plan = replace(plan_reading(sides, common.input, run), read_index=read_index)
         inherited = index_settings(plan.indexes[0]) if plan.indexes else {}

@@ -75,6 +75,7 @@ def openaire(
     from docsim.runtime.workers import available_cores
     from docsim.writing.count_report import report_datastore, write_report
     from docsim.writing.datastore import similarity_datastore, write_similarity_part, write_similarity_parts
+    from docsim.writing.guard import Output
 
     given = _with_aliases(read_properties(properties) if properties else {})
     given |= _with_aliases(split_parameters(parameters or []))
@@ -95,7 +96,15 @@ def openaire(
         common = common._replace(memory=_within_machine(common.memory, heap, workers))
 
     with (
-        command_job(_parts(source), None, method, on_engine(common, engine)) as job,
+        command_job(
+            _parts(source),
+            None,
+            method,
+            on_engine(common, engine),
+            Output(output),
+            Output(report),
+            also_read=[properties],
+        ) as job,
         report_datastore(report) if report else nullcontext() as report_folder,  # It appears only after the links.
         similarity_datastore(output) as folder,
     ):

@@ -1,6 +1,5 @@
 """`docsim related` and `docsim check`: asking an index about single documents."""
 
-from pathlib import Path
 from typing import Annotated
 
 import typer
@@ -16,7 +15,7 @@ _BELOW_THRESHOLD = 3
 def related(
     folder: IndexFolder,
     file: Annotated[
-        Path | None, typer.Argument(metavar="FILE", help="A document, or a file of records; - is standard input.")
+        str | None, typer.Argument(metavar="FILE", help="A document, or a file of records; - is standard input.")
     ] = None,
     *,
     id: Annotated[str | None, typer.Option("--id", metavar="ID", help="A record of the index.")] = None,
@@ -50,7 +49,7 @@ def related(
 def check(
     folder: IndexFolder,
     files: Annotated[
-        list[Path], typer.Argument(metavar="FILE...", help="Documents, or files of records; - is standard input.")
+        list[str], typer.Argument(metavar="FILE...", help="Documents, or files of records; - is standard input.")
     ],
     *,
     exclude: Annotated[
@@ -76,10 +75,11 @@ def check(
     from docsim.html.reports import html_report
     from docsim.index.searcher import Searcher
     from docsim.reading.queries import read_queries
+    from docsim.reading.remote import locate
     from docsim.writing.guard import report_file
 
     with command_run(report_file(html)) as run, html_report(html) as write_report:
-        searcher, queries = Searcher(folder), list(read_queries(files, reading, run))
+        searcher, queries = Searcher(folder), list(read_queries(list(map(locate, files)), reading, run))
         empty = [query.id for query in queries if not query.text.strip()]
         if len(empty) == len(queries) or (empty and fail_below is not None):  # It would pass as new.
             raise InputError(f"{empty[0] if empty else files[0]}: there is no text in it to check.")

@@ -31,11 +31,16 @@ _SHOWN_ROWS = 1000
 
 @contextmanager
 def command_job(
-    inputs: list[str], against: list[str] | None, method: Kind, common: CommonSettings, *outputs: Output
+    inputs: list[str],
+    against: list[str] | None,
+    method: Kind,
+    common: CommonSettings,
+    *outputs: Output,
+    also_read: Sequence[object] = (),
 ) -> Iterator[Job[Kind]]:
     """A job whose inputs are all names of files, with progress and warnings on standard error."""
     sides = named_sides(list(map(locate, inputs)), list(map(locate, against)) if against else None)
-    with start_job(sides, method, common, warn, outputs) as job, show_progress(job.run):
+    with start_job(sides, method, common, warn, outputs, also_read) as job, show_progress(job.run):
         job.run.say, job.run.spell = say, with_flags
         yield job
 

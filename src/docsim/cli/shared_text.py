@@ -105,8 +105,8 @@ def phrases(
 
 
 def compare(
-    a: Annotated[Path, typer.Argument(metavar="A", help="A file with one document; - is standard input.")],
-    b: Annotated[Path, typer.Argument(metavar="B", help="The file to compare it with.")],
+    a: Annotated[str, typer.Argument(metavar="A", help="A file with one document; - is standard input.")],
+    b: Annotated[str, typer.Argument(metavar="B", help="The file to compare it with.")],
     *,
     as_json: AsJson = False,
     html: Html = None,
@@ -122,12 +122,13 @@ def compare(
     from docsim.cli.passages import draw_comparison
     from docsim.cli.session import command_run
     from docsim.reading.queries import read_document
+    from docsim.reading.remote import locate
     from docsim.text.analyser import Analyser
     from docsim.writing.guard import report_file
 
     with command_run(report_file(html), also_read=[text.stop_words]) as run:
-        one, other = (read_document(path, InputSettings(encoding=encoding), run) for path in (a, b))
-        comparison = run_compare((a, b), (one, other), Analyser(text), html)
+        one, other = (read_document(locate(path), InputSettings(encoding=encoding), run) for path in (a, b))
+        comparison = run_compare((Path(a), Path(b)), (one, other), Analyser(text), html)
     if as_json:
         print_json(comparison)
     else:

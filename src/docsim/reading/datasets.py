@@ -1,4 +1,4 @@
-"""Folders that are one data set, and not just files: Hive partitions, Delta tables and OpenAlex's snapshot."""
+"""Folders that are one data set, and not just files: Hive partitions, Delta tables, snapshots."""
 
 import os
 from collections.abc import Sequence
@@ -20,6 +20,7 @@ Steps = tuple[str, ...]  # The names that lead from a folder to a file in it.
 Partition = tuple[tuple[str, str | None], ...]  # Columns that a file's rows have by its place, with their values.
 _NULL = "__HIVE_DEFAULT_PARTITION__"
 _BY_DATE = "updated_date="
+_DESCRIPTIONS = ("dataset_info.json", "dataset_dict.json", "state.json")
 _BOOKKEEPING = ("deleted_ids", "manifest")
 # The folder by which each is known. Their Parquet files hold rows that the table no longer has.
 _TABLE_MARKS = {"_delta_log": "a Delta", ".hoodie": "a Hudi", "metadata": "an Iceberg"}
@@ -81,6 +82,12 @@ def only_works(inside: list[tuple[Place, Steps]], folder: Place, warn: Warn) -> 
     return kept
 
 
+def only_shards(inside: list[tuple[Place, Steps]]) -> list[tuple[Place, Steps]]:
+    """Of a data set that Hugging Face saved, not its descriptions, nor its caches of the same rows."""
+    saved = {steps[:-1] for _, steps in inside if steps[-1] in _DESCRIPTIONS[:2]}
+    return [one for one in inside if one[1][:-1] not in saved or not one[1][-1].startswith((*_DESCRIPTIONS, "cache-"))]
+
+
 def live_files(files: list[Found], warn: Warn) -> list[Found]:
     """Without the Parquet files that a Delta table has dropped, however they were named."""
 
@@ -102,8 +109,8 @@ def live_files(files: list[Found], warn: Warn) -> list[Found]:
             kept.append(file)
         elif place in live:
             kept.append(Found(file.path, live[place]))
-    if len(kept) < len(files):
-        warn(f"Left out {counted(len(files) - len(kept), 'file')} that a Delta table's log no longer lists.")
+    if files and not kept:
+        warn("The input has no rows: the Delta table's log no longer lists its files.")
     return kept
 
 

@@ -35,8 +35,6 @@ def recognise(stream: Stream, source: Source, default: Format) -> Format:
     signed = (format for format in (named, *FORMATS) if format.signature and head.content.startswith(format.signature))
     if binary := next(chain(marked, signed), None):
         return binary
-    if head.content.startswith(b"\xd0\xcf\x11\xe0"):
-        raise InputError(f"{name}: this is an old or a locked Office file. Save it as .xlsx or .docx, unlocked.")
     if not head.content and name.lower().endswith(COMPRESSED_SUFFIXES) and stream.is_file:
         raise InputError(f"{name}: the file is empty, which no compressed file is. It may be cut off.")
     if not head.text or (named.is_binary and len(head.content) < 4):

@@ -17,8 +17,8 @@ from docsim.settings import PathLike
 NOT_UTF8 = "the text is not valid UTF-8; if the file has another encoding, name it with `encoding`"
 
 # In the order of preference, each with the most disorder that the library may find in a text that has it.
-_ENCODINGS = {"utf_32": 1.0, "utf_16": 1.0, "utf_8": 1.5, "cp1252": 0.3, "utf_16_le": 0.1, "utf_16_be": 0.1}
-# The library is shown what can tell them apart: a mark, zero bytes at the start, or else the first bytes past ASCII.
+_ENCODINGS = {"utf_32": 1.0, "utf_16": 1.0, "utf_8": 1.5, "cp1252": 0.5, "utf_16_le": 0.1, "utf_16_be": 0.1}
+# The library is shown what can tell them apart: a mark, zero bytes at the start, or the text round the first byte past ASCII.
 _OPENING = re.compile(rb"\xff\xfe(?:\0\0)?|(?:\0\0)?\xfe\xff|\xef\xbb\xbf|(?=.{0,7}\0).{1,200}", re.DOTALL)
 _PAST_ASCII = re.compile(rb"[\x80-\xff].{0,400}[\x80-\xbf]{0,3}", re.DOTALL)
 
@@ -35,14 +35,15 @@ def _encoding_of(sample: bytes, chosen: str | None) -> str:
     return codecs.lookup(chosen if chosen and not fitting.get(best) else best).name
 
 
-def _sample(content: bytes, is_start: bool = True) -> re.Match[bytes] | None:
-    return (is_start and _OPENING.match(content)) or (None if content.isascii() else _PAST_ASCII.search(content))
+def _sample(content: bytes, is_start: bool = True) -> bytes:
+    found = (is_start and _OPENING.match(content)) or (None if content.isascii() else _PAST_ASCII.search(content))
+    return content[max(0, found.start() - 200) : found.end()] if found else b""
 
 
 def head_text(head: bytes, chosen: str | None) -> str:
     """The beginning of a stream, decoded well enough to recognise its format."""
     sample = _sample(head)
-    return head.decode(_encoding_of(sample[0], chosen) if sample else chosen or "ascii", "replace").lstrip("\ufeff")
+    return head.decode(_encoding_of(sample, chosen) if sample else chosen or "ascii", "replace").lstrip("\ufeff")
 
 
 def utf8_chunks(stream: Stream, source: Source) -> Iterator[bytes]:
@@ -50,9 +51,9 @@ def utf8_chunks(stream: Stream, source: Source) -> Iterator[bytes]:
     chosen, chunks, is_start = source.settings.encoding, stream.chunks(BATCH_BYTES), True
     for chunk in chunks:
         if (sample := _sample(chunk, is_start)) or chosen:
-            while sample and sample.end() == len(chunk) and (more := next(chunks, b"")):  # It may end in a character.
+            while sample and chunk.endswith(sample) and (more := next(chunks, b"")):  # It may end in a character.
                 sample = _sample(chunk := chunk + more, is_start)
-            encoding = _encoding_of(sample[0] if sample else b"", chosen)
+            encoding = _encoding_of(sample, chosen)
             if encoding == "cp1252" and not chosen:
                 source.warn(
                     f"{source.name} is not UTF-8, and was read as Windows-1252. If that is wrong, use `encoding`."
@@ -97,9 +98,7 @@ def file_lines(path: PathLike, what: str) -> list[str]:
     try:
         content = sys.stdin.buffer.read() if str(path) == "-" else Path(path).read_bytes()
         sample = _sample(content)
-        return re.split(
-            r"\r\n?|\n", content.decode(_encoding_of(sample[0], None) if sample else "ascii").lstrip("\ufeff")
-        )
+        return re.split(r"\r\n?|\n", content.decode(_encoding_of(sample, None) if sample else "ascii").lstrip("\ufeff"))
     except (OSError, UnicodeError) as error:
         cause = error.strerror if isinstance(error, OSError) else "it is not UTF-8"
         raise InputError(f"{path}: cannot read {what} ({cause}).") from None

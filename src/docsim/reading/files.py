@@ -12,7 +12,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from docsim.errors import InputError, counted
-from docsim.reading.datasets import Found, Partition, Steps, live_files, only_works, partition_of
+from docsim.reading.datasets import Found, Partition, Steps, live_files, only_shards, only_works, partition_of
 from docsim.reading.detect import is_readable
 from docsim.reading.index_marks import DATA_NAME, MANIFEST, is_index
 from docsim.reading.remote import Place, Remote, locate
@@ -132,7 +132,9 @@ def is_hidden(name: str) -> bool:
 def _readable_files(folder: Place, inside: Iterable[tuple[Place, Steps]], run: Run) -> list[Found]:
     files: list[Found] = []
     others: list[Place] = []
-    for path, steps in only_works([one for one in inside if not run.is_output(one[0], False)], folder, run.warn):
+    for path, steps in only_works(
+        only_shards([one for one in inside if not run.is_output(one[0], False)]), folder, run.warn
+    ):
         if is_readable(path.name):
             files.append(Found(path, partition_of(steps[:-1])))
         else:

@@ -142,7 +142,10 @@ def locate(name: PathLike) -> Place:
     if url[1] not in _SCHEMES:
         raise UsageError(f"{url[1]}:// is not supported. Give a local path, or a URL of s3://, gs:// or hdfs://.")
     # Hadoop reads hdfs:/x as hdfs:///x. It allows no colon in a name, so a part that has one is a host and its port.
-    has_no_host = len(url[2]) > 2 or (url[1] == "hdfs" and url[2] == "/" and ":" not in url[3])
+    # In a `Path` the two cannot be told apart, and the first part is the host.
+    has_no_host = len(url[2]) > 2 or (
+        url[1] == "hdfs" and url[2] == "/" and ":" not in url[3] and isinstance(name, str)
+    )
     authority, key = ("default", url[3] + url[4]) if has_no_host else (url[3], url[4])
     return Remote(_SCHEMES[url[1]], authority, key.strip("/"), url[5] or "")
 
