@@ -18,7 +18,7 @@ NOT_UTF8 = "the text is not valid UTF-8; if the file has another encoding, name 
 
 # In the order of preference, each with the most disorder that the library may find in a text that has it.
 _ENCODINGS = {"utf_32": 1.0, "utf_16": 1.0, "utf_8": 1.5, "cp1252": 0.5, "utf_16_le": 0.1, "utf_16_be": 0.1}
-# The library is shown what can tell them apart: a mark, zero bytes at the start, or the text round the first byte past ASCII.
+# The library is shown what tells them apart: a mark, zeros at the start, or the text round the first byte past ASCII.
 _OPENING = re.compile(rb"\xff\xfe(?:\0\0)?|(?:\0\0)?\xfe\xff|\xef\xbb\xbf|(?=.{0,7}\0).{1,200}", re.DOTALL)
 _PAST_ASCII = re.compile(rb"[\x80-\xff].{0,400}[\x80-\xbf]{0,3}", re.DOTALL)
 
