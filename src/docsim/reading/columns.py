@@ -68,6 +68,9 @@ def dspace_field(name: str) -> re.Match[str] | None:
     return _DSPACE.fullmatch(name)
 
 
+_TEXT_NAMES = {name for field in TEXT_FIELDS for name in _FIELD_NAMES[field]}
+
+
 def is_pubmed(names: Sequence[str]) -> bool:
     return not _PUBMED.isdisjoint(map(_plain, names))
 
@@ -137,6 +140,8 @@ def overlooked_columns(names: Sequence[str], settings: InputSettings) -> dict[st
 
 def header_strength(names: Sequence[str], settings: InputSettings) -> int:
     """How many fields a row would name if it were the header; 0 when none of them holds text."""
+    if not chosen_columns(settings) and _TEXT_NAMES.isdisjoint(_plain(name) for name in names if len(name) < 100):
+        return 0  # At once, since this is asked of each early line of every text file.
     found = find_columns(names, settings)
     return len(found) if found.keys() & TEXT_FIELDS else 0
 

@@ -50,4 +50,4 @@ def recognise(stream: Stream, source: Source, default: Format) -> Format:
 
 
 def _named(suffix: str) -> Format | None:
-    return next((format for format in FORMATS if suffix and f"{suffix} " in f"{format.extensions} "), None)
+    return next((format for format in FORMATS if suffix in format.suffixes), None)

@@ -50,7 +50,11 @@ class Format:
     write: TableWriter | None = None
     write_records: Callable[[IO[bytes], Iterable[WholeRecord]], None] | None = None  # For what is no table.
 
-    @property
+    @cached_property
+    def suffixes(self) -> frozenset[str]:
+        return frozenset(self.extensions.split())
+
+    @cached_property
     def is_binary(self) -> bool:
         return bool(self.signature or self.unpack)
 

@@ -46,7 +46,8 @@ def _split(head: str, separator: str) -> Iterator[list[str]]:
 def _find_layout(head: str, source: Source) -> tuple[str, Header]:
     hint = re.match(r'"?sep=(.)"?[\r\n]', head)  # Excel's way to name the separator.
     separators = hint.group(1) if hint else _SEPARATORS[::-1] if ".tsv" in source.name.lower() else _SEPARATORS
-    layouts = [(separator, find_header(_split(head, separator), source)) for separator in separators]
+    absent = [one for one in separators if one not in head][1:]  # They would all give one column.
+    layouts = [(one, find_header(_split(head, one), source)) for one in separators if one not in absent]
     separator, header = max(layouts, key=lambda layout: layout[1].strength)
     if len(header.names) == 1 and not hint:
         separator = "\t" if ".tsv" in source.name.lower() else ","
@@ -79,12 +80,19 @@ def _rows_below(
     return splitter.rows(lines, above.line_num + 1, is_quoted=not is_plain)
 
 
+def _may_hold_header(text: str) -> bool:
+    """A quick look, which spares most prose the search: a header's first cell is short, and a row follows."""
+    return bool(re.search(rf"^[^{_SEPARATORS}\n]{{0,100}}[{_SEPARATORS}].*\n", text.rstrip(), re.MULTILINE))
+
+
 def _is_table(head: Head) -> bool:
     named = head.named
-    is_named = head.suffix in named.extensions.split()  # Otherwise `named` is only the default.
+    is_named = head.suffix in named.suffixes  # Otherwise `named` is only the default.
     if named in (CSV, TSV) and is_named:
         return True
     if named.layout == "json" and re.search(r"^\s*\{", head.text, re.MULTILINE):
+        return False
+    if named.is_document and not _may_hold_header(head.text):
         return False
     separator, header = _find_layout(head.text, head.source)
     fields = header.strength[0]
