@@ -21,6 +21,15 @@ class Rows:
     ordinals: Sequence[int]  # Each row's number among the input's records, for ids.
     dicts: Sequence[Mapping[str, Any]] | None = None  # The rows themselves, where they were read as mappings.
     table: pa.RecordBatch | None = None  # Or where they were read by Arrow.
+    weight: int | None = None  # The bytes of `dicts`, where those are only a small part of what was read for them.
+
+    def example(self, name: str) -> Any:
+        """The first value in a column that is not null."""
+        if name not in self.names:
+            return None
+        cells = self.column(name)
+        values = cells if isinstance(cells, list) else cells.drop_null()[:1].to_pylist()
+        return next((value for value in values if value is not None), None)
 
     def as_dicts(self) -> Sequence[Mapping[str, Any]]:
         if self.dicts is not None:
@@ -41,6 +50,31 @@ def dict_rows(rows: Sequence[Mapping[str, Any]], places: Sequence[int], ordinals
     """Rows from mappings, which need not have the same keys."""
     names = sorted(name for name in set().union(*rows) if isinstance(name, str))
     return Rows(names, lambda name: [row.get(name) for row in rows], places, ordinals, rows)
+
+
+def filled_up(batches: Iterable[Rows], alike: Callable[[Rows], object]) -> Iterator[Rows]:
+    """Join light batches that follow each other and are `alike`, since a batch costs milliseconds however small."""
+    held: list[Rows] = []
+    for rows in batches:
+        if held and (rows.weight is None or alike(rows) != alike(held[0])):
+            yield _join(held)
+        if rows.weight is None:
+            yield rows
+            continue
+        held.append(rows)
+        if sum(one.weight or 0 for one in held) >= BATCH_BYTES * 3 // 4:
+            yield _join(held)
+    if held:
+        yield _join(held)
+
+
+def _join(held: list[Rows]) -> Rows:
+    """Empties `held`."""
+    dicts = [row for rows in held for row in rows.as_dicts()]
+    places = [place for rows in held for place in rows.places]
+    ordinals = [ordinal for rows in held for ordinal in rows.ordinals]
+    held.clear()
+    return dict_rows(dicts, places, ordinals)
 
 
 def arrow_rows(batches: Iterable[pa.RecordBatch], first: int) -> Iterator[Rows]:

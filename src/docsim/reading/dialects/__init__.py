@@ -1,26 +1,43 @@
-"""Sources whose rows need more than a column name to become records. Each is known by its keys, in any format."""
+"""Sources whose rows need more than a column name to become records. Each is a module, and a line in DIALECTS."""
 
-from collections.abc import Callable, Collection, Mapping
-from dataclasses import dataclass
-from types import ModuleType
-from typing import Any
+from collections.abc import Collection, Mapping
 
-from docsim.reading.dialects import crossref, csl, openaire, openalex, web_of_science
+from docsim.reading.dialects import (
+    arxiv,
+    crossref,
+    csl,
+    datacite,
+    europe_pmc,
+    openaire,
+    openalex,
+    semantic_scholar,
+    web_of_science,
+    zenodo,
+)
+from docsim.reading.dialects.dialect import Dialect, Example
+
+# The first that recognises a batch of rows reads it.
+DIALECTS = [
+    openalex.OPENALEX,
+    openaire.OPENAIRE,
+    crossref.CROSSREF,
+    csl.CSL,
+    web_of_science.WEB_OF_SCIENCE,
+    datacite.DATACITE,
+    zenodo.ZENODO,
+    arxiv.ARXIV,
+    semantic_scholar.SEMANTIC_SCHOLAR,
+    europe_pmc.EUROPE_PMC,
+]
 
 
-@dataclass(frozen=True)
-class Dialect:
-    name: str
-    keys: Collection[str]  # Those that `adapt` reads.
-    adapt: Callable[[Mapping[str, Any]], dict[str, Any]]  # A row under docsim's own column names.
-
-
-_MODULES: list[ModuleType] = [openalex, openaire, crossref, csl, web_of_science]
-
-
-def find_dialect(names: Collection[str]) -> Dialect | None:
+def find_dialect(names: Collection[str], layout: str = "", example: Example | None = None) -> Dialect | None:
+    """`layout` is that of the rows' format. In place of `names`, one row is its own example."""
     present = set(names)
-    for module in _MODULES:
-        if module.is_dialect(present):
-            return Dialect(module.__name__.rpartition(".")[2], module.KEYS, module.adapt)
-    return None
+    example = example or (names if isinstance(names, Mapping) else {}).get
+    possible = (dialect for dialect in DIALECTS if dialect.in_cells or layout != "cells")
+    return next((dialect for dialect in possible if dialect.recognise(present, example)), None)
+
+
+def is_nested(name: str) -> bool:
+    return any(dialect.is_nested for dialect in DIALECTS if dialect.name == name)

@@ -1,40 +1,98 @@
 """Research products of the OpenAIRE Graph, under the present names and those of older dumps."""
 
+import re
 from collections.abc import Mapping
 from typing import Any
 
-from docsim.reading.dialects.nested import every, first
+from docsim.reading.dialects.dialect import Dialect, Example, Row, shape
+from docsim.reading.dialects.nested import every, first, joined
+from docsim.reading.dialects.repeats import as_one_text
 
-KEYS = frozenset(
-    """id mainTitle maintitle subTitle subtitle descriptions description subjects authors author publicationDate
-    publicationdate pids pid container language type""".split()
+_AUTHOR = shape("fullName fullname")
+_IDENTIFIERS = ("pids", "pid", "alternateIdentifiers", "alternateIdentifier")
+_INSTANCE = dict.fromkeys(["type", *_IDENTIFIERS])
+_KEYS = shape(
+    """id mainTitle maintitle subTitle subtitle descriptions description publicationDate publicationdate language type
+    pids pid alternateIdentifiers alternateIdentifier""",
+    subjects=shape("subject"),
+    authors=_AUTHOR,
+    author=_AUTHOR,
+    container=shape("name vol iss sp ep"),
+    instances=_INSTANCE,
+    instance=_INSTANCE,
 )
+# Fields of science and development goals are a few hundred labels, each of which millions of products share.
+_LABEL_SCHEMES = ("FOS", "SDG", "fos", "sdg")
+_GOAL = re.compile(r"SDG \d+ - ")  # As repositories send a goal, among their keywords.
 
 
-def is_dialect(names: set[str]) -> bool:
+def _recognise(names: set[str], _: Example) -> bool:
     return not names.isdisjoint(("mainTitle", "maintitle"))
 
 
-def adapt(product: Mapping[str, Any]) -> dict[str, Any]:
-    def either(*names: str) -> list[Any]:
-        return every([product.get(name) for name in names])
+def _either(product: Row, name: str, older_name: str) -> Any:
+    value, older = product.get(name), product.get(older_name)
+    return value if older is None else [value, older]
 
-    container = product.get("container")
+
+def _fields(product: Row) -> dict[str, Any]:
+    container, language = product.get("container"), first(product, "language", "code")
+    instances = every(_either(product, "instances", "instance"))
+    titles = _either(product, "mainTitle", "maintitle"), _either(product, "subTitle", "subtitle")
     return {
         "id": product.get("id"),
-        "title": ": ".join(map(str, either("mainTitle", "maintitle")[:1] + either("subTitle", "subtitle")[:1])),
-        "abstract": either("descriptions", "description"),
-        "keywords": [
-            first(entry, "subject", "value") if isinstance(entry, Mapping) else entry for entry in either("subjects")
+        "title": joined(": ", *map(first, titles)),
+        "abstract": as_one_text(every(_either(product, "descriptions", "description"))),
+        "keywords": list(map(_keyword, every(product, "subjects"))),
+        "authors": [
+            first(name, "fullName") or first(name, "fullname") for name in every(_either(product, "authors", "author"))
         ],
-        "authors": [first(name, "fullName") or first(name, "fullname") for name in either("authors", "author")],
-        "year": first(either("publicationDate", "publicationdate")),
-        "doi": first([pid for pid in either("pids", "pid") if first(pid, "scheme") == "doi"], "value"),
+        "year": first(_either(product, "publicationDate", "publicationdate")),
+        "doi": _identifier("doi", product, instances),
         "journal": first(container, "name"),
         "volume": first(container, "vol"),
         "issue": first(container, "iss"),
         "first_page": first(container, "sp"),
         "last_page": first(container, "ep"),
-        "language": first(product, "language", "code"),
-        "type": product.get("type"),
+        "language": None if language == "und" else language,
+        "type": _kind(instances) or product.get("type"),
     }
+
+
+def _keyword(entry: Any) -> Any:
+    if type(entry) is not dict and not isinstance(entry, Mapping):
+        return entry
+    subject = entry.get("subject")
+    if first(subject, "scheme") in _LABEL_SCHEMES:
+        return None
+    word = first(subject, "value")
+    return None if type(word) is str and _GOAL.match(word) else word
+
+
+def _identifier(scheme: str, product: Row, instances: list[Any]) -> Any:
+    """The product's own. One that only a repository vouches for is listed with that repository's instance."""
+    for holder in (product, *instances):
+        for name in _IDENTIFIERS:
+            for entry in every(holder, name):
+                if first(entry, "scheme") == scheme and (found := first(entry, "value")):
+                    return found
+    return None
+
+
+def _kind(instances: list[Any]) -> Any:
+    """Such as "Doctoral thesis", if the instances agree. The product's own type says only "publication"."""
+    kinds = [first(instance, "type") for instance in instances]
+    return kinds[0] if kinds and kinds.count(kinds[0]) == len(kinds) else None
+
+
+def _details(product: Row) -> dict[str, Any]:
+    instances = every(_either(product, "instances", "instance"))
+    return {
+        "pmid": _identifier("pmid", product, instances),
+        "issn": first(product, "container", "issnPrinted") or first(product, "container", "issnOnline"),
+        "url": first(instances, "urls") or first(instances, "url"),
+        "publisher": first(product, "publisher"),
+    }
+
+
+OPENAIRE = Dialect("openaire", _recognise, _KEYS, _fields, _details, is_nested=True, in_cells=True)

@@ -1,7 +1,9 @@
 """The two-letter fields of Web of Science, in its plain and its tab-separated export. `ID` holds keywords there."""
 
-from collections.abc import Mapping
 from typing import Any
+
+from docsim.reading.dialects.dialect import Dialect, Row, shape
+from docsim.reading.dialects.nested import first
 
 _FIELDS = {
     "key": "UT",
@@ -23,12 +25,18 @@ _FIELDS = {
     "language": "LA",
     "type": "DT",
 }
-KEYS = frozenset(["PT", *_FIELDS.values()])
+_DETAILS = {"pmid": ["PM"], "issn": ["SN", "EI"], "isbn": ["BN"], "publisher": ["PU"]}
 
 
-def is_dialect(names: set[str]) -> bool:
-    return {"PT", "TI"} <= names
-
-
-def adapt(row: Mapping[str, Any]) -> dict[str, Any]:
+def _fields(row: Row) -> dict[str, Any]:
     return {field: row.get(tag) for field, tag in _FIELDS.items()}
+
+
+def _details(row: Row) -> dict[str, Any]:
+    return {field: first([row.get(tag) for tag in tags]) for field, tags in _DETAILS.items()}
+
+
+_KEYS = shape(" ".join(["PT", *_FIELDS.values()]))
+WEB_OF_SCIENCE = Dialect(
+    "web_of_science", lambda names, _: {"PT", "TI"} <= names, _KEYS, _fields, _details, in_cells=True
+)

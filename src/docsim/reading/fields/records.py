@@ -117,15 +117,19 @@ class _Fields:
 
     def _adapted(self, rows: Rows) -> Rows:
         """The rows of a dialect, under our names."""
-        dialect = find_dialect(rows.names)
-        if dialect is None or (dialect.name in ("csl", "crossref") and self._source.layout == "cells"):
+        dialect = find_dialect(rows.names, self._source.layout, rows.example)
+        if dialect is None:
             return rows
         self._source.dialect = dialect.name
         own = self._source.own_columns(rows.names, dialect)
         adapted = []
         for number, row in enumerate(rows.as_dicts()):
             try:
-                adapted.append(dialect.adapt(row) | {name: row[name] for name in own if row.get(name) is not None})
+                record = dialect.fields(row)
+                for name in own:
+                    if row.get(name) is not None:
+                        record[name] = row[name]
+                adapted.append(record)
             except (ValueError, RecursionError) as error:
                 self.faults[number] = str(error)
                 adapted.append({})

@@ -15,11 +15,16 @@ from docsim.reading.limits import MAX_RECORD_BYTES, TOO_LARGE
 from docsim.reading.streams import DAMAGE
 
 # The keys under which a page holds its records, and the keys that show an object to be a record itself.
-_CONTAINERS = ("results", "items", "message", "records", "data", "documents", "docs", "response", "papers", "works")
+_CONTAINERS = (
+    *("results", "items", "message", "records", "data", "documents", "docs", "response", "papers", "works"),
+    *("hits", "resultList", "recommendedPapers"),
+)
 _RECORD_KEYS = {"title", "abstract", "text", "maintitle", "doi"}
 _MAX_CONTAINERS = 4
-_PAGE = re.compile(rf'\{{\s*"(?:{"|".join(_CONTAINERS)}|meta|header|status|total|count)"\s*:')
-_CONTAINER = re.compile(rf'"(?:{"|".join(_CONTAINERS)})"\s*:\s*[\[{{]')
+_OPENERS = (*_CONTAINERS, "meta", "header", "status", "total", "count", "hitCount", "aggregations")
+# A record too may begin with a version or an offset, so there the next key decides.
+_PAGE = re.compile(rf'\{{\s*(?:"(?:version|offset|next|token)"\s*:[^,]*,\s*)*"(?:{"|".join(_OPENERS)})"\s*:')
+_CONTAINER = re.compile(rf'"(?:{"|".join(_CONTAINERS)}|result)"\s*:\s*[\[{{]')
 _SPACE = re.compile(r"\s*")
 
 Entries = Iterator[tuple[int, dict[str, Any] | None]]
@@ -94,7 +99,7 @@ def _entries(stream: Stream, source: Source) -> Entries:
     cursor, source.unit = _Cursor(utf8_chunks(stream, source)), "line"
     try:
         while first := cursor.peek():
-            yield from _array(cursor, source) if first == "[" else _page_or_record(cursor, source, 0)
+            yield from _array(cursor, source) if first == "[" else _page_or_record(cursor, source, ())
     except _BrokenError as error:
         source.bad(cursor.line, f"{error}; nothing after this can be read")
     except DAMAGE as error:
@@ -105,7 +110,9 @@ def _array(cursor: _Cursor, source: Source) -> Entries:
     cursor.take("[")
     while cursor.peek() != "]":
         line, item = cursor.line, cursor.value()
-        if not isinstance(item, dict | str):
+        if item is None:  # What a service answers, in a batch, for an id that it does not know.
+            source.report.counts["null_records"] += 1
+        elif not isinstance(item, dict | str):
             source.bad(line, "this item of the array is neither an object nor a text")
             item = None
         yield line, {"text": item} if isinstance(item, str) else item
@@ -114,7 +121,7 @@ def _array(cursor: _Cursor, source: Source) -> Entries:
     cursor.take("]")
 
 
-def _page_or_record(cursor: _Cursor, source: Source, depth: int) -> Entries:
+def _page_or_record(cursor: _Cursor, source: Source, path: tuple[str, ...]) -> Entries:
     line = cursor.line
     record: dict[str, Any] = {}
     is_page = False
@@ -123,10 +130,13 @@ def _page_or_record(cursor: _Cursor, source: Source, depth: int) -> Entries:
         if not isinstance(key := cursor.value(), str):
             raise _BrokenError("not valid JSON (a key is not a string)")
         cursor.take(":")
-        holds_records = key in _CONTAINERS and depth < _MAX_CONTAINERS and not _has_record_key(record)
+        # Europe PMC's "result" is too common a word to count anywhere else.
+        is_container = key in _CONTAINERS or (key == "result" and ("resultList" in path or "hitCount" in record))
+        holds_records = is_container and len(path) < _MAX_CONTAINERS and not _has_record_key(record)
         if holds_records and cursor.peek() in ("[", "{"):
             is_page = True
-            yield from _array(cursor, source) if cursor.peek() == "[" else _page_or_record(cursor, source, depth + 1)
+            is_array = cursor.peek() == "["
+            yield from _array(cursor, source) if is_array else _page_or_record(cursor, source, (*path, key))
         else:
             record[key] = cursor.value()
         if cursor.peek() != "}":

@@ -42,4 +42,4 @@ def _mend(value: Any) -> Any:
 
 def is_json(head: Head) -> bool:
     is_named = head.named.layout == "json" and head.text[0] in "[{"
-    return is_named or bool(re.match(r'\{\s*["}]|\[\s*(?:\{\s*["}]|\]\s*$)', head.text))
+    return is_named or bool(re.match(r'\{\s*["}]|\[\s*(?:null\s*,\s*)*(?:\{\s*["}]|\]\s*$)', head.text))

@@ -2,18 +2,22 @@
 
 import json
 from collections.abc import Iterator
+from dataclasses import replace
 from typing import Any
 
 import orjson
 import pyarrow as pa
 
-from docsim.reading.columns import find_columns
+from docsim.reading.columns import chosen_columns, find_columns
+from docsim.reading.dialects import find_dialect
+from docsim.reading.dialects.dialect import Dialect
 from docsim.reading.encoding import NOT_UTF8
 from docsim.reading.format import Format, Rows, Source, Stream
+from docsim.reading.formats.json_pruning import pruned_objects, weight
 from docsim.reading.formats.json_values import DECODER, is_json, mended
 from docsim.reading.formats.text_rows import write_jsonl
 from docsim.reading.lines import line_blocks
-from docsim.reading.rows import dict_rows
+from docsim.reading.rows import dict_rows, filled_up
 from docsim.records import TEXT
 
 _ARROW_TYPES = {str: TEXT, list: pa.list_(TEXT), int: pa.int64(), float: pa.float64(), bool: pa.bool_()}
@@ -21,13 +25,23 @@ _FLAT_KEYS = 64
 
 
 def _read(stream: Stream, source: Source) -> Iterator[Rows]:
-    """Each block goes to the quickest parser that reads it right: Arrow's, then orjson, then a line at a time."""
+    return filled_up(_blocks(stream, source), _dialect)
+
+
+def _dialect(rows: Rows) -> Dialect | None:
+    return find_dialect(rows.names, JSONL.layout, rows.example)
+
+
+def _blocks(stream: Stream, source: Source) -> Iterator[Rows]:
+    """Each block goes to the quickest parser that reads it right: Arrow's, msgspec, orjson, or Python's own."""
     ordinal, schema = 1, None
     for first, count, block in line_blocks(stream, source):
         if block.isspace():
             continue
         numbers = range(first, first + count), range(ordinal, ordinal + count)
         rows = _parse_flat(block, schema, *numbers, source) if schema and not source.whole else None
+        if not rows:
+            rows = _parse_dump(block, *numbers, source)
         if not rows:
             rows = _parse_strict(block, *numbers, source)
             schema = _flat_schema(rows) if rows else None
@@ -81,12 +95,28 @@ def _parse_flat(block: bytes, schema: pa.Schema, places: range, ordinals: range,
     return _unless_float_ids(Rows(schema.names, lambda name: table[name].combine_chunks(), places, ordinals), source)
 
 
+def _parse_dump(block: bytes, places: range, ordinals: range, source: Source) -> Rows | None:
+    """For lines of a nested dialect, when no other column can be asked for."""
+    if source.whole or chosen_columns(source.settings):
+        return None
+    opening = _parse_strict(block[: block.index(b"\n") + 1], places[:1], ordinals[:1], source)
+    dialect = opening and _dialect(opening)
+    if not dialect or dialect.is_open or not dialect.is_nested:
+        return None
+    objects = pruned_objects(block, dialect) or []
+    rows = _object_rows(objects, places, ordinals, source)
+    return replace(rows, weight=weight(objects, block)) if rows and _dialect(rows) is dialect else None
+
+
 def _parse_strict(block: bytes, places: range, ordinals: range, source: Source) -> Rows | None:
     """For lines that are all valid objects."""
     try:
-        objects = list(map(orjson.loads, block.split(b"\n")[:-1]))
+        return _object_rows(list(map(orjson.loads, block.split(b"\n")[:-1])), places, ordinals, source)
     except orjson.JSONDecodeError:
         return None
+
+
+def _object_rows(objects: list[Any], places: range, ordinals: range, source: Source) -> Rows | None:
     if set(map(type, objects)) != {dict}:
         return None
     return _unless_float_ids(dict_rows(objects, places, ordinals), source)
