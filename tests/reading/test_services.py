@@ -211,3 +211,8 @@ def test_only_repeats_of_an_abstract_go():
     whole = f"{ABSTRACT} It’s cold there."
     assert as_one_text([ABSTRACT, whole, whole.replace("’", "&apos;"), "snails"]) == f"{whole}\nsnails"
     assert as_one_text(["Улитки", "Прилив"]) == "Улитки\nПрилив"
+
+
+def test_papers_without_a_text_are_refused():
+    with pytest.raises(docsim.InputError, match="no text column"):
+        docsim.read([{"paperId": "f00d", "citationCount": 3}])

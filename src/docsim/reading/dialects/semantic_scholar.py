@@ -3,8 +3,10 @@
 from collections.abc import Mapping
 from typing import Any
 
+from docsim.reading.columns import header_strength
 from docsim.reading.dialects.dialect import Dialect, Example, Row, shape
 from docsim.reading.dialects.nested import every, first, joined
+from docsim.settings import InputSettings
 
 _WRAPPERS = ("citingPaper", "citedPaper")  # In a list of citations or references.
 _KEYS = shape(
@@ -14,7 +16,9 @@ _KEYS = shape(
 
 
 def _recognise(names: set[str], _: Example) -> bool:
-    return not names.isdisjoint(("paperId", "corpusId", "corpusid", *_WRAPPERS))
+    """Rows without a text are left to be refused, as in any table."""
+    has_id = not names.isdisjoint(("paperId", "corpusId", "corpusid"))
+    return not names.isdisjoint(_WRAPPERS) or (has_id and header_strength(list(names), InputSettings()) > 0)
 
 
 def _paper(row: Row) -> Row:
