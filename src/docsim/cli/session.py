@@ -100,6 +100,7 @@ def say_summary(run: Run, outcome: str, path: PathLike | None) -> None:
     counts = run.counts
     notes = [f"{counts['skipped_bad']:,} more skipped as bad"] if counts["skipped_bad"] else []
     notes += [f"{counted(counts['placeholders'], 'placeholder')} taken as missing"] if counts["placeholders"] else []
+    notes += [f"{counted(counts['null_records'], 'null')} passed over"] if counts["null_records"] else []
     is_index = [file["format"] for file in run.details["files"]] == ["index"]
     files = "an index" if is_index else counted(len(run.details["files"]), "file")
     say(f"Read {counted(counts['read'], 'record')} from {files}{''.join('; ' + note for note in notes)}.")

@@ -29,7 +29,7 @@ def line_blocks(stream: Stream, source: Source) -> Iterator[tuple[int, int, byte
             if end:
                 block = b"".join([unfinished, memoryview(chunk)[first_end if too_long else 0 : end]])
                 unfinished, too_long = chunk[end:], False
-                count = int(np.count_nonzero(np.frombuffer(block, np.uint8) == ord("\n")))
+                count = _count_lines(block)
                 yield number, count, block
                 number += count
             elif not too_long:
@@ -39,6 +39,12 @@ def line_blocks(stream: Stream, source: Source) -> Iterator[tuple[int, int, byte
         return
     if unfinished:
         yield number, 1, unfinished + b"\n"
+
+
+def _count_lines(block: bytes) -> int:
+    """A piece at a time, so that the comparison's result stays in the cache."""
+    codes, step = np.frombuffer(block, np.uint8), 1 << 17
+    return sum(int(np.count_nonzero(codes[at : at + step] == ord("\n"))) for at in range(0, len(codes), step))
 
 
 def text_lines(stream: Stream, source: Source) -> Iterator[str]:

@@ -35,7 +35,9 @@ def open_file(file: InputFile, source: Source, default: Format, workers: Workers
                     report.bytes_read = before + (raw.tell() if source.share_read is None else source.share_read * size)
                 yield rows
 
-        for part, batches in _parts(decompressed(raw, is_file=is_file, workers=workers), source, default, False):
+        workers = workers if is_file else None  # Never ahead on a pipe: Ctrl-C would wait for the other program.
+        stream = decompressed(raw, is_file=is_file, workers=workers)
+        for part, batches in _parts(stream, source, default, False, workers):
             yield part, tracked(batches)
     report.bytes_read = before + size
 
@@ -63,7 +65,7 @@ def _open(path: Place) -> AbstractContextManager[IO[bytes]]:
         raise InputError(f"{path}: cannot open this file ({error.strerror}).") from None
 
 
-def _parts(stream: Stream, source: Source, default: Format, is_member: bool) -> Parts:
+def _parts(stream: Stream, source: Source, default: Format, is_member: bool, workers: Workers | None = None) -> Parts:
     format = _recognised(stream, source, default)
     if format is HTML and (suffix := suffix_of(source.name)) in (".pdf", ".docx"):
         source.warn(f"{source.name} is a web page and not a {suffix} file. Its download may have failed.")
@@ -87,7 +89,7 @@ def _parts(stream: Stream, source: Source, default: Format, is_member: bool) -> 
         member = Source(
             f"{source.name}/{name}", label, source.settings, source.report, source.fields, source.whole, source.side
         )
-        yield from _parts(decompressed(content), member, default, is_member=True)
+        yield from _parts(decompressed(content, workers=workers), member, default, is_member=True)
     if not seen and not source.skipped:
         raise InputError(f"{source.name}: this archive holds no file of a format that docsim reads.")
     if left_out:

@@ -8,8 +8,9 @@ from typing import Any
 import pyarrow as pa
 
 from docsim.errors import InputError
-from docsim.reading.columns import check_header, chosen_columns
-from docsim.reading.dialects import Dialect, find_dialect
+from docsim.reading.columns import check_header, chosen_columns, find_columns
+from docsim.reading.dialects import find_dialect
+from docsim.reading.dialects.dialect import Dialect
 from docsim.records import METADATA_FIELDS, TEXT_FIELDS
 from docsim.runtime import Run
 from docsim.settings import InputSettings
@@ -60,14 +61,15 @@ class Source:
     def own_columns(self, names: Sequence[str], dialect: Dialect) -> list[str]:
         """The columns that are read beside a dialect's: those that the user named, and those with our names."""
         chosen = {name.casefold() for name in chosen_columns(self.settings).values()}
-        ours = {*TEXT_FIELDS, *METADATA_FIELDS} - set(dialect.keys)
+        known = find_columns(names, self.settings).values() if dialect.is_open else [TEXT_FIELDS, METADATA_FIELDS]
+        ours = {name for some in known for name in some} - set(dialect.keys)
         return [name for name in names if name.casefold() in chosen or name in ours]
 
     def check_header(self, names: Sequence[str], *, every: bool | None = None) -> list[str]:
         """The columns to read. Raises InputError if they cannot make records."""
         if not self.fields:
             return list(names)
-        dialect = find_dialect(names)
+        dialect = find_dialect(names, self.layout)
         if dialect:
             used = [name for name in names if name in dialect.keys or name in self.own_columns(names, dialect)]
         else:

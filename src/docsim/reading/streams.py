@@ -139,6 +139,5 @@ def decompressed(source: IO[bytes], *, is_file: bool = False, workers: Workers |
     stream = Stream(source, is_file=is_file)
     for signatures, decompressor in _DECOMPRESSORS.items():
         if stream.head.startswith(signatures):
-            # Never ahead on a pipe: Ctrl-C would have to wait for the other program.
-            return Stream(_Decompressing(stream, decompressor), workers=workers if is_file else None)
+            return Stream(_Decompressing(stream, decompressor), workers=workers)
     return stream

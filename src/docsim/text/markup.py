@@ -22,6 +22,11 @@ _BLOCK = frozenset(
     """abstract article blockquote body br break caption center dd div dl dt h1 h2 h3 h4 h5 h6 head hr html img label
     li list list-item math ol p pre sec section table tbody td th thead title tr ul""".split()
 )
+_BARE_TAGS = {  # Nearly all that occur, so these are settled beforehand.
+    f"<{start}{name}>": "" if name in _INLINE else " "
+    for name in _INLINE | _BLOCK
+    for start in ("", "/", "jats:", "/jats:")
+}
 _ATTRIBUTE = r"""\s++[\w:.-]++(?:\s*+=\s*+(?:"[^"<]*+"|'[^'<]*+'|[^\s"'<>]++))?+"""
 _TAG = re.compile(rf"<(/?)([A-Za-z][\w:.-]*+)((?:{_ATTRIBUTE})*+)\s*+(/?)>")
 _CLOSING_TAG = re.compile(r"</([A-Za-z][\w:.-]*+)\s*+>")
@@ -58,7 +63,7 @@ def plain_text(text: str, substitute: Substitute = re.Pattern.sub) -> str:
         return text
     text = substitute(_HIDDEN, lambda _: " ", text)
     closed = set(_CLOSING_TAG.findall(text))
-    return substitute(_TAG, lambda tag: _replacement(tag, closed), text)
+    return substitute(_TAG, lambda tag: _BARE_TAGS[tag[0]] if tag[0] in _BARE_TAGS else _replacement(tag, closed), text)
 
 
 def plain_text_with_sources(text: str) -> tuple[str, Array]:

@@ -9,6 +9,7 @@ from typing import IO, Any
 import orjson
 import pyarrow as pa
 
+from docsim.reading.dialects import is_nested
 from docsim.reading.fields.records import WholeRecord
 from docsim.reading.format import Format
 from docsim.reading.formats.jsonl import JSONL
@@ -17,8 +18,6 @@ from docsim.records import EXTRA_FIELDS, RECORD, Result
 from docsim.settings import PathLike
 from docsim.writing.atomic import atomic_file
 from docsim.writing.output import output_format, write_table
-
-_NESTED_DIALECTS = ("openalex", "openaire", "crossref", "csl")
 
 
 @contextmanager
@@ -47,7 +46,7 @@ def records_table(records: Sequence[WholeRecord]) -> pa.Table:
 
 
 def _further(record: WholeRecord) -> dict[str, Any]:
-    if not record.source.layout or record.source.dialect in _NESTED_DIALECTS:
+    if not record.source.layout or is_nested(record.source.dialect):
         return {name: record.fields[name] for name in EXTRA_FIELDS if record.fields[name]}
     return {name: value for name, value in record.original.items() if not _is_replaced(name, record.source)}
 

@@ -45,6 +45,9 @@ def split_keywords(text: str) -> list[str]:
 
 def list_column(cells: list[Any] | pa.Array, on_fault: OnFault, split: Callable[[str], list[str]]) -> pa.Array:
     """The cells as lists of strings. A single string is taken apart by `split`."""
+    if isinstance(cells, list) and set(map(type, cells)) <= {list, type(None)}:
+        with suppress(pa.ArrowException, UnicodeError):
+            return pa.array(cells, TEXT_LIST)
     if not isinstance(cells, list) and pa.types.is_list(cells.type) and _is_text(cells.type.value_type):
         with suppress(pa.ArrowException):
             cells.validate(full=True)
