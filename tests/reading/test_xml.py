@@ -212,7 +212,7 @@ SHARED = {"title": "Reefs", "abstract": "Corals bleach.", "year": 2020, "doi": "
         (RESOURCE, IN_DATACITE),
         (f"<oai_datacite><schemaVersion>4</schemaVersion><payload>{RESOURCE}</payload></oai_datacite>", IN_DATACITE),
         (OPENAIRE, {"authors": ["Lee, K."]}),
-        (ARXIV, {"authors": ["Lee, K.", "Reef Collaboration"]}),
+        (ARXIV, {"authors": ["Lee, K.", "Collaboration, Reef"]}),
         (ARXIV_RAW, {"authors": ["A. Müller", "K. Lee, Jr.", "B. Anderson"]}),
     ],
     ids=range(7),

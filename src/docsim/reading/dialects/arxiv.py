@@ -62,7 +62,7 @@ def _authors(paper: Row) -> Any:
         return typed
     for _ in range(2):  # Affiliations stand in brackets, and their numbers in brackets within those.
         typed = re.sub(r" ?\([^()]*\)", "", typed)
-    return re.split(r",? and |[,;] ?", typed)
+    return re.split(r",? and |[,;](?! ?[JS]r\b) ?", typed)
 
 
 def _date(paper: Row) -> Any:
