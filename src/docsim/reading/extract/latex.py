@@ -10,10 +10,11 @@ from docsim.errors import counted
 from docsim.reading.encoding import whole_text
 from docsim.reading.extract.latex_source import argument, expanded
 from docsim.reading.extract.prose import Prose
-from docsim.reading.extract.text import one_document
-from docsim.reading.format import Format, Rows, Source, Stream, opens_with
+from docsim.reading.extract.text import PLAIN, one_document
+from docsim.reading.format import Format, Head, Rows, Source, Stream
 from docsim.reading.limits import MAX_RECORD_BYTES
 from docsim.reading.packages import reporting_damage, silence
+from docsim.reading.references.quoting import MARKUP_SUFFIXES
 
 # Commands by their arguments: `*` is an optional star, `[` an optional argument and `{` a required one.
 _UNSEEN = {
@@ -154,4 +155,17 @@ def _paragraphs(marked: str) -> str:
 
 
 _OPENING = r"(?:%.*\n\s*)*+\\(?:documentclass|documentstyle|RequirePackage|PassOptionsToPackage|pdfoutput)\b"
-LATEX = Format("latex", ".tex .ltx", _read, recognise=opens_with(_OPENING), if_named="", is_document=True)
+
+
+def _recognise(head: Head) -> object:
+    """A bibliography may have a preamble, and a text may open with a specimen and go on after it."""
+    if head.named.write_records and head.named.if_named and head.named.if_named in head.text:
+        return False
+    if head.named is PLAIN:
+        after = head.text.partition("\\end{document}")[2]
+        if head.suffix in MARKUP_SUFFIXES or re.search(r"(?m)^[ \t]*[^\W\d]", after):
+            return False
+    return re.match(_OPENING, head.text)
+
+
+LATEX = Format("latex", ".tex .ltx", _read, recognise=_recognise, if_named="", is_document=True)

@@ -14,6 +14,8 @@ _EXPORTERS = re.compile(
     | .{0,30}\b(?:export(?:ed)?|downloaded|(?:created|generated)\ (?:with|by))\b.{0,80}$
     | .{0,80}mendeley.{0,20}$"""
 )
+_OPEN_CELL = re.compile(r'[,;\t]"[^"]*$')
+_ROWS_ABOVE = 5  # Of a table, before the cell that holds the first entry.
 _FEW = 2  # Entries. With more, a file may have notes of its own and still be a bibliography.
 _HEADING_WORDS = (0, 2, 12)  # What may stand beside none, one and two entries.
 _PROSE_SHARE = 0.2
@@ -28,6 +30,8 @@ def is_bibliography(head: Head, entries: int, outside: Iterable[str], *, opens: 
     """`outside` has the lines that are in no entry, and `opens` is whether the file begins as such a file does."""
     prose = [line for line in map(str.strip, outside) if _FENCE.match(line) or not _EXPORTERS.match(line)]
     if any(map(_FENCE.match, prose)) or (prose and head.suffix in MARKUP_SUFFIXES):
+        return False
+    if head.named.layout and any(map(_OPEN_CELL.search, prose[:_ROWS_ABOVE])):
         return False
     words = sum(len(line.split()) for line in prose)
     if entries <= _FEW:

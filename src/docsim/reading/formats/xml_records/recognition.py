@@ -6,6 +6,7 @@ from itertools import islice
 from typing import NoReturn
 
 from docsim.errors import InputError
+from docsim.reading.extract.text import PLAIN
 from docsim.reading.format import Format, Head, Source, Stream
 
 _FIRST = 12
@@ -24,7 +25,16 @@ def first_names(head: Head) -> list[str]:
 
 def begins_with(pattern: str) -> Callable[[Head], object]:
     """`pattern` is for the first names, each followed by a space. Scripts wrap records in a root of any name."""
-    return lambda head: re.match(rf"(?!(?i:html) )(?:\S+ )?(?:{pattern}) ", " ".join([*first_names(head), ""]))
+    names = rf"(?!(?i:html) )(?:\S+ )?(?:{pattern}) "
+    return lambda head: re.match(names, " ".join([*first_names(head), ""])) and not _is_quoted(head)
+
+
+def _is_quoted(head: Head) -> bool:
+    """Whether this is a text that opens with a specimen of XML, and goes on in prose."""
+    if head.named is not PLAIN:
+        return False
+    ends = list(re.finditer(rf"</(?:[\w.-]+:)?{re.escape(first_names(head)[0])}\s*>\s*([^\s<])?", head.text))
+    return bool(ends and ends[-1][1])
 
 
 def root_name(stream: Stream, source: Source) -> str:
