@@ -158,12 +158,12 @@ _OPENING = r"(?:%.*\n\s*)*+\\(?:documentclass|documentstyle|RequirePackage|PassO
 
 
 def _recognise(head: Head) -> object:
-    """A bibliography may have a preamble, and a text may open with a specimen and go on after it."""
+    """A bibliography may have a preamble, and a text may open with a specimen and say more after it."""
     if head.named.write_records and head.named.if_named and head.named.if_named in head.text:
         return False
     if head.named is PLAIN:
-        after = head.text.partition("\\end{document}")[2]
-        if head.suffix in MARKUP_SUFFIXES or re.search(r"(?m)^[ \t]*[^\W\d]", after):
+        body, _, after = head.text.partition("\\begin{document}")[2].partition("\\end{document}")
+        if head.suffix in MARKUP_SUFFIXES or len(re.sub(r"%.*", "", after).strip()) > len(body):
             return False
     return re.match(_OPENING, head.text)
 
