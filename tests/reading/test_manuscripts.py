@@ -87,6 +87,16 @@ def odt(body):
     )
 
 
+@pytest.mark.parametrize("name", ["a.fodt", "a.odt", "a.xml"])
+def test_flat_open_document(read, name):
+    content = """<?xml version="1.0"?>
+    <o:document xmlns:o="urn:o" xmlns="urn:t" o:mimetype="application/vnd.oasis.opendocument.text">
+    <o:meta><p>No</p></o:meta><o:body><o:text><h>Walls</h><p>Moss<s/>grows.</p></o:text></o:body></o:document>"""
+    assert read(name, content) == "Walls\nMoss grows."
+    with pytest.raises(docsim.InputError, match="cut off"):
+        read(name, content[:-20])
+
+
 @pytest.mark.parametrize("name", ["a.odt", "a.docx"])
 def test_open_document(read, name):
     body = """<tracked-changes><deletion><p>Gone</p></deletion></tracked-changes> <h>Walls</h>

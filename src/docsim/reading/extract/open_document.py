@@ -7,8 +7,9 @@ from typing import Any
 
 from docsim.reading.extract.prose import Prose
 from docsim.reading.extract.text import one_document
-from docsim.reading.format import Format, Head, Rows, Source, Stream
-from docsim.reading.packages import ZIP_SIGNATURE, open_package, xml_part
+from docsim.reading.format import Format, Head, Rows, Source, Stream, opens_with
+from docsim.reading.limits import MAX_RECORD_BYTES, TOO_LARGE
+from docsim.reading.packages import ZIP_SIGNATURE, open_package, reporting_damage, xml_part
 
 _CHARACTERS = {"s": " ", "tab": "\t", "line-break": "\n"}
 _ASIDES = frozenset("note-body frame custom-shape rect ellipse caption g".split())
@@ -25,12 +26,34 @@ def _read(stream: Stream, source: Source) -> Iterator[Rows]:
             "META-INF/manifest.xml"
         ):
             return source.bad(None, "the document is locked with a password; save a copy without one")
-        if (body := xml_part(package, "content.xml").find("{*}body/{*}text")) is None:
-            return source.bad(None, "this OpenDocument file is not a text document")
-        text = _text(body)
+        root = xml_part(package, "content.xml")
     if not source.skipped:
-        yield from one_document(source, text)
+        yield from _document(root, source)
     return None
+
+
+def _read_flat(stream: Stream, source: Source) -> Iterator[Rows]:
+    from lxml import etree
+
+    parser, size = etree.XMLParser(resolve_entities=False, remove_comments=True, remove_pis=True), 0
+    with reporting_damage(source):
+        for chunk in stream.chunks(1 << 18):
+            if (size := size + len(chunk)) > MAX_RECORD_BYTES:
+                return source.bad(None, TOO_LARGE)
+            parser.feed(chunk)
+        root = parser.close()
+        if (subset := root.getroottree().docinfo.internalDTD) is not None and subset.entities():
+            raise ValueError("it declares XML entities")
+    if not source.skipped:
+        yield from _document(root, source)
+    return None
+
+
+def _document(root: Any, source: Source) -> Iterator[Rows]:
+    if (body := root.find("{*}body/{*}text")) is None:
+        source.bad(None, "this OpenDocument file is not a text document")
+    else:
+        yield from one_document(source, _text(body))
 
 
 def _text(element: Any) -> str:
@@ -68,3 +91,5 @@ def _is_odt(head: Head) -> bool:
 
 
 ODT = Format("odt", ".odt", _read, recognise=_is_odt, signature=ZIP_SIGNATURE, is_document=True)
+_FLAT_OPENING = r"(?:<[?!][^>]*>\s*)*+<(?:\w+:)?document\s[^>]*application/vnd\.oasis\.opendocument\.text"
+FLAT_ODT = Format("fodt", ".fodt", _read_flat, recognise=opens_with(_FLAT_OPENING), is_document=True)

@@ -39,6 +39,7 @@ FORMATS = [
     pdf.PDF,
     rtf.RTF,
     latex.LATEX,
+    open_document.FLAT_ODT,
     json_document.JSON,
     jsonl.JSONL,
     ris.RIS,
