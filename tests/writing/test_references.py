@@ -68,7 +68,9 @@ def test_nothing_is_lost_on_the_way_to_ris_and_bibtex_or_between_them(tmp_path, 
         ("Smith J.-P.", "Smith, J.-P."),
         ("van der Berg MWJM 3rd", "van der Berg, M. W. J. M., 3rd"),
         ("Ivanov IV", "Ivanov, I. V."),
-        ("Ivanov, IV", "Ivanov, IV"),
+        ("Ivanov, IV", "Ivanov, I. V."),
+        ("Smith, JA", "Smith, J. A."),
+        ("Li, YAN", "Li, YAN"),
         ("Smith JR", "Smith, J. R."),
         ("J.A. Smith", "Smith, J. A."),
         ("Jane van Smith", "van Smith, Jane"),
@@ -173,3 +175,43 @@ def test_a_child_takes_over_the_fields_of_a_parent_that_is_kept_in_another_forma
 def test_a_parent_in_another_file_comes_last(tmp_path):
     entries = deduplicated(tmp_path, a_bib=parent("p", WALLS), b_bib=child("c", "Moss", "p"))
     assert [key for key, _ in entries] == ["c", "p"]
+
+
+@pytest.mark.parametrize(
+    ("name", "content", "lines"),
+    [
+        (
+            "a.csv",
+            "Title,PMCID,Book Publisher\nMoss,PMC77,Marsh Press\n",
+            ["N1  - PMCID: PMC77", "PB  - Marsh Press"],
+        ),
+        (
+            "a.xml",
+            "<PubmedArticle><MedlineCitation><Article><ArticleTitle>Moss</ArticleTitle></Article></MedlineCitation>"
+            '<PubmedData><ArticleIdList><ArticleId IdType="pmc">PMC77</ArticleId></ArticleIdList></PubmedData>'
+            "</PubmedArticle>",
+            ["N1  - PMCID: PMC77"],
+        ),
+        (
+            "a.nxml",
+            '<article xmlns:x="urn:x"><front><journal-meta><issn>0123-4567</issn><issn>7654-3210</issn></journal-meta>'
+            '<article-meta><article-id pub-id-type="pmc">77</article-id><title-group><article-title>Moss'
+            '</article-title></title-group><self-uri x:href="a.pdf"/><self-uri x:href="https://example.org/a"/>'
+            "</article-meta></front></article>",
+            ["N1  - PMCID: PMC77", "SN  - 0123-4567", "SN  - 7654-3210", "UR  - https://example.org/a"],
+        ),
+        (
+            "a.xml",
+            '<resource><identifier identifierType="DOI">10.5555/a</identifier><titles><title>Moss</title></titles>'
+            '<resourceType resourceTypeGeneral="Text">BlogPosting</resourceType><relatedIdentifiers>'
+            '<relatedIdentifier relatedIdentifierType="ISSN" relationType="Cites">7654-3210</relatedIdentifier>'
+            '<relatedIdentifier relatedIdentifierType="ISSN" relationType="IsPartOf">0123-4567</relatedIdentifier>'
+            "</relatedIdentifiers></resource>",
+            ["TY  - BLOG", "SN  - 0123-4567"],
+        ),
+    ],
+    ids=["table", "pubmed", "jats", "datacite"],
+)
+def test_further_identifiers_are_kept(tmp_path, name, content, lines):
+    run_cli("convert", saved(tmp_path / name, content.encode()), "-o", tmp_path / "out.ris")
+    assert set(lines) <= set((tmp_path / "out.ris").read_text().splitlines())

@@ -51,7 +51,7 @@ _TYPES = [
     ItemType("DATA", "misc", "Dataset", "dataset database dbase aggr researchdata"),
     ItemType("COMP", "misc", "Software", "computerprogram softwaresourcecode computationalnotebook"),
     ItemType("ELEC", "misc", "Web page", "web website online electronic www"),
-    ItemType("BLOG", "misc", "Blog post", "postweblog"),
+    ItemType("BLOG", "misc", "Blog post", "postweblog blogposting"),
     ItemType("PAT", "misc", "Patent", ""),
     ItemType("STAND", "misc", "Standard", ""),
     ItemType("SLIDE", "misc", "Presentation", "speech lecture poster slides"),

@@ -47,6 +47,8 @@ def parse_name(written: str, *, is_group: bool = False) -> Name:
         words, own_suffix = _without_suffix(", ".join(parts[1:]), least=1)
         family_words, family_suffix = _without_suffix(parts[0], least=1)
         family, given, own_suffix = " ".join(family_words), " ".join(words), own_suffix or family_suffix
+        if len(given) > 1 and given.isalpha() and not family.isupper() and _is_initials(given, in_capitals=True):
+            given = _spaced(given)  # Smith, JA
     suffix = suffix or own_suffix
     return Name(family, given, f"{suffix}." if suffix.endswith("r") else suffix)
 

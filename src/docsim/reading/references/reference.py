@@ -15,18 +15,20 @@ from docsim.reading.references.names import Name, parse_name
 # Column names in lower case, without spaces or punctuation, and best first.
 _COLUMNS = {
     "pmid": "pmid pubmedid pubmed idspmid medlinepmid dcidentifierpmid",
+    "pmcid": "pmcid",
     "issn": "issn issns eissn printissn electronicissn issnl primarylocationsourceissn dcidentifierissn",
     "isbn": "isbn isbns eisbn dcidentifierisbn",
     "url": """url urls link links uri permalink plink articleurl documenturl externalurl sourceurls embaselink
         primarylocationlandingpageurl landingpageurl dcidentifieruri""",
     "notes": "notes note extra annotation researchnotes usernotes personalnotes",
-    "publisher": "publisher publishername dcpublisher primarylocationsourcehostorganizationname",
+    "publisher": "publisher publishername bookpublisher dcpublisher primarylocationsourcehostorganizationname",
     "groups": "groupauthors groupauthor corporateauthors corporateauthor",
 }
 _PLACES = {name: (field, rank) for field, names in _COLUMNS.items() for rank, name in enumerate(names.split())}
 _ISSN = re.compile(r"(?<![\dX])(?<!\d-)(\d{4})-?(\d{3}[\dX])(?![\dX]|-\d)", re.IGNORECASE)
 _ISBN = re.compile(r"(?<![\dX-])(?:97[89][ -]?)?(?:\d[ -]?){9}[\dX](?![\dX-])", re.IGNORECASE)
 _PMID = re.compile(r"(?i)(?:pmid:? ?|pubmed |https?://\S*pubmed\S*/)?([1-9]\d{0,8})/?")
+_PMCID = re.compile(r"(?i)(?:PMC)?(\d+)")
 # In a note, any other mention is likely to be of a comment or an erratum.
 _NOTED_PMID = re.compile(r"(?m)(?:^PMID: ?|PMID: NLM|^https?://(?:pubmed\.ncbi[\w.]+|[\w.]+nih\.gov/pubmed)/)(\d+)")
 
@@ -53,6 +55,8 @@ def as_reference(record: WholeRecord) -> Reference:
     fields = {name: "" if isinstance(value, list) else _one_line(value or "") for name, value in record.fields.items()}
     found = _further_values(record)
     notes = [fields["abstract"] and fields["text"], *map(_one_line, found["notes"])]
+    pmcids = (f"PMC{match[1]}" for text in found["pmcid"] if (match := _PMCID.fullmatch(text)))
+    notes += [f"PMCID: {pmcid}" for pmcid in pmcids if not any(pmcid in note for note in notes[1:])]
     fields["abstract"] = fields["abstract"] or fields["text"]
     kind, genres = item_type(record.fields["type"], has_journal=bool(fields["journal"]))
     urls = _distinct(url for text in found["url"] for url in re.split(r"[;,|]?\s+|[;,|]+(?=https?:)", text))

@@ -46,6 +46,8 @@ def adapt(resource: Element) -> Row:
 def _identifier(resource: Element, kind: str) -> str | None:
     own = f"alternateIdentifiers/alternateIdentifier[@alternateIdentifierType='{kind}']"
     of_host = f" | {_HOST}/relatedItemIdentifier[@relatedItemIdentifierType='{kind}']"
+    in_host = "[@relationType='IsPartOf' or @relationType='IsPublishedIn']"
+    of_host += f" | relatedIdentifiers/relatedIdentifier[@relatedIdentifierType='{kind}']{in_host}"
     return first(resource, own + of_host * (kind in ("ISSN", "ISBN")))
 
 

@@ -60,7 +60,10 @@ def adapt(article: Element) -> Row:
         "language": first(article, "@xml:lang"),
         "type": first(article, "@article-type"),
         "pmid": first(article, f"{_META}/article-id[@pub-id-type='pmid']"),
-        "issn": first(article, f"{_JOURNAL}/issn"),
+        "pmcid": first(article, f"{_META}/article-id[@pub-id-type='pmc' or @pub-id-type='pmcid']"),
+        "issn": "; ".join(distinct(texts(article, f"{_JOURNAL}/issn"))),
+        "isbn": first(article, f"{_META}/isbn", f"{_JOURNAL}/isbn"),
+        "url": first(article, f"{_META}/self-uri/@*[local-name()='href'][starts-with(., 'http')]"),
         "publisher": first(article, f"{_JOURNAL}/publisher/publisher-name"),
     }
 

@@ -30,6 +30,7 @@ def _adapt(record: Element, source: Source) -> Row | None:
     return {
         "key": pmid,
         "pmid": pmid,
+        "pmcid": first(record, "(PubmedData | PubmedBookData)/ArticleIdList/ArticleId[@IdType='pmc']"),
         "title": title,
         "abstract": _abstract(work, "Abstract") or _abstract(citation, "OtherAbstract[1]"),
         "keywords": distinct(
