@@ -19,7 +19,7 @@ def read(path, content, field):
 
 
 @pytest.mark.parametrize("name", ["notes.txt", "notes.md"])
-@pytest.mark.parametrize("specimen", [LATEX, JATS, "<PubmedArticleSet></PubmedArticleSet>\n"])
+@pytest.mark.parametrize("specimen", [LATEX, JATS, "<PubmedArticleSet></PubmedArticleSet>\n", "<TEI> is the root.\n"])
 def test_prose_that_opens_with_a_specimen_is_read_whole(tmp_path, name, specimen):
     text = f"{specimen}\nThis is the least that such a file needs.\n"
     assert read(tmp_path / name, text, "text") == [text]

@@ -33,6 +33,8 @@ def _is_quoted(head: Head) -> bool:
     """Whether this is a text that opens with a specimen of XML, and goes on in prose."""
     if head.named is not PLAIN:
         return False
+    if re.match(r"<[^?!][^<>]*>\s*[^\s<]", head.text):  # No root of records holds text of its own.
+        return True
     ends = list(re.finditer(rf"</(?:[\w.-]+:)?{re.escape(first_names(head)[0])}\s*>\s*([^\s<])?", head.text))
     return bool(ends and ends[-1][1])
 
