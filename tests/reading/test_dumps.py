@@ -95,7 +95,10 @@ def test_unused_keys_are_not_parsed():
     ids=lambda value: repr(value[:9]),
 )
 def test_faults_in_an_unused_key(tmp_path, monkeypatch, unused):
-    lines = '{"id": "1", "mainTitle": "Récif"}\n{"id": "2", "mainTitle": "Kelp", "x": %s}\n'.encode() % unused
+    lines = '{"id": "1", "mainTitle": "Récif"%s}\n{"id": "2", "mainTitle": "Kelp", "x": %s}\n'.encode() % (
+        b" " * 500,
+        unused,
+    )
     (file := tmp_path / "a.jsonl").write_bytes(lines)
     pruned, whole = both_ways(file, monkeypatch)
     assert pruned == whole

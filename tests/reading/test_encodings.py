@@ -46,3 +46,10 @@ def test_another_encoding_never_passes_in_silence(tmp_path):
     with warnings.catch_warnings(), pytest.raises((docsim.InputError, docsim.DocsimWarning), match="encoding"):
         warnings.simplefilter("error")
         docsim.read(path)
+
+
+@pytest.mark.parametrize("name", ["cp1252", "utf-16-le", "utf-16-be"])
+def test_text_that_is_dense_with_accents_and_signs(tmp_path, name):
+    for text in ["ÉTÉ À PARIS", "µm ± 5°C © ½", "¿Qué?¡Sí!"]:
+        content = "id,title\n" + "".join(f"{number},{text}\n" for number in range(60))
+        assert title_in(tmp_path / "a.csv", content.encode(name)) == (text, name == "cp1252")

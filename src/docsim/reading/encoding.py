@@ -1,6 +1,7 @@
 """Text files as UTF-8. charset-normalizer tells which of the encodings that the manual names a file has."""
 
 import codecs
+import math
 import re
 import sys
 from collections.abc import Iterator
@@ -16,8 +17,8 @@ from docsim.settings import PathLike
 
 NOT_UTF8 = "the text is not valid UTF-8; if the file has another encoding, name it with `encoding`"
 
-# In the order of preference, each with the most disorder that the library may find in a text that has it.
-_ENCODINGS = {"utf_32": 1.0, "utf_16": 1.0, "utf_8": 1.5, "cp1252": 0.5, "utf_16_le": 0.1, "utf_16_be": 0.1}
+_ENCODINGS = ["utf_8", "utf_16", "utf_16_le", "utf_16_be", "utf_32", "cp1252"]
+_MOST_DISORDER = 0.75  # In Windows-1252, by the library's measure. Cyrillic, Greek or Asian text read as it has more.
 # The library is shown what tells them apart: a mark, zeros at the start, or the text round the first byte past ASCII.
 _OPENING = re.compile(rb"\xff\xfe(?:\0\0)?|(?:\0\0)?\xfe\xff|\xef\xbb\xbf|(?=.{0,7}\0).{1,200}", re.DOTALL)
 _PAST_ASCII = re.compile(rb"[\x80-\xff].{0,400}[\x80-\xbf]{0,3}", re.DOTALL)
@@ -28,11 +29,11 @@ def _encoding_of(sample: bytes, chosen: str | None) -> str:
     """A mark goes before the user's choice. What fits none is UTF-8, whose reader names the line at fault."""
     from charset_normalizer import from_bytes
 
-    known = [name for name in _ENCODINGS if b"\0" in sample or not name.endswith("e")]
-    found = from_bytes(sample, threshold=10, cp_isolation=known, preemptive_behaviour=False)
-    fitting = {name: one.bom for one in found for name in one.could_be_from_charset if one.chaos <= _ENCODINGS[name]}
-    best = min(fitting, key=lambda name: (not fitting[name], known.index(name)), default="utf_8")
-    return codecs.lookup(chosen if chosen and not fitting.get(best) else best).name
+    found = from_bytes(sample, threshold=math.inf, cp_isolation=_ENCODINGS, preemptive_behaviour=False)
+    # Its own ranking takes some valid UTF-8 for Windows-1252. A wrong reading makes a longer text.
+    fitting = (one for one in found if one.encoding != "cp1252" or one.chaos <= _MOST_DISORDER)
+    best = min(fitting, key=lambda one: (not one.bom, len(one.output())), default=None)
+    return codecs.lookup(best.encoding if best and (best.bom or not chosen) else chosen or "utf_8").name
 
 
 def _sample(content: bytes, is_start: bool = True) -> bytes:
