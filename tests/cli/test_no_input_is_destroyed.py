@@ -1,3 +1,4 @@
+import os
 import shutil
 import subprocess
 import sys
@@ -125,3 +126,13 @@ def test_the_next_run_clears_what_a_killed_one_left():
     assert set(everything()) - before
     run_cli("links", "in", "-o", "out.csv")
     assert set(everything()) - before == {Path("out.csv")}
+
+
+def test_a_pipe_in_the_input_folder_is_written_and_not_read():
+    os.mkfifo("in/summary.json")
+    reader = os.open("in/summary.json", os.O_RDONLY | os.O_NONBLOCK)
+    try:
+        docsim.read("in", summary="in/summary.json")
+        assert b'"settings"' in os.read(reader, 1 << 16)
+    finally:
+        os.close(reader)

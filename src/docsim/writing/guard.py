@@ -74,12 +74,15 @@ class _Guard:
         self._existing, self._run = existing, run
         self._files = {identity: place for place in existing if (identity := _identity(place))}
         self._folders = [one for one in existing if (one.is_dir() if isinstance(one, Path) else not _identity(one))]
+        self._devices = set(existing) - {*self._files.values(), *self._folders}  # Or pipes, which hold nothing.
         self._copies: dict[Place, Place] = {}
 
     def is_output(self, found: Place, is_named: bool) -> bool:
         """Raises for an output, unless a folder or a glob led to it and an earlier run can have left it."""
         if not self._existing:
             return False
+        if self._devices and not is_named and resolved(found) in self._devices:
+            return True
         place = self._files.get(str(found) if isinstance(found, Remote) else _identity(found))
         folder = next((one for one in self._folders if _is_within(resolved(found), one)), None)
         if is_named and (place or (folder and not (isinstance(folder, Path) and is_index(folder)))):
