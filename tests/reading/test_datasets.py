@@ -2,6 +2,7 @@
 
 import gzip
 import json
+import shutil
 
 import pyarrow as pa
 import pyarrow.parquet as pq
@@ -59,3 +60,12 @@ def test_a_saved_hugging_face_data_set_gives_its_shards(tmp_path):
     put(tmp_path / "dataset_info.json", b'{"description": "Trees"}')
     put(tmp_path / "state.json", b'{"_data_files": []}')
     assert docsim.read(tmp_path)["title"].to_pylist() == ["Alder"]
+
+
+@pytest.mark.parametrize("kind", ["tar", "zip"])
+def test_a_delta_table_in_an_archive_is_refused(tmp_path, kind):
+    (tmp_path / "table/_delta_log").mkdir(parents=True)
+    (tmp_path / "table/_delta_log/00000000000000000000.json").write_text("{}")
+    pq.write_table(pa.table({"title": ["Deleted"]}), tmp_path / "table/part-0.parquet")
+    with pytest.raises(docsim.InputError, match="deleted rows"):
+        docsim.read(shutil.make_archive(str(tmp_path / "packed"), kind, tmp_path / "table"), threads=2)

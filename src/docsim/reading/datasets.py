@@ -4,7 +4,7 @@ import os
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import cache
-from pathlib import Path
+from pathlib import Path, PurePosixPath
 from typing import Any, NamedTuple
 from urllib.parse import unquote
 
@@ -112,6 +112,12 @@ def live_files(files: list[Found], warn: Warn) -> list[Found]:
     if files and not kept:
         warn("The input has no rows: the Delta table's log no longer lists its files.")
     return kept
+
+
+def is_table_log(member: PurePosixPath) -> bool:
+    """Whether a member of an archive shows that it holds such a table."""
+    is_iceberg = member.parent.name == "metadata" and member.name.endswith(".metadata.json")
+    return is_iceberg or "_delta_log" in member.parts or ".hoodie" in member.parts
 
 
 def _parent(place: Place) -> Place:

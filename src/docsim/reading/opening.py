@@ -11,7 +11,7 @@ from types import SimpleNamespace
 from typing import IO, Any
 
 from docsim.errors import InputError, counted
-from docsim.reading.datasets import with_partition
+from docsim.reading.datasets import is_table_log, with_partition
 from docsim.reading.detect import is_readable, recognise, suffix_of
 from docsim.reading.extract.text import PLAIN
 from docsim.reading.extract.web_page import HTML
@@ -90,6 +90,11 @@ def _parts(stream: Stream, source: Source, default: Format, is_member: bool, wor
     left_out = []
     for name, content in format.unpack(stream, source):
         name = name.encode(errors="backslashreplace").decode()
+        if is_table_log(PurePosixPath(name)):
+            raise InputError(
+                f"{source.name} holds a Delta, Iceberg or Hudi table, whose files alone may give deleted rows. "
+                "Unpack it first."
+            )
         if any(is_hidden(part) for part in PurePosixPath(name).parts if part != ".."):
             continue
         if not is_readable(PurePosixPath(name).name):

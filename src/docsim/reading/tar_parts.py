@@ -4,6 +4,7 @@ import tarfile
 from dataclasses import replace
 from pathlib import Path, PurePosixPath
 
+from docsim.reading.datasets import is_table_log
 from docsim.reading.detect import is_readable
 from docsim.reading.files import InputFile, Member, is_hidden
 
@@ -21,6 +22,8 @@ def tar_parts(file: InputFile) -> list[InputFile]:
                 if number > member.offset // _LEAST_BYTES + 16:
                     return [file]
                 path = PurePosixPath(name := member.name.removeprefix("./"))
+                if is_table_log(path):
+                    return [file]
                 if not member.isfile() or any(is_hidden(step) for step in path.parts if step != ".."):
                     continue
                 if name in members or not name.isprintable() or member.issparse() or not is_readable(path.name):
