@@ -3,6 +3,7 @@
 import gzip
 import io
 import json
+import signal
 import tarfile
 
 import pytest
@@ -86,3 +87,17 @@ def test_a_cut_archive_is_reported_with_any_threads(tmp_path):
     path.write_bytes(path.read_bytes()[:2048])
     with pytest.raises(docsim.InputError, match="cut off"):
         docsim.read(path, threads=2)
+
+
+def test_ctrl_c_does_not_reach_a_helper_that_is_starting(tmp_path, helped, monkeypatch):
+    start = processes.subprocess.Popen
+
+    def interrupted(*given, **named):
+        (process := start(*given, **named)).send_signal(signal.SIGINT)
+        return process
+
+    monkeypatch.setattr(processes.subprocess, "Popen", interrupted)
+    for part in range(3):
+        (tmp_path / f"{part}.jsonl").write_text(lines(part))
+    assert docsim.read(tmp_path, threads=2).num_rows == 9
+    assert helped == [2]

@@ -13,7 +13,7 @@ import time
 from collections import Counter, deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import ExitStack, suppress
+from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass, field, replace
 from itertools import islice
 from pathlib import Path
@@ -121,11 +121,22 @@ def _shares(parts: Iterable[tuple[int, InputFile]], size: float) -> list[list[Pa
     return shares
 
 
+@contextmanager
+def _holding_interrupts() -> Iterator[None]:
+    """A process that starts in the block inherits this, so Ctrl-C gives no traceback while it loads its modules."""
+    with ExitStack() as stack:
+        if sys.platform != "win32":
+            before = signal.pthread_sigmask(signal.SIG_BLOCK, {signal.SIGINT})
+            stack.callback(signal.pthread_sigmask, signal.SIG_SETMASK, before)
+        yield
+
+
 class _Helpers:
     def __init__(self, count: int, workspace: Workspace) -> None:
         self._workspace, self._threads = workspace, ThreadPoolExecutor(count, "docsim-read")
         command, pipe = [sys.executable, "-c", _PROGRAM, *map(str, sys.path)], subprocess.PIPE
-        self._all = [subprocess.Popen(command, stdin=pipe, stdout=pipe) for _ in range(count)]
+        with _holding_interrupts():
+            self._all = [subprocess.Popen(command, stdin=pipe, stdout=pipe) for _ in range(count)]
         self._idle: SimpleQueue[subprocess.Popen[bytes]] = SimpleQueue()
         for process in self._all:
             self._idle.put(process)
