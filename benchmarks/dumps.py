@@ -19,7 +19,7 @@ from isal import igzip
 from benchmarks.data import DATA, work_file
 from benchmarks.timing import THREADS, Usage, print_header, print_row, run_once
 
-_PARTS = 4
+_RECORDS_PER_PART = 10_000
 _DUMPS = {
     "OpenAIRE Graph": ("openaire_api_page.json", "id"),
     "OpenAlex": ("openalex_api_page.json", "id"),
@@ -27,13 +27,13 @@ _DUMPS = {
 }
 
 
-def write_dump(archive: Path, name: str, records_per_part: int) -> int:
+def write_dump(archive: Path, name: str, parts: int, records_per_part: int = _RECORDS_PER_PART) -> int:
     """Return its size once unpacked."""
     file, key = _DUMPS[name]
     page = json.loads((DATA / "exports" / file).read_bytes())
     records, size = cycle(page["results"] if "results" in page else page["message"]["items"]), 0
     with tarfile.open(archive, "w") as tar:
-        for part in range(_PARTS):
+        for part in range(parts):
             some = enumerate(islice(records, records_per_part))
             lines = b"\n".join(orjson.dumps(record | {key: f"10.1/{part}.{n}"}) for n, record in some)
             member, content = tarfile.TarInfo(f"part-{part}.json.gz"), igzip.compress(lines)
@@ -60,18 +60,18 @@ def _convert(archive: Path, records: int, old: str | None) -> Usage:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--old", metavar="PYTHON", help="A Python that has a release installed, to run in turn.")
-    parser.add_argument("--records", type=int, default=40_000, help="In each dump.")
+    parser.add_argument("--records", type=int, default=40_000, help="In each dump, in parts of 10,000.")
     parser.add_argument("--repeats", type=int, default=3, help="Runs of each version; the median counts.")
     given = parser.parse_args()
-    archive, per_part = work_file("dump.tar"), given.records // _PARTS
-    records, versions = per_part * _PARTS, [given.old, None] if given.old else [None]
+    archive, parts = work_file("dump.tar"), given.records // _RECORDS_PER_PART
+    records, versions = parts * _RECORDS_PER_PART, [given.old, None] if given.old else [None]
     beside = ["Old, records a second", "Old, peak memory", "Times as fast", "In CPU time"] if given.old else []
     print_header("Dump", "KB a record", "Records a second", "MB a second", "Peak memory", *beside)
     for name in _DUMPS:
-        write_dump(archive, name, 1)
+        write_dump(archive, name, 1, 4)
         for version in versions:  # To compile.
-            _convert(archive, _PARTS, version)
-        size, runs = write_dump(archive, name, per_part), {version: list[Usage]() for version in versions}
+            _convert(archive, 4, version)
+        size, runs = write_dump(archive, name, parts), {version: list[Usage]() for version in versions}
         # Old, new, new, old: a machine that is getting faster or slower favours neither.
         for version in islice(cycle(versions + versions[::-1]), given.repeats * len(versions)):
             runs[version].append(_convert(archive, records, version))

@@ -7,7 +7,7 @@ import sys
 import pytest
 
 from docsim.cli.main import app
-from docsim.cli.process import tune_process
+from docsim.process import tune_process
 from tests.conftest import write_jsonl
 
 TEXT = "Łódź reefs bleach when summer water stays warm 珊瑚 for many weeks and fish leave café α waters quickly"

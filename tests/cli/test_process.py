@@ -7,7 +7,7 @@ def test_the_command_leaves_pandas_and_scipy_unloaded_but_within_reach(tmp_path)
     (tmp_path / "scipy.py").write_text("__version__ = '1.15.0'")
     program = """
 import sys
-from docsim.cli.process import load_libraries, tune_process
+from docsim.process import load_libraries, tune_process
 tune_process()
 load_libraries()
 import pyarrow

@@ -9,17 +9,17 @@ import tarfile
 import pytest
 
 import docsim
-from docsim.reading import processes
+from docsim.reading import helpers, processes
 
 
 @pytest.fixture
 def helped(monkeypatch):
     """Helpers start at once, and get a file at a time. The value lists how many each run started."""
-    started, start = [], processes._Helpers.__init__
+    started, start = [], helpers.Helpers.__init__
     monkeypatch.setattr(processes._Pace, "wants_help", lambda *_: True)
     monkeypatch.setattr(processes, "_HELPER_BYTES", 1)
     monkeypatch.setattr(processes, "_SHARE_SECONDS", 0)
-    monkeypatch.setattr(processes._Helpers, "__init__", lambda *given: started.append(given[1]) or start(*given))
+    monkeypatch.setattr(helpers.Helpers, "__init__", lambda *given: started.append(given[1]) or start(*given))
     return started
 
 
@@ -61,12 +61,13 @@ def test_helpers_give_the_same_records_warnings_and_summary(tmp_path, helped, su
         with pytest.warns(docsim.DocsimWarning) as warned:
             result = docsim.read(tmp_path, threads=threads, skip_bad=True, summary=summary.path)
         outcomes.append((result.to_pylist(), summary["files"], summary["counts"], [str(one.message) for one in warned]))
-    assert helped == [2]
+    assert helped == [1]
     assert outcomes[0] == outcomes[1]
     assert outcomes[1][0][3]["id"] == "a.tar/dump/1.json.gz:1"
 
 
-def test_a_fault_in_a_helper_names_its_place(tmp_path, helped):
+def test_a_fault_in_a_helper_names_its_place(tmp_path, helped, monkeypatch):
+    monkeypatch.setattr(helpers, "_take", lambda _: False)
     (tmp_path / "a.jsonl").write_text(lines(1))
     (tmp_path / "b.jsonl").write_text(lines(2) + "{broken\n")
     with pytest.raises(docsim.InputError, match=r"b.jsonl, line 4"):
@@ -75,7 +76,8 @@ def test_a_fault_in_a_helper_names_its_place(tmp_path, helped):
 
 
 def test_a_helper_that_dies_is_an_error(tmp_path, helped, monkeypatch):
-    monkeypatch.setattr(processes, "_PROGRAM", "pass")
+    monkeypatch.setattr(helpers, "_PROGRAM", "pass")
+    monkeypatch.setattr(helpers, "_take", lambda _: False)
     for name in ("a.jsonl", "b.jsonl"):
         (tmp_path / name).write_text(lines(name))
     with pytest.raises(docsim.InputError, match=r"b.jsonl stopped"):
@@ -90,14 +92,14 @@ def test_a_cut_archive_is_reported_with_any_threads(tmp_path):
 
 
 def test_ctrl_c_does_not_reach_a_helper_that_is_starting(tmp_path, helped, monkeypatch):
-    start = processes.subprocess.Popen
+    start = helpers.subprocess.Popen
 
     def interrupted(*given, **named):
         (process := start(*given, **named)).send_signal(signal.SIGINT)
         return process
 
-    monkeypatch.setattr(processes.subprocess, "Popen", interrupted)
+    monkeypatch.setattr(helpers.subprocess, "Popen", interrupted)
     for part in range(3):
         (tmp_path / f"{part}.jsonl").write_text(lines(part))
     assert docsim.read(tmp_path, threads=2).num_rows == 9
-    assert helped == [2]
+    assert helped == [1]

@@ -10,8 +10,8 @@ import typer
 from docsim.cli import evaluate, index, links, openaire, queries, records, serve, shared_text
 from docsim.cli.messages import say
 from docsim.cli.options import with_settings
-from docsim.cli.process import load_libraries, tune_process
 from docsim.errors import DocsimError, InputError, UsageError
+from docsim.process import load_libraries, tune_process
 from docsim.version import __version__
 
 app = typer.Typer(
