@@ -28,7 +28,7 @@ def related_pairs(folder: Path) -> dict[str, set[str]]:
     related, groups = defaultdict(set), defaultdict(list)
     with next(folder.glob("*.csv")).open() as file:
         for row in csv.DictReader(file):
-            groups[row.get("group") or str(row)] += [row["id"]] if "id" in row else [row["a"], row["b"]]
+            groups[row.get("group") or str(row)] += [row["id"]] if "group" in row else list(row.values())[:2]
     for group in groups.values():
         for one, other in permutations(group, 2):
             related[one].add(other)

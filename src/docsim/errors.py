@@ -22,6 +22,10 @@ class InputError(DocsimError, ValueError):
     """An input cannot be read, or contradicts itself."""
 
 
+class SameFileError(InputError, UsageError):
+    """One file is named as an input and as an output."""
+
+
 class UnknownIdError(UsageError):
     """An index has no record with an id that was asked for."""
 

@@ -13,7 +13,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
 
-from docsim.errors import InputError, OutputError, UsageError
+from docsim.errors import InputError, OutputError, SameFileError, UsageError
 from docsim.reading.files import InputFile
 from docsim.reading.formats.delimited import CSV
 from docsim.reading.index_marks import is_index
@@ -87,7 +87,7 @@ class _Guard:
         folder = next((one for one in self._folders if _is_within(resolved(found), one)), None)
         if is_named and (place or (folder and not (isinstance(folder, Path) and is_index(folder)))):
             name = self._existing[place].path if place and str(found) == "-" else found
-            raise InputError(f"{name} is both an input and an output. Give the output another name.")
+            raise SameFileError(f"{name} is both an input and an output. Give the output another name.")
         if place is None:  # An index may be built from itself, and a folder of parts is checked as it is replaced.
             return folder is not None and not is_named
         if not _may_be_earlier(place, self._existing[place]):
