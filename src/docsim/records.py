@@ -9,6 +9,7 @@ import pyarrow.compute as pc
 
 TEXT = pa.large_string()
 TEXT_LIST = pa.large_list(TEXT)
+VECTOR = pa.large_list(pa.float32())  # Of the column "vector", which records have only if the user names one.
 
 TEXT_FIELDS = ("title", "abstract", "keywords", "text")
 METADATA_FIELDS = ("authors", "year", "doi", "journal", "volume", "pages", "language")
@@ -29,6 +30,7 @@ class Query(NamedTuple):
 
     fields: tuple[str, ...]  # Title, abstract, keywords and text. A missing one is empty.
     id: str = "text"
+    vector: tuple[float, ...] | None = None  # The embedding that came with it.
 
     @staticmethod
     def of(text: str, id: str = "text") -> "Query":
@@ -61,7 +63,9 @@ def as_text(column: pa.Array) -> pa.Array:
 
 def as_queries(table: pa.Table | pa.RecordBatch) -> list[Query]:
     columns = (as_text(table[name]).fill_null("").to_pylist() for name in TEXT_FIELDS)
-    return [Query(tuple(fields), id) for id, *fields in zip(table["id"].to_pylist(), *columns, strict=True)]
+    vectors = table["vector"].to_pylist() if "vector" in table.schema.names else [None] * len(table)
+    rows = zip(table["id"].to_pylist(), vectors, *columns, strict=True)
+    return [Query(tuple(fields), id, tuple(vector) if vector else None) for id, vector, *fields in rows]
 
 
 def required(**kinds: pa.DataType) -> list[pa.Field]:

@@ -130,6 +130,15 @@ class InputSettings(Settings):
 
 
 @dataclass(frozen=True, kw_only=True)
+class VectorInputSettings(InputSettings):
+    """How files and tables become records that bring their own embeddings."""
+
+    vectors_column: str | None = option(
+        None, str, "The column that holds each record's embedding, in place of a model's."
+    )
+
+
+@dataclass(frozen=True, kw_only=True)
 class TextSettings(Settings):
     """How text becomes terms."""
 

@@ -5,9 +5,9 @@ from collections import Counter
 from collections.abc import Collection, Sequence
 from functools import lru_cache
 
-from docsim.errors import InputError
+from docsim.errors import InputError, UsageError
 from docsim.records import TEXT_FIELDS
-from docsim.settings import InputSettings
+from docsim.settings import InputSettings, VectorInputSettings
 
 # Best first, in lower case and without spaces or punctuation. A record takes the first that it has a value for.
 _NAMES = {
@@ -41,7 +41,7 @@ _NAMES = {
     "issue": "issue issuenumber journalissue biblioissue number oairecitationissue dccitationissue dcidentifierissue",
     "type": "documenttype publicationtype itemtype referencetype type doctypes doctype dctype dctermstype",
 }
-_FIELD_NAMES = {field: names.split() for field, names in _NAMES.items()}
+_FIELD_NAMES = {field: names.split() for field, names in _NAMES.items()} | {"vector": ["vector"]}
 _PARTS = {"id": ("id", "key"), "pages": ("pages", "first_page", "last_page")}
 
 # Elsewhere "Source" is the database that was searched, and "Citation" is free text. So these serve a field that has no
@@ -87,10 +87,25 @@ def _preference(name: str) -> tuple[bool, bool, str]:
     return language.lower().startswith("en"), not language, name
 
 
+def vectors_column(settings: InputSettings) -> str | None:
+    return settings.vectors_column if isinstance(settings, VectorInputSettings) else None
+
+
 def chosen_columns(settings: InputSettings) -> dict[str, str]:
     """The columns that the user named, by field."""
     named = {field: getattr(settings, f"{field}_column") for field in ("id", *TEXT_FIELDS)}
+    named["vector"] = vectors_column(settings)
     return {field: name for field, name in named.items() if name is not None}
+
+
+def fields_to_read(settings: InputSettings, further: Collection[str] = ()) -> list[str]:
+    """The id, the text fields and `further`. The vector comes last, and unasked if the settings name its column."""
+    chosen = {field: name.casefold() for field, name in chosen_columns(settings).items()}
+    for field in TEXT_FIELDS:
+        if field in chosen and chosen[field] == chosen.get("vector"):
+            raise UsageError(f"`vectors_column` and `{field}_column` name the same column. It can be only one of them.")
+    fields = [field for field in dict.fromkeys(["id", *TEXT_FIELDS, *further]) if field != "vector"]
+    return fields + ["vector"] * ("vector" in chosen or "vector" in further)
 
 
 def find_columns(
@@ -150,7 +165,7 @@ def check_header(names: Sequence[str], settings: InputSettings, fields: Collecti
     """Return the columns in use. Raise InputError when none holds text, or a name in use stands twice."""
     found = find_columns(names, settings, fields)
     if not found.keys() & TEXT_FIELDS:
-        wanted = [repr(name) for field, name in chosen_columns(settings).items() if field != "id"]
+        wanted = [repr(name) for field, name in chosen_columns(settings).items() if field in TEXT_FIELDS]
         raise InputError(
             f"{source_name}: no text column ({', '.join(wanted or TEXT_FIELDS)}) among {list_names(names)}. "
             "Name the right one with `title_column`, `abstract_column` or `text_column`."

@@ -65,4 +65,4 @@ def opens_with(pattern: str) -> Callable[[Head], object]:
 
 def batched(entries: Callable[[Stream, Source], Iterable[tuple[int, Mapping[str, Any] | None]]]) -> Reader:
     """The reader for a function that yields each record with its place, and None for one that it skipped."""
-    return lambda stream, source: batched_rows(entries(stream, source))
+    return lambda stream, source: batched_rows(entries(stream, source), source.settings)

@@ -8,7 +8,7 @@ from typing import TypeVar
 
 from docsim.errors import InputError, UsageError
 from docsim.reading.bundles import Bundle
-from docsim.reading.columns import chosen_columns, list_names
+from docsim.reading.columns import chosen_columns, fields_to_read, list_names
 from docsim.reading.detect import suffix_of
 from docsim.reading.fields.records import Records, to_records
 from docsim.reading.files import InputFile
@@ -35,11 +35,14 @@ def read_records(plan: ReadPlan, run: Run, fields: Sequence[str] = ()) -> Iterat
 def read_plan(
     plan: ReadPlan, report: ReadReport, fields: Sequence[str] = (), run: Run | None = None
 ) -> Iterator[Records]:
-    """Records have the id, the text fields and `fields`. A run lends its cores."""
-    fields = list(dict.fromkeys(["id", *TEXT_FIELDS, *fields]))
-    yield from read_shared(_read_parts, plan, report, fields, run or Run(1))
-    # A named column must be in some input. The inputs that lack it fall back on the known names.
-    for field in chosen_columns(plan.settings):
+    """Records have the id, the text fields, `fields`, and a vector if the settings name one. A run lends its cores."""
+    yield from read_shared(_read_parts, plan, report, fields_to_read(plan.settings, fields), run or Run(1))
+    check_named_columns(chosen_columns(plan.settings), report)
+
+
+def check_named_columns(fields: Iterable[str], report: ReadReport) -> None:
+    """A named column must be in some input. The inputs that lack it fall back on the known names."""
+    for field in fields:
         if problems := [missing[field] for missing in report.lacking if field in missing]:
             if len(problems) == len(report.lacking):
                 raise InputError(problems[0])
@@ -67,8 +70,6 @@ def _read_parts(
             records = None
             for records in as_records(chain((first.pop() for _ in range(len(first))), batches), source):
                 yield records
-            if source.records and not source.is_document:
-                report.lacking.append(_missing_columns(source))
             if records and source.records == 1 and source.label and not source.dialect:
                 _warn_of_collection(records.originals, source)
             report.files.append(source.describe())
@@ -97,6 +98,8 @@ def as_records(batches: Iterable[Rows], source: Source) -> Iterator[Records]:
         yield records
     if source.records and not source.is_document and not source.columns.keys() & TEXT_FIELDS:
         source.check_header(list(source.header))
+    if source.records and not source.is_document:
+        source.report.lacking.append(_missing_columns(source))
 
 
 def within_run(items: Iterator[Item], plan: ReadPlan, report: ReadReport, run: Run) -> Iterator[Item]:
@@ -115,10 +118,13 @@ def within_run(items: Iterator[Item], plan: ReadPlan, report: ReadReport, run: R
 
 def _missing_columns(source: Source) -> dict[str, str]:
     names = list(source.header)
+    # A dialect may have taken the vector out of an object that wraps the record.
+    found = {name.casefold() for name in [*names, *source.columns.get("vector", ())]}
+    option = {"vector": "vectors"}
     return {
-        field: f"{source.name}: `{field}_column` {chosen!r} is not among {list_names(names)}."
+        field: f"{source.name}: `{option.get(field, field)}_column` {chosen!r} is not among {list_names(names)}."
         for field, chosen in chosen_columns(source.settings).items()
-        if chosen.casefold() not in map(str.casefold, names)
+        if chosen.casefold() not in found
     }
 
 

@@ -4,10 +4,12 @@ import os
 from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
 
+import numpy as np
 import pyarrow as pa
 
-from docsim.reading.limits import BATCH_ROWS
-from docsim.reading.rows import Rows, arrow_rows, batched_rows
+from docsim.reading.columns import find_columns
+from docsim.reading.limits import BATCH_BYTES, BATCH_ROWS
+from docsim.reading.rows import Rows, arrow_rows, batched_rows, vector_bytes
 from docsim.reading.source import Source
 from docsim.runtime import ranges
 
@@ -23,6 +25,8 @@ def as_it_is_now(item: Any, depth: int = _COPIED_LEVELS) -> Any:
     """A generator may yield one dict again and again, changed each time, while a batch of them is still held."""
     if type(item) is str or not depth:
         return item
+    if isinstance(item, np.ndarray) or (type(item) is list and item and type(item[0]) is float):
+        return item.copy()
     if isinstance(item, Mapping):
         return {key: as_it_is_now(value, depth - 1) for key, value in item.items()}
     return [as_it_is_now(value, depth - 1) for value in item] if isinstance(item, list) else item
@@ -47,7 +51,12 @@ def _read_pandas(frame: Any, source: Source) -> Iterator[Rows]:
     if frame.empty:
         return
     names = source.check_header(list(frame.columns))
-    for start, stop in ranges(len(frame), BATCH_ROWS // 8):
+    step = BATCH_ROWS // 8
+    if "vector" in source.fields:
+        for name in find_columns(names, source.settings, ["vector"]).get("vector", ()):
+            size = max(map(vector_bytes, frame[name].dropna().iloc[:16].tolist()), default=0)
+            step = min(step, BATCH_BYTES // max(size, 1) + 1)
+    for start, stop in ranges(len(frame), step):
         cells = {name: frame[name].iloc[start:stop].tolist() for name in names}
         yield Rows(names, cells.__getitem__, range(start, stop), range(start, stop))
 
@@ -68,4 +77,4 @@ def read_items(items: Iterable[Any], source: Source) -> Iterator[Rows]:
                 source.bad(position, f"expected a text or a dict, not {type(item).__name__}{mixed}")
                 yield position, None
 
-    return batched_rows(entries(), 0)
+    return batched_rows(entries(), source.settings, 0)

@@ -6,9 +6,10 @@ from itertools import islice
 from typing import Any
 
 from docsim.errors import InputError, UsageError, Warn
+from docsim.reading.columns import fields_to_read
 from docsim.reading.extract.text import PLAIN
 from docsim.reading.fields.records import to_records
-from docsim.reading.inputs import as_records, read_rows, within_run
+from docsim.reading.inputs import as_records, check_named_columns, read_rows, within_run
 from docsim.reading.limits import MAX_RECORD_BYTES, TOO_LARGE
 from docsim.reading.opening import open_bytes
 from docsim.reading.plan import plan_reading
@@ -21,9 +22,14 @@ from docsim.settings import InputSettings, PathLike
 def read_queries(data: Any, settings: InputSettings, run: Run) -> Iterator[Query]:
     """Each record of `data`. A file that shows no sign of a format is one plain text."""
     plan, report = plan_reading({"data": data}, settings, run), ReadReport()
-    parts = read_rows(plan, report, ["id", *TEXT_FIELDS], PLAIN)
-    batches = within_run((some for source, rows in parts for some in as_records(rows, source)), plan, report, run)
-    yield from (query for records in batches for query in as_queries(records.table))
+    parts = read_rows(plan, report, fields_to_read(settings), PLAIN)
+
+    def queries() -> Iterator[list[Query]]:
+        yield from (as_queries(records.table) for source, rows in parts for records in as_records(rows, source))
+        check_named_columns(["vector"], report)
+
+    for some in within_run(queries(), plan, report, run):
+        yield from some
 
 
 def one_query(document: object, settings: InputSettings, run: Run, advice: str) -> Query:

@@ -6,9 +6,12 @@ from typing import Any
 
 import pyarrow as pa
 
+from docsim.reading.columns import vectors_column
 from docsim.reading.limits import BATCH_BYTES, BATCH_ROWS
+from docsim.settings import InputSettings
 
 _NESTED_BYTES = 512  # What a list or an object is taken to weigh, since measuring it would cost as much as reading it.
+_NUMBER_BYTES = 32  # A float in a list.
 
 
 @dataclass
@@ -88,12 +91,14 @@ def arrow_rows(batches: Iterable[pa.RecordBatch], first: int) -> Iterator[Rows]:
             first += piece.num_rows
 
 
-def batched_rows(entries: Iterable[tuple[int, Mapping[str, Any] | None]], first: int = 1) -> Iterator[Rows]:
+def batched_rows(
+    entries: Iterable[tuple[int, Mapping[str, Any] | None]], settings: InputSettings, first: int = 1
+) -> Iterator[Rows]:
     """Rows from (place, mapping) pairs. None stands for a skipped record, which keeps its number."""
     rows: list[Mapping[str, Any]] = []
     places: list[int] = []
     ordinals: list[int] = []
-    size = 0
+    size, vectors = 0, vectors_column(settings)
     for ordinal, (place, row) in enumerate(entries, first):
         if row is None:
             continue
@@ -102,8 +107,20 @@ def batched_rows(entries: Iterable[tuple[int, Mapping[str, Any] | None]], first:
         ordinals.append(ordinal)
         for value in row.values():
             size += len(value) if type(value) is str else _NESTED_BYTES if type(value) in (list, dict) else 16
+        if vectors:
+            size += vector_bytes(row[vectors] if vectors in row else _in_any_case(row, vectors))
         if size >= BATCH_BYTES or len(rows) == BATCH_ROWS:
             yield dict_rows(rows, places, ordinals)
             rows, places, ordinals, size = [], [], [], 0
     if rows:
         yield dict_rows(rows, places, ordinals)
+
+
+def _in_any_case(row: Mapping[str, Any], name: str) -> Any:
+    return next((row[key] for key in row if str(key).casefold() == name.casefold()), None)
+
+
+def vector_bytes(cell: Any) -> int:
+    """A vector weighs far more than other lists do."""
+    cell = cell.get("vector") if isinstance(cell, Mapping) else cell
+    return _NUMBER_BYTES * len(cell) if isinstance(cell, list | tuple) else getattr(cell, "nbytes", 0)

@@ -71,6 +71,8 @@ class Source:
     def own_columns(self, names: Sequence[str], dialect: Dialect) -> list[str]:
         """The columns that are read beside a dialect's: those that the user named, and those with our names."""
         chosen = {name.casefold() for name in chosen_columns(self.settings).values()}
+        if "vector" in self.fields:
+            chosen.update(name.casefold() for name in find_columns(names, self.settings, ["vector"]).get("vector", ()))
         known = find_columns(names, self.settings).values() if dialect.is_open else [TEXT_FIELDS, METADATA_FIELDS]
         ours = {name for some in known for name in some} - set(dialect.keys)
         return [name for name in names if name.casefold() in chosen or name in ours]

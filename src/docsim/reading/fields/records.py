@@ -17,10 +17,11 @@ from docsim.reading.fields.ids import complete_ids
 from docsim.reading.fields.missing import without_placeholders
 from docsim.reading.fields.packed import unpacked
 from docsim.reading.fields.values import OnFault, empty_as_null, list_column, split_keywords, text_column
+from docsim.reading.fields.vectors import vector_column
 from docsim.reading.limits import MAX_RECORD_BYTES, TOO_LARGE
 from docsim.reading.rows import Rows, Verbatim, dict_rows
 from docsim.reading.source import Source
-from docsim.records import SCHEMA, TEXT, TEXT_FIELDS, as_text
+from docsim.records import SCHEMA, TEXT, TEXT_FIELDS, VECTOR, as_text
 from docsim.runtime import as_mask, bounds_of, text_buffers
 from docsim.settings import InputSettings
 
@@ -84,12 +85,15 @@ class _Fields:
         if field == "pages" and "first_page" in self.found:
             columns.append(metadata.page_ranges(self.field("first_page"), self.field("last_page")))
         if not columns:
-            return pa.nulls(len(self._rows.places), SCHEMA.field(field).type if field in SCHEMA.names else TEXT)
+            kind = SCHEMA.field(field).type if field in SCHEMA.names else VECTOR if field == "vector" else TEXT
+            return pa.nulls(len(self._rows.places), kind)
         if field == "keywords":
             return _gather(columns)
         return pc.coalesce(*columns) if len(columns) > 1 else columns[0]
 
     def _column(self, field: str, name: str) -> pa.Array:
+        if field == "vector":
+            return vector_column(self._rows.column(name), self._on_fault(field, name))
         cells, on_fault = unpacked(field, name, self._rows), self._on_fault(field, name)
         if field == "keywords":
             return list_column(cells, on_fault, split_keywords)
@@ -111,7 +115,7 @@ class _Fields:
     def _on_fault(self, field: str, name: str) -> OnFault:
         def note(row: int, cause: str) -> None:
             # A column that merely has a metadata name, and holds something else, does not cost the record.
-            if field in ("id", *TEXT_FIELDS) or cause == NOT_UTF8:
+            if field in ("id", *TEXT_FIELDS, "vector") or cause == NOT_UTF8:
                 self.faults.setdefault(row, f"column {name!r}: {cause}")
 
         return note
@@ -123,8 +127,12 @@ class _Fields:
             return rows
         self._source.dialect = dialect.name
         own = self._source.own_columns(rows.names, dialect)
+        # Vectors go around the dialect, which would make a Python object of each of Arrow's numbers.
+        is_asked = "vector" in self._source.fields
+        vectors = find_columns(own, self._source.settings, ["vector"]).get("vector", []) if is_asked else []
+        own = [name for name in own if name not in vectors]
         adapted = []
-        for number, row in enumerate(rows.as_dicts()):
+        for number, row in enumerate(replace(rows, names=[n for n in rows.names if n not in vectors]).as_dicts()):
             try:
                 record = dialect.fields(row)
                 for name in own:
@@ -134,7 +142,9 @@ class _Fields:
             except (ValueError, RecursionError) as error:
                 self.faults[number] = str(error)
                 adapted.append({})
-        return dict_rows(adapted, rows.places, rows.ordinals)
+        ours = dict_rows(adapted, rows.places, rows.ordinals)
+        names = list(dict.fromkeys([*ours.names, *vectors]))
+        return replace(ours, names=names, column=lambda name: (rows if name in vectors else ours).column(name))
 
 
 def _gather(columns: list[pa.Array]) -> pa.Array:

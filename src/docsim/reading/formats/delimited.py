@@ -36,7 +36,7 @@ def _read(stream: Stream, source: Source) -> Iterator[Rows]:
     rows = _rows_below(header, lines, separator, head, source)
     source.check_header(header.names)
     cells = ((line, row and list(map(unguard, row))) for line, row in rows)
-    yield from batched_rows(grid_entries(cells, header.names, source))
+    yield from batched_rows(grid_entries(cells, header.names, source), source.settings)
 
 
 def _split(head: str, separator: str) -> Iterator[list[str]]:

@@ -70,7 +70,7 @@ def _flat_schema(rows: Rows) -> pa.Schema | None:
     for name in rows.names[: _FLAT_KEYS + 1]:
         values = [value for value in rows.column(name) if value is not None]
         kinds = set(map(type, values)) or {str}
-        if kinds == {list} and not {type(item) for value in values for item in value} <= {str, type(None)}:
+        if kinds == {list} and any(type(item) is not str and item is not None for value in values for item in value):
             return None
         types[name] = _ARROW_TYPES.get(kinds.pop())
         if kinds or types[name] is None:

@@ -82,7 +82,7 @@ def read_tagged(syntax: Syntax, adapt: Adapt, stream: Stream, source: Source) ->
                 record.text = "".join(tags.lines) if source.whole else ""
             yield line, record
 
-    return batched_rows(entries())
+    return batched_rows(entries(), source.settings)
 
 
 def _records(lines: Iterator[str], syntax: Syntax, source: Source) -> Iterator[tuple[int, Tags | None]]:
