@@ -1,0 +1,37 @@
+"""Words that tell a reader nothing: bare numbers, and what is left of citations, addresses and markup.
+
+They count as terms like any other. Only what is shown to a reader asks for them.
+"""
+
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from docsim.runtime import Array, as_mask
+
+_CITATIONS = "et ibid doi isbn issn pmid"
+_ADDRESSES = "http https www com org edu gov mailto"
+_MARKUP = """mathbb mathbf mathcal mathfrak mathit mathrm mathscr mathsf mathtt boldsymbol operatorname textbf textit
+    textrm textsc textsf texttt textcolor textsuperscript textsubscript emph frac sqrt cdot cdots ldots leq geq infty
+    overline widetilde widehat rightarrow citep citet href usepackage documentclass nbsp"""
+_DEBRIS = f"{_CITATIONS} {_ADDRESSES} {_MARKUP}".split()
+# These mean something beside the right word: Al Jazeera, pp collisions, HTML parser.
+_VAGUE = "al cf pp vol eds fig dx io github html htm php pdf url amp lt gt quot nil nan".split()
+
+
+def are_junk(words: pa.Array) -> Array:
+    """Which of these lower-case words tell nothing on their own, such as "et", "al", "x" and "2019"."""
+    is_letter = as_mask(pc.equal(pc.binary_length(words), 1))
+    return is_letter | are_numbers(words) | _are_among(words, _DEBRIS + _VAGUE)
+
+
+def are_debris(words: pa.Array) -> Array:
+    """The junk that also spoils the words around it, which are then a cited name or a part of an address."""
+    return _are_among(words, _DEBRIS)
+
+
+def are_numbers(words: pa.Array) -> Array:
+    return as_mask(pc.utf8_is_numeric(words))
+
+
+def _are_among(words: pa.Array, listed: list[str]) -> Array:
+    return as_mask(pc.is_in(words, pa.array(listed, words.type)))
