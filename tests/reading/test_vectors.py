@@ -125,6 +125,15 @@ def test_json_avro_and_sheets(tmp_path):
     assert vectors(tmp_path) == [ONE, None] * 4
 
 
+def test_an_id_keeps_its_digits(tmp_path):
+    line = '{"id": 2101.00010, "title": "a", "emb": [0.5, -2.0]}'
+    for content in (line, f"[{line}]"):
+        (tmp_path / "a.json").write_text(content)
+        assert batches(tmp_path / "a.json")[0].select(["id", "vector"]).to_pylist() == [
+            {"id": "2101.00010", "vector": ONE}
+        ]
+
+
 def test_dialects(tmp_path):
     paper = {"paperId": "p", "title": "Eelgrass", "emb": {"model": "specter", "vector": ONE}}
     work = {"id": "https://openalex.org/W1", "title": "Eelgrass", "abstract_inverted_index": {"A": [0]}, "emb": ONE}

@@ -50,4 +50,4 @@ def _count_lines(block: bytes) -> int:
 def text_lines(stream: Stream, source: Source) -> Iterator[str]:
     """Each line with a line feed for its ending. Invalid bytes become surrogates, which fail their record later."""
     for _, _, block in line_blocks(stream, source):
-        yield from io.StringIO(block.decode(errors="surrogateescape"), newline=None)
+        yield from io.TextIOWrapper(io.BytesIO(block), "utf-8", "surrogateescape")

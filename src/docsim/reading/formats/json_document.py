@@ -3,11 +3,12 @@
 import codecs
 import json
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import Any
 
 import orjson
 
+from docsim.reading.columns import find_columns
 from docsim.reading.encoding import utf8_chunks
 from docsim.reading.format import Format, Head, Source, Stream, batched
 from docsim.reading.formats.json_values import DECODER, is_json, mended
@@ -25,6 +26,7 @@ _OPENERS = (*_CONTAINERS, "meta", "header", "status", "total", "count", "hitCoun
 # A record too may begin with a version or an offset, so there the next key decides.
 _PAGE = re.compile(rf'\{{\s*(?:"(?:version|offset|next|token)"\s*:[^,]*,\s*)*"(?:{"|".join(_OPENERS)})"\s*:')
 _CONTAINER = re.compile(rf'"(?:{"|".join(_CONTAINERS)}|result)"\s*:\s*[\[{{]')
+_PLAIN_DECODER = json.JSONDecoder(strict=False)
 _SPACE = re.compile(r"\s*")
 
 Entries = Iterator[tuple[int, dict[str, Any] | None]]
@@ -55,11 +57,24 @@ class _Cursor:
         self._at += 1
         return found
 
-    def value(self) -> Any:
+    def record(self, source: Source) -> Any:
+        """As `value`. Vectors have too many numbers to keep the digits of each, so that is done only for an id."""
+        if "vector" not in source.fields:
+            return self.value()
+
+        def decode(text: str, at: int) -> tuple[Any, int]:
+            item, end = _PLAIN_DECODER.raw_decode(text, at)
+            floats = [key for key in item if type(item[key]) is float] if isinstance(item, dict) else []
+            has_float_id = floats and "id" in find_columns(floats, source.settings, ["id"])
+            return DECODER.raw_decode(text, at) if has_float_id else (item, end)
+
+        return self.value(decode)
+
+    def value(self, decode: Callable[[str, int], tuple[Any, int]] = DECODER.raw_decode) -> Any:
         self.peek()
         while True:
             try:
-                value, end = DECODER.raw_decode(self._text, self._at)
+                value, end = decode(self._text, self._at)
                 # A number may go on in the next chunk.
                 if end - self._at > MAX_RECORD_BYTES:
                     raise _BrokenError(TOO_LARGE)
@@ -109,7 +124,7 @@ def _entries(stream: Stream, source: Source) -> Entries:
 def _array(cursor: _Cursor, source: Source) -> Entries:
     cursor.take("[")
     while cursor.peek() != "]":
-        line, item = cursor.line, cursor.value()
+        line, item = cursor.line, cursor.record(source)
         if item is None:  # What a service answers, in a batch, for an id that it does not know.
             source.report.counts["null_records"] += 1
         elif not isinstance(item, dict | str):
