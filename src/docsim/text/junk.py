@@ -15,7 +15,7 @@ _MARKUP = """mathbb mathbf mathcal mathfrak mathit mathrm mathscr mathsf mathtt 
     overline widetilde widehat rightarrow citep citet href usepackage documentclass nbsp"""
 _DEBRIS = f"{_CITATIONS} {_ADDRESSES} {_MARKUP}".split()
 # These mean something beside the right word: Al Jazeera, pp collisions, HTML parser.
-_VAGUE = "al cf pp vol eds fig dx io github html htm php pdf url amp lt gt quot nil nan".split()
+_VAGUE = "al cf pp vol eds fig vs dx io github html htm php pdf url amp lt gt quot nil nan".split()
 
 
 def are_junk(words: pa.Array) -> Array:
