@@ -3,7 +3,7 @@
 from typing import Any
 
 from docsim.reading.dialects.dialect import Dialect, Row, shape
-from docsim.reading.dialects.nested import first
+from docsim.reading.dialects.nested import every, first
 
 _FIELDS = {
     "key": "UT",
@@ -33,7 +33,9 @@ def _fields(row: Row) -> dict[str, Any]:
 
 
 def _details(row: Row) -> dict[str, Any]:
-    return {field: first([row.get(tag) for tag in tags]) for field, tags in _DETAILS.items()}
+    details = {field: first([row.get(tag) for tag in tags]) for field, tags in _DETAILS.items()}
+    # The plain text export has a group a line, which only its reader can see.
+    return {**details, "group_authors": row.get("group_authors") or every([row.get("CA"), row.get("GP")])}
 
 
 _KEYS = shape(" ".join(["PT", *_FIELDS.values()]))
