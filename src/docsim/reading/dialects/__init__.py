@@ -10,6 +10,7 @@ from docsim.reading.dialects import (
     europe_pmc,
     openaire,
     openalex,
+    refworks,
     semantic_scholar,
     web_of_science,
     zenodo,
@@ -28,6 +29,7 @@ DIALECTS = [
     arxiv.ARXIV,
     semantic_scholar.SEMANTIC_SCHOLAR,
     europe_pmc.EUROPE_PMC,
+    refworks.REFWORKS,
 ]
 
 

@@ -7,6 +7,7 @@ from itertools import islice
 from typing import NamedTuple
 
 from docsim.reading.columns import header_strength
+from docsim.reading.dialects.refworks import REFWORKS
 from docsim.reading.format import Source
 
 HEADER_SEARCH_ROWS = 50
@@ -31,7 +32,7 @@ def find_header(rows: Iterable[Sequence[str]], source: Source) -> Header:
     best, is_apart = Header((-1, 0, 0), 0, []), False
     for number, cells in enumerate(islice(rows, HEADER_SEARCH_ROWS)):
         names = [cell.strip() for cell in cells]
-        strength = header_strength(names, source.settings) if source.fields else min(sum(map(bool, names)), 2)
+        strength = _strength(names, source) if source.fields else min(sum(map(bool, names)), 2)
         # One known name in a row no wider than those above is a value, such as "summary" in a column of kinds.
         stands_out = strength > 1 or sum(map(bool, names)) > sum(map(bool, best.names)) or (strength > 0 and is_apart)
         # Above a header of one column, only a gap or a mark tells a title row from it.
@@ -39,6 +40,12 @@ def find_header(rows: Iterable[Sequence[str]], source: Source) -> Header:
         if stands_out and strength > best.strength[0]:
             best = Header((strength, -number, len(names)), number, names)
     return best
+
+
+def _strength(names: list[str], source: Source) -> int:
+    """RefWorks' tags are no column names that we know."""
+    is_tagged = "RT" in names and REFWORKS.recognise(set(names), {}.get)
+    return len(REFWORKS.keys.keys() & names) if is_tagged else header_strength(names, source.settings)
 
 
 def grid_entries(rows: Iterable[NumberedRow], header: list[str], source: Source) -> Iterator[Entry]:
