@@ -14,6 +14,9 @@ PathLike = str | os.PathLike[str]
 _MIN_DF = 2
 # A default is of a type of its own, so that the same value, given by the caller, can be told from it.
 _DEFAULT_TYPES = {kind: type(kind.__name__, (kind,), {}) for kind in (int, float, str)}
+DEFAULT_MODEL = "Xenova/all-MiniLM-L6-v2"
+_CANDIDATES = 60
+_SIMILARITY = {"similarity", "model", "vectors_column"}
 _KEYWORD = re.compile(r'`([a-z_]+)(?:="?([^`]*?)"?)?`')
 
 
@@ -133,9 +136,12 @@ class InputSettings(Settings):
 class VectorInputSettings(InputSettings):
     """How files and tables become records that bring their own embeddings."""
 
-    vectors_column: str | None = option(
-        None, str, "The column that holds each record's embedding, in place of a model's."
-    )
+    vectors_column: str | None = option(None, str, "As the method's settings name it.")
+
+    @staticmethod
+    def of(reading: InputSettings, vectors_column: str | None) -> InputSettings:
+        values = reading.values() | {"vectors_column": vectors_column}
+        return reading if vectors_column is None else VectorInputSettings(**values)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -216,7 +222,69 @@ LargeSettings = Annotated[CommonSettings, MemorySettings]  # Those of a command 
 
 
 @dataclass(frozen=True, kw_only=True)
-class RankSettings(Settings):
+class ModelSettings(Settings):
+    """Where embeddings come from. `model` may also be an object with `encode(texts)`."""
+
+    model: Any = option(
+        None,
+        str,
+        f"For meaning: a Hugging Face model, or a folder with one. Default: an index's own, or {DEFAULT_MODEL}.",
+        metavar="NAME|FOLDER",
+    )
+    vectors_column: str | None = option(None, str, "For meaning: the column that holds embeddings which you have.")
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if self.model is not None and self.vectors_column is not None:
+            raise UsageError("Give `model` or `vectors_column`, not both: with vectors of your own, no model is used.")
+        if isinstance(self.model, os.PathLike) or (isinstance(self.model, str) and os.path.isdir(self.model)):
+            object.__setattr__(self, "model", os.path.abspath(self.model))
+        elif not (self.model is None or isinstance(self.model, str) or callable(getattr(self.model, "encode", None))):
+            raise UsageError(
+                f"`model` must be a name, a folder or an object with encode(texts), not {type(self.model).__name__}."
+            )
+
+    @property
+    def names_embeddings(self) -> bool:
+        return self.model is not None or self.vectors_column is not None
+
+    def values(self) -> dict[str, Any]:
+        """An object stands as the name of its class, in angle brackets."""
+        is_object = not isinstance(self.model, str | None)
+        return super().values() | ({"model": f"<{type(self.model).__name__}>"} if is_object else {})
+
+    def over(self, inherited: Mapping[str, Any]) -> Self:
+        given = vars(self)["_given"]
+        if self.names_embeddings or given.get("similarity") not in (None, "meaning"):
+            inherited = {name: inherited[name] for name in inherited.keys() - _SIMILARITY}
+        return super().over(inherited)
+
+
+@dataclass(frozen=True, kw_only=True)
+class SimilaritySettings(ModelSettings):
+    """What makes two documents related. Naming a model or a column of vectors asks for meaning."""
+
+    similarity: str = option(
+        "terms",
+        str,
+        "terms: shared words. context: also those of each document's neighbours. meaning: also a model's embeddings.",
+        metavar="terms|context|meaning",
+    )
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if vars(self)["_given"].get("similarity") is None:
+            default = self.__dataclass_fields__["similarity"].default
+            object.__setattr__(self, "similarity", "meaning" if self.names_embeddings else default and str(default))
+            return
+        check_choice("similarity", self.similarity, ["terms", "context", "meaning"])
+        if self.names_embeddings and self.similarity != "meaning":
+            name = "vectors_column" if self.model is None else "model"
+            raise UsageError(f'`{name}` is for `similarity="meaning"`, and would not be used with {self.similarity}.')
+
+
+@dataclass(frozen=True, kw_only=True)
+class RankSettings(SimilaritySettings):
     """How candidates become links, in a batch and in a query alike. A ranker's or a filter's setting goes here."""
 
     top_links: int = option(20, int, "Links to keep per document.", low=1)
@@ -225,7 +293,9 @@ class RankSettings(Settings):
     refine: bool = option(
         None, bool, "Score the best candidates again on the whole documents. Default: on, but off with a preset."
     )
-    candidates: int = option(None, int, "Candidates to refine per document. Default: 3 times --top-links.", low=1)
+    candidates: int = option(
+        None, int, "Candidates to refine per document. Default: 3 times --top-links; at least 60 beyond terms.", low=1
+    )
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -243,10 +313,17 @@ class LinkSettings(RankSettings):
         super().__post_init__()
         if self.preset is not None:
             check_choice("preset", self.preset, ["openaire"])
-        unset = {"refine": not self.preset, "candidates": 3 * self.top_links, "min_df": 20 if self.preset else _MIN_DF}
+        has_context = self.similarity != "terms"
+        unset = {
+            "refine": has_context or not self.preset,
+            "candidates": max(3 * self.top_links, _CANDIDATES * has_context),  # Fewer would change the neighbours.
+            "min_df": 20 if self.preset else _MIN_DF,
+        }
         for name, value in unset.items():
             if getattr(self, name) is None:
                 object.__setattr__(self, name, value)
+        if has_context and not self.refine:
+            raise UsageError(f'`similarity="{self.similarity}"` scores whole documents. Leave out `refine=False`.')
         if self.refine and self.candidates < self.top_links:
             raise UsageError(f"`candidates` ({self.candidates}) must be at least `top_links` ({self.top_links}).")
         if self.min_terms > self.top_terms:
@@ -287,8 +364,8 @@ class DuplicateSettings(NoveltySettings):
 
 
 @dataclass(frozen=True, kw_only=True)
-class IndexSettings(NoveltySettings):
-    """What is fixed when an index is built."""
+class IndexSettings(SimilaritySettings, NoveltySettings):
+    """What is fixed when an index is built, and the similarity that its queries have unless they name another."""
 
     top_terms: int = same_option(LinkSettings, "top_terms")
     min_terms: int = same_option(LinkSettings, "min_terms")
@@ -300,13 +377,26 @@ class IndexSettings(NoveltySettings):
         self.for_links()
 
     def for_links(self, **others: Any) -> LinkSettings:
-        return LinkSettings.among(self.values() | others)
+        """By terms, unless `others` say otherwise."""
+        return LinkSettings.among(
+            {name: value for name, value in self.values().items() if name not in _SIMILARITY} | others
+        )
+
+    def stored(self) -> dict[str, Any]:
+        """As the manifest has them. An index for terms has only those of format 1, and stays in that format."""
+        values = self.values()
+        if self.similarity == "meaning" and not self.names_embeddings:
+            values["model"] = DEFAULT_MODEL
+        return {name: value for name, value in values.items() if self.similarity != "terms" or name not in _SIMILARITY}
 
 
 @dataclass(frozen=True, kw_only=True)
 class RelatedSettings(RankSettings):
     """What may change from one query of an index to the next."""
 
+    similarity: str | None = option(  # type: ignore[assignment]
+        None, str, "As for links. Default: the one that the index was built with.", metavar="terms|context|meaning"
+    )
     top_links: int = option(LinkSettings.top_links, int, "Links to give.", low=1)
     refine: bool = option(True, bool, "Score the best candidates again on the whole documents. Default: on.")
 

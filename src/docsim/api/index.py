@@ -17,7 +17,15 @@ from docsim.index.current import Current
 from docsim.index.searcher import Info, Searcher
 from docsim.reading.queries import one_query, read_queries, text_query
 from docsim.records import Query
-from docsim.settings import CheckSettings, IndexSettings, InputSettings, PathLike, RelatedSettings, Settings
+from docsim.settings import (
+    CheckSettings,
+    IndexSettings,
+    InputSettings,
+    ModelSettings,
+    PathLike,
+    RelatedSettings,
+    Settings,
+)
 from docsim.writing.guard import Output, report_file
 
 Document = PathLike | Mapping[str, Any]
@@ -34,6 +42,7 @@ class Index:
         """Open the index in this folder, which need not be writable."""
         self.path = Path(path)
         self._current = Current(self.path.absolute())
+        self._model: Any = None  # The object that `build` was given as its model, which the folder cannot hold.
 
     @classmethod
     def build(
@@ -41,6 +50,9 @@ class Index:
         data: Any,
         output: PathLike,
         *,
+        similarity: str = IndexSettings.similarity,
+        model: Any = None,
+        vectors_column: str | None = None,
         top_terms: int = IndexSettings.top_terms,
         min_terms: int = IndexSettings.min_terms,
         min_df: int = IndexSettings.min_df,
@@ -52,19 +64,30 @@ class Index:
         rank_by: str = IndexSettings.rank_by,
         **options: Unpack[LargeOptions],
     ) -> Self:
-        """Index `data`, which is as for `links`, in the folder `output`: a new or empty one, or an index to replace."""
+        """Index `data`, which is as for `links`, in the folder `output`: a new or empty one, or an index to replace.
+
+        `similarity` is that of `related`, unless it names another. Only an index built for "meaning" has embeddings.
+        """
         settings = IndexSettings.among(locals())
         with library_job(data, None, settings, options, [Output(output)], is_large=True) as job:
             writer.build_index(Path(output), job)
-        return cls(output)
+        index = cls(output)
+        index._model = None if isinstance(settings.model, str) else settings.model
+        return index
 
-    def add(self, data: Any, **options: Unpack[Options]) -> dict[str, int]:
+    def add(
+        self, data: Any, *, model: Any = None, vectors_column: str | None = None, **options: Unpack[Options]
+    ) -> dict[str, int]:
         """Add records. One whose id the data gave replaces the record with that id.
 
         Returns the counts `added`, `replaced`, `unchanged`, and `renamed` for made-up ids that were taken.
+        Embeddings come from the index's own model or column, unless one is named.
         """
         _refuse_text_options(options)
-        with library_job(data, None, Settings(), options) as job:
+        settings = ModelSettings(
+            model=self._model if model is None and not vectors_column else model, vectors_column=vectors_column
+        )
+        with library_job(data, None, settings, options) as job:
             writer.add_records(self._current.folder, job)
         return {name: job.run.counts[name] for name in ("added", "replaced", "unchanged", "renamed")}
 
@@ -98,6 +121,9 @@ class Index:
         *,
         id: str | None = None,
         text: str | None = None,
+        similarity: str | None = None,
+        model: Any = None,
+        vectors_column: str | None = None,
         top_links: int = RelatedSettings.top_links,
         min_score: float = RelatedSettings.min_score,
         explain: bool = RelatedSettings.explain,
@@ -107,8 +133,11 @@ class Index:
     ) -> pa.Table:
         """The links of one indexed record, by its `id`, or of a new document, with the columns of `links`.
 
-        As `document`, a `str` is a text, a `Path` is a file, and a dict is a record.
+        As `document`, a `str` is a text, a `Path` is a file, and a dict is a record. `similarity` is the index's
+        own by default. A `model` that gives other vectors than the index's raises UsageError.
         """
+        if model is None and vectors_column is None and similarity in (None, "meaning") and id is None:
+            model = self._model
         settings = RelatedSettings.among(locals())
         if sum(given is not None for given in (document, id, text)) != 1:
             raise UsageError("Give one of a document, id= and text=.")
@@ -116,7 +145,7 @@ class Index:
         with library_run() as run:
             asked: str | Iterable[Query]
             if isinstance(document, os.PathLike | Mapping):
-                asked = read_queries([document], InputSettings(encoding=encoding), run)
+                asked = read_queries([document], searcher.reading_for(InputSettings(encoding=encoding), settings), run)
             else:
                 asked = [text_query("document", document, run)] if id is None else str(id)
             return searcher.related(asked, settings, run).table()

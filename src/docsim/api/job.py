@@ -5,7 +5,6 @@ import re
 import warnings
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager, nullcontext
-from dataclasses import replace
 from pathlib import Path
 from typing import Any, TypedDict
 
@@ -13,7 +12,7 @@ import orjson
 
 from docsim.corpus.job import Job, Kind
 from docsim.errors import DocsimWarning, Warn, nearest
-from docsim.index.as_input import index_settings, read_index
+from docsim.index.as_input import index_settings, plan_for
 from docsim.reading.plan import plan_reading
 from docsim.runtime import Run
 from docsim.runtime.memory import Memory
@@ -64,12 +63,14 @@ def start_job(
         stack.enter_context(
             guarding(run, *outputs, summary_file(common.run.summary), also_read=[common.text.stop_words, *also_read])
         )
-        plan = replace(plan_reading(sides, common.input, run), read_index=read_index)
+        plan = plan_reading(sides, common.input, run)
         inherited = index_settings(plan.indexes[0]) if plan.indexes else {}
         method, text = method.over(inherited), common.text.over(inherited)
-        analyser = Analyser(text)
+        analyser, plan = Analyser(text), plan_for(plan, method)
         if common.memory and common.memory.work_dir is not None:
-            if stamps := plan.stamps():
+            if not isinstance(getattr(method, "model", None), str | None):
+                run.warn("This run cannot be resumed, since one cannot tell whether a Python object is the same model.")
+            elif stamps := plan.stamps():
                 run.steps.fingerprint = repr((__version__, method, analyser.describe(), common.input, stamps))
             else:
                 run.warn("This run cannot be resumed, since its input is not a plain file that can be read again.")

@@ -18,6 +18,9 @@ def links(
     data: Any,
     *,
     against: Any = None,
+    similarity: str = LinkSettings.similarity,
+    model: Any = None,
+    vectors_column: str | None = None,
     top_links: int = LinkSettings.top_links,
     min_score: float = LinkSettings.min_score,
     explain: bool = LinkSettings.explain,
@@ -37,6 +40,9 @@ def links(
     takes the same, links go from `data` to that side only. `explain` adds the column `explanation`: each link's
     shared words, with contributions that add up to its score. Every option is the flag of `docsim links` that has
     its name; `refine=False` is `--no-refine`.
+
+    `similarity` is "terms", "context" or "meaning". For the last, `model` is a name on Hugging Face, a folder or any
+    object with `encode(texts)`; or `vectors_column` names a column of embeddings.
 
     Raises InputError for input that cannot be read, and UsageError for a setting out of range. An empty result comes
     with a DocsimWarning that says why.

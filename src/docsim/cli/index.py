@@ -14,6 +14,7 @@ from docsim.settings import (
     InputSettings,
     LargeSettings,
     MemorySettings,
+    ModelSettings,
     RunSettings,
     Settings,
     show_size,
@@ -43,7 +44,9 @@ def build(
     say_summary(job.run, f"Indexed {counted(job.run.counts['documents'], 'document')}", output)
 
 
-def add(folder: IndexFolder, inputs: InputNames, *, reading: InputSettings, running: RunSettings) -> None:
+def add(
+    folder: IndexFolder, inputs: InputNames, *, embedding: ModelSettings, reading: InputSettings, running: RunSettings
+) -> None:
     """Add records. One whose id the data gave replaces the record with that id.
 
     \b
@@ -52,7 +55,7 @@ def add(folder: IndexFolder, inputs: InputNames, *, reading: InputSettings, runn
     from docsim.cli.session import command_job, say_summary
     from docsim.index.writer import add_records
 
-    with command_job(inputs, None, Settings(), CommonSettings(input=reading, run=running)) as job:
+    with command_job(inputs, None, embedding, CommonSettings(input=reading, run=running)) as job:
         add_records(folder, job)
     counts = job.run.counts
     outcome = f"Added {counts['added']:,}, replaced {counts['replaced']:,} and left {counts['unchanged']:,} unchanged"
@@ -143,7 +146,9 @@ def info(folder: IndexFolder, *, as_json: AsJson = False) -> None:
         "Format": f"version {about['format_version']}, commit {about['generation']:,}",
         "Drift": f"{about['drift']:.1%} since it was built or compacted; {about['removed']:,} removed still take space",
         "Compact": f"now: {about['compact']}" if about["compact"] else "not needed",
-        "Settings": ", ".join(f"{name.replace('_', '-')} {value}" for name, value in settings.items()),
+        "Settings": ", ".join(
+            f"{name.replace('_', '-')} {value}" for name, value in settings.items() if value is not None
+        ),
     }
     return print("\n".join(f"{name:<10}{value}" for name, value in lines.items()))
 

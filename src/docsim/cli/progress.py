@@ -5,12 +5,14 @@ import threading
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
+from datetime import timedelta
 from typing import Any
 
 from numba.core import event
 
 from docsim.cli.messages import say
 from docsim.runtime import Run
+from docsim.runtime.account import Stage
 
 _QUIET_SECONDS = 1.0
 _LOG_SECONDS = 30.0
@@ -49,7 +51,16 @@ def _log(run: Run, finished: threading.Event) -> None:
     while not finished.wait(_LOG_SECONDS):
         if stage := run.current:
             share = f": {stage.done / stage.total:.0%}" if stage.total else ""
-            say(f"[{time.monotonic() - started:.0f} s] {stage.name}{share}")
+            say(f"[{time.monotonic() - started:.0f} s] {stage.name}{share}{_pace(stage)}")
+
+
+def _pace(stage: Stage) -> str:
+    """As in ` (640 of 9,000 texts, 31 a second, 0:04:30 left)`."""
+    if not (stage.unit and stage.total and stage.done):
+        return ""
+    rate = stage.done / (time.perf_counter() - stage.started)
+    left = timedelta(seconds=round(max(stage.total - stage.done, 0) / rate))
+    return f" ({stage.done:,.0f} of {stage.total:,.0f} {stage.unit}, {rate:,.{int(rate < 10)}f} a second, {left} left)"
 
 
 def _draw(run: Run, finished: threading.Event) -> None:
@@ -58,11 +69,15 @@ def _draw(run: Run, finished: threading.Event) -> None:
     from rich.console import Console
     from rich.progress import Progress
 
-    with Progress(console=Console(stderr=True), transient=True, auto_refresh=False, redirect_stdout=False) as bars:
+    columns = Progress.get_default_columns()[:-1]  # Its own time left would contradict that of `_pace`.
+    console = Console(stderr=True)
+    with Progress(*columns, console=console, transient=True, auto_refresh=False, redirect_stdout=False) as bars:
         shown, task = None, bars.add_task("", total=None)
         while not finished.wait(0.1):
             if stage := run.current:
                 if stage is not shown:
                     bars.remove_task(task)
                     shown, task = stage, bars.add_task(stage.name.capitalize(), total=stage.total)
-                bars.update(task, completed=stage.done, refresh=True)
+                bars.update(
+                    task, completed=stage.done, description=stage.name.capitalize() + _pace(stage), refresh=True
+                )

@@ -41,8 +41,9 @@ def related(
         raise UsageError("Give one of --id ID, --text TEXT and FILE.")
     to = Destination(output)
     with command_run(to.output(link_schema(False).names)) as run, to.open() as write:
+        reading = (searcher := Searcher(folder)).reading_for(reading, method)
         asked = id if id is not None else read_queries(file, reading, run) if text is None else [Query.of(text)]
-        write(Searcher(folder).related(asked, method, run, to.is_terminal))
+        write(searcher.related(asked, method, run, to.is_terminal))
     to.show("links")
 
 

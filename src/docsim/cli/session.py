@@ -116,4 +116,10 @@ def say_summary(run: Run, outcome: str, path: PathLike | None) -> None:
     say(f"Read {counted(counts['read'], 'record')} from {files}{''.join('; ' + note for note in notes)}.")
     if reasons := [f"{count:,} {_REASONS[reason]}" for reason, count in run.no_part.items() if count]:
         say(f"Took no part: {', '.join(reasons)}.")
+    if "embedded_texts" in counts:
+        say(f"Embedded {counted(counts['embedded_texts'], 'text')}, and found {counts['cached_texts']:,} in the cache.")
+    if (search := run.details.get("embedding_search")) and search["probes"] < search["cells"]:
+        say(
+            f"The search by embedding found {search['recall']:.0%} of the nearest, by a sample. Words find more of them."
+        )
     say(f"{outcome} in {run.summary()['seconds']['total']:.1f} s{f', written to {locate(path)}' if path else ''}.")

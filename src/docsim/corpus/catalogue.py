@@ -9,7 +9,7 @@ import pyarrow as pa
 from docsim.errors import InputError
 from docsim.reading.fields.records import Records
 from docsim.reading.source import Source
-from docsim.records import TEXT, as_text
+from docsim.records import TEXT, VECTOR, as_text
 from docsim.runtime import Array, Run, bounds_of, digest, number_sorted
 from docsim.runtime.hashing import GOLDEN
 
@@ -110,8 +110,9 @@ def report_clash(id: str, kept_place: str, source: Source, place: int, run: Run,
 
 
 def record_digests(table: pa.RecordBatch) -> Array:
-    """A hash of all that was read of each record, but its id."""
+    """A hash of all that was read of each record, but its id and its vector."""
     digests = np.zeros(table.num_rows, np.uint64)
     for column in table.columns[1:]:
-        digests = digests * GOLDEN + digest(as_text(column))
+        if column.type != VECTOR:
+            digests = digests * GOLDEN + digest(as_text(column))
     return digests

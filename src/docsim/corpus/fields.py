@@ -8,7 +8,8 @@ import pyarrow as pa
 
 from docsim.records import SCHEMA
 from docsim.runtime import Array, Spillable
-from docsim.runtime.spill import table_from
+from docsim.runtime.memory import Memory
+from docsim.runtime.spill import table_bytes, table_from
 
 
 @dataclass
@@ -30,6 +31,13 @@ class FieldStore:
             if start < stop
         ]
         return pa.concat_tables(parts).take(np.argsort(order)).combine_chunks()
+
+    def only(self, names: Sequence[str], memory: Memory) -> "FieldStore":
+        """Without the other fields, which can then be freed."""
+        kept = [
+            memory.hold(table_bytes(table_from(batch.load()).select(list(names)))) for batch in self.batches if names
+        ]
+        return FieldStore(kept, self.bounds, self.rows)
 
 
 class Beside:

@@ -2,7 +2,7 @@
 
 import unicodedata
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 
 import numpy as np
@@ -51,6 +51,7 @@ class Terms:
     df: Array  # Per term: the documents that have it.
     documents: int  # Those that have a term, before any WordFilter.
     readable: Readable
+    languages: Array  # Of each document, as a position in LANGUAGES.
 
 
 def find_terms(
@@ -67,7 +68,7 @@ def find_terms(
     With `mark_short`, words under `min_letters` stay. A term's number is then doubled, and is one more for those.
     """
     with run.stage("terms"):
-        spellings, folded, forms = _word_forms(corpus, analyser, run)
+        spellings, folded, forms, languages = _word_forms(corpus, analyser, run)
         words = folded.take(forms.spellings)
         kept = np.ones(len(words), bool)
         for language, span in _by_language(forms.languages):
@@ -98,7 +99,7 @@ def find_terms(
         run.no_part["no_terms"] += len(corpus.catalogue) - corpus.without_text - documents
 
     readable = Readable(spellings.take(forms.spellings[kept]), terms[kept], forms.occurrences[kept])
-    return Terms(batches, stems, df, documents, readable)
+    return Terms(batches, stems, df, documents, readable, languages)
 
 
 def merge_terms(terms: Terms, numbers: Array, run: Run) -> Terms:
@@ -107,7 +108,7 @@ def merge_terms(terms: Terms, numbers: Array, run: Run) -> Terms:
     for batch, batch_df in run.workers.map(lambda batch: renumber(batch, numbers, run), terms.batches):
         df[batch.rest.terms] += batch_df
         batches.append(batch)
-    return Terms(batches, terms.stems, df, sum(how_many(batch.rest.distinct) for batch in batches), terms.readable)
+    return replace(terms, batches=batches, df=df, documents=sum(how_many(batch.rest.distinct) for batch in batches))
 
 
 def language_evidence(corpus: Corpus, analyser: Analyser, run: Run) -> list[detection.Evidence]:
@@ -116,8 +117,8 @@ def language_evidence(corpus: Corpus, analyser: Analyser, run: Run) -> list[dete
     return _weigh_languages(batches, folded, analyser, run)
 
 
-def _word_forms(corpus: Corpus, analyser: Analyser, run: Run) -> tuple[pa.Array, pa.Array, WordForms]:
-    """The collection's distinct spellings, their folded forms, and its forms."""
+def _word_forms(corpus: Corpus, analyser: Analyser, run: Run) -> tuple[pa.Array, pa.Array, WordForms, Array]:
+    """The collection's distinct spellings, their folded forms, its forms, and each document's language."""
     spellings, folded, batches = _word_batches(corpus, analyser, run)
     corpus.words = []
     if analyser.language is None:
@@ -126,9 +127,12 @@ def _word_forms(corpus: Corpus, analyser: Analyser, run: Run) -> tuple[pa.Array,
         run.details["main_language"] = LANGUAGES[main]
         for batch, found in zip(batches, evidence, strict=True):
             batch.languages[:] = detection.record_languages(found, main)
-    used = sum(np.bincount(batch.languages[batch.documents >= 0], minlength=len(LANGUAGES)) for batch in batches)
-    run.details["languages"] = {LANGUAGES[number]: int(np.take(used, number)) for number in np.flatnonzero(used)}
-    return spellings, folded, WordForms(batches, run)
+    languages = np.zeros(len(corpus.catalogue), np.uint8)
+    for batch in batches:
+        languages[batch.documents[batch.documents >= 0]] = batch.languages[batch.documents >= 0]
+    used = np.bincount(languages)
+    run.details["languages"] = {LANGUAGES[number]: int(used[number]) for number in np.flatnonzero(used)}
+    return spellings, folded, WordForms(batches, run), languages
 
 
 def _word_batches(corpus: Corpus, analyser: Analyser, run: Run) -> tuple[pa.Array, pa.Array, list[WordBatch]]:

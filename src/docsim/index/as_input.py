@@ -1,20 +1,27 @@
 """An index as the input of a batch."""
 
 from collections.abc import Iterator
+from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 import numpy as np
+import pyarrow as pa
 
+from docsim.index.embeddings import as_column
 from docsim.index.snapshot import Snapshot
 from docsim.index.store.data_file import DataFile
 from docsim.index.store.manifest import read_manifest
 from docsim.index.store.records import stored_records
 from docsim.reading.fields.records import Records
 from docsim.reading.limits import BATCH_BYTES, BATCH_ROWS
+from docsim.reading.plan import ReadPlan
 from docsim.reading.rows import Rows
 from docsim.reading.source import Source
+from docsim.records import VECTOR
 from docsim.runtime import Array, joined
+from docsim.settings import DEFAULT_MODEL, ModelSettings, Settings, VectorInputSettings
 
 
 def index_settings(folder: Path) -> dict[str, Any]:
@@ -22,14 +29,30 @@ def index_settings(folder: Path) -> dict[str, Any]:
     return manifest["settings"] | {name: manifest["text"][name] for name in ("language", "stop_words")}
 
 
-def read_index(folder: Path, source: Source) -> Iterator[Records]:
-    """The records of one commit of an index, less the removed ones."""
+def plan_for(plan: ReadPlan, method: Settings) -> ReadPlan:
+    """The plan, able to read an index, and the vectors that this method can use."""
+    if not isinstance(method, ModelSettings):
+        return replace(plan, read_index=partial(_read_index, None))
+    reading = VectorInputSettings.of(plan.settings, method.vectors_column)
+    # An object cannot be told from another of its class, so it embeds everything.
+    name = None if method.vectors_column else method.model or DEFAULT_MODEL
+    origin = (name, method.vectors_column) if isinstance(name, str | None) else None
+    return replace(plan, settings=reading, read_index=partial(_read_index, origin))
+
+
+def _read_index(origin: tuple[str | None, str | None] | None, folder: Path, source: Source) -> Iterator[Records]:
+    """The records of one commit, less the removed ones. They have its vectors if those are from this model or column."""
     source.format, snapshot = "index", Snapshot.open(folder)
+    has_vectors = origin == (snapshot.settings.model, snapshot.settings.vectors_column)
     for segment, first in zip(snapshot.segments, snapshot.firsts, strict=False):
         rows = segment.whole("record_rows")
         rows = np.sort(rows[snapshot.is_live(first + np.arange(len(rows)))]).astype(np.int64)
         for some in _batches(segment, rows):
-            table = stored_records(segment, some).select(list(source.fields))
+            table = stored_records(segment, some)
+            if "vector" in source.fields:
+                vectors = as_column(segment, some, snapshot.dimensions) if has_vectors else pa.nulls(len(some), VECTOR)
+                table = table.append_column("vector", vectors)
+            table = table.select(list(source.fields))
             segment.release()
             if source.settings.prefix_ids:
                 table = table.set_column(0, "id", joined(f"{source.label}:", table["id"]))

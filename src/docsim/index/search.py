@@ -7,7 +7,8 @@ import numpy as np
 import pyarrow as pa
 
 from docsim.index.postings import find_lists
-from docsim.index.related import find_related, new_question
+from docsim.index.question import new_question
+from docsim.index.related import find_related
 from docsim.index.sequences import terms_of
 from docsim.index.snapshot import Snapshot
 from docsim.records import TEXT, Query

@@ -1,6 +1,8 @@
 """The one way to ask an index: the library, the command and the server all call a Searcher."""
 
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
+from dataclasses import replace
 from functools import lru_cache
 from pathlib import Path
 from typing import Any
@@ -9,15 +11,26 @@ import numpy as np
 import pyarrow as pa
 from typing_extensions import TypedDict
 
+from docsim.embedding.collection import warn_of_gaps
+from docsim.errors import InputError, UsageError
 from docsim.index.check import Report, check_document
-from docsim.index.related import Question, find_related, new_question, stored_question
+from docsim.index.query_vectors import QueryVectors
+from docsim.index.question import Question, new_question, stored_question
+from docsim.index.related import find_related
 from docsim.index.search import search
 from docsim.index.snapshot import Snapshot
-from docsim.index.store.manifest import FORMAT_VERSION, files_of
+from docsim.index.store.manifest import files_of, version_of
 from docsim.linking.graph import link_schema
 from docsim.records import RECORD, TEXT, Query, Result, as_queries
 from docsim.runtime import Array, Run
-from docsim.settings import CheckSettings, IndexSettings, LinkSettings, RelatedSettings
+from docsim.settings import (
+    CheckSettings,
+    IndexSettings,
+    InputSettings,
+    LinkSettings,
+    RelatedSettings,
+    VectorInputSettings,
+)
 from docsim.text.analyser import Analyser
 
 _TITLES = [pa.field("title", pa.string()), pa.field("other_title", pa.string())]
@@ -53,6 +66,8 @@ class Searcher:
         self.folder, self.stemmer_problem = folder, self._snapshot.stemmer_problem
         self.commit = self._snapshot.state.path.stem  # No other commit of any index has this name.
         self.size: int = self._snapshot.manifest["documents"]
+        self.settings: IndexSettings = self._snapshot.settings
+        self._vectors: QueryVectors = QueryVectors(self._snapshot, earlier._vectors if earlier else None)
 
     @property
     def analyser(self) -> Analyser:
@@ -87,16 +102,29 @@ class Searcher:
         self, asked: str | Iterable[Query], settings: RelatedSettings, run: Run, titles: bool = False
     ) -> Result:
         """The links of the record with an id, or of new documents in turn. `titles` adds those of both ends."""
-        snapshot, method = self._snapshot, _link_settings(self._snapshot.settings, settings)
+        snapshot, model = self._snapshot, settings.model
+        method = _link_settings(self.settings, settings if model is None else replace(settings, model=None))
+        if has_meaning := method.similarity == "meaning":
+            self._vectors.require()
+            if model is not None:
+                self._vectors.model(model)
         schema = pa.schema([*link_schema(method.explain), *_TITLES]) if titles else link_schema(method.explain)
         questions: Iterable[tuple[Question, str | None]]
         if isinstance(asked, str):
             own = snapshot.find_all([asked])
-            questions = [(stored_question(snapshot, asked, int(own[0])), self._titles(own)[0] if titles else None)]
+            questions = [
+                (stored_question(snapshot, asked, int(own[0]), has_meaning), self._titles(own)[0] if titles else None)
+            ]
         else:
             if self.stemmer_problem:
                 run.warn(self.stemmer_problem)
-            questions = ((new_question(snapshot, query), query.fields[0] or None) for query in asked)
+            questions = (
+                (
+                    new_question(snapshot, one, self._vectors.unit(one, model, run) if has_meaning else None),
+                    one.fields[0] or None,
+                )
+                for one in asked
+            )
 
         def batches() -> Iterator[pa.RecordBatch]:
             for question, title in questions:
@@ -104,11 +132,19 @@ class Searcher:
                 run.counts.update(links=len(documents), linked_documents=len(documents) > 0)
                 both = ([title] * len(documents), self._titles(documents)) if titles else ()
                 yield pa.record_batch([*columns, *(pa.array(end, pa.string()) for end in both)], schema=schema)
+            warn_of_gaps(run, method)
             if not run.counts["links"]:
                 cause = f"none reaches `min_score` {method.min_score}" if method.min_score else None
                 run.warn(f"No links: {cause or 'too few of its words are in other records of the index'}.")
 
         return Result(schema, batches())
+
+    def reading_for(self, reading: InputSettings, settings: RelatedSettings) -> InputSettings:
+        """How to read the records that are asked about: with their vectors, if those are what the index has."""
+        is_own = settings.similarity is None or (settings.similarity == "meaning" and settings.model is None)
+        return VectorInputSettings.of(
+            reading, settings.vectors_column or (self.settings.vectors_column if is_own else None)
+        )
 
     def check(self, queries: list[Query], exclude: Iterable[str], settings: CheckSettings, run: Run) -> list[Report]:
         excluded = self._snapshot.find_all(exclude)
@@ -119,7 +155,9 @@ class Searcher:
         for record in self.search(" ".join(self._snapshot.lexicon.words[:1].to_pylist()), 1):
             query = Query(tuple((record[name] or "")[:500] for name in ("title", "abstract", "id", "text")))
             for asked in (record["id"], [query]):
-                self.related(asked, RelatedSettings(explain=True), Run(1), titles=True).table()
+                # Without the index's model, its records still have their links, and a new text gets the error.
+                with suppress(UsageError, InputError):
+                    self.related(asked, RelatedSettings(explain=True), Run(1), titles=True).table()
             self.check([query], [], CheckSettings(), Run(1))
 
     def verify(self) -> None:
@@ -139,7 +177,7 @@ class Searcher:
         elif snapshot.stemmer_problem:
             reason = "another version of the stemmer is installed"
         return Info(
-            format_version=FORMAT_VERSION,
+            format_version=version_of(manifest),
             generation=manifest["generation"],
             documents=manifest["documents"],
             terms=snapshot.state.length("df"),
@@ -164,4 +202,6 @@ class Searcher:
 
 @lru_cache(64)
 def _link_settings(built: IndexSettings, asked: RelatedSettings) -> LinkSettings:
-    return built.for_links(**asked.values())
+    similarity = asked.similarity or built.similarity
+    column = (asked.vectors_column or built.vectors_column) if similarity == "meaning" else None
+    return built.for_links(**asked.values() | {"similarity": similarity, "vectors_column": column})

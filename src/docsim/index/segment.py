@@ -1,6 +1,6 @@
 """Writes a *segment*: the documents of one build or one addition, and the lists that lead to them."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from typing import Any, NamedTuple
 
@@ -39,7 +39,7 @@ class Intake(NamedTuple):
     blocks: list[tuple[SpillableLists, Array]]  # As `pack_records` gives them.
 
 
-def take_in(batches: Iterable[Records], job: Job[Any]) -> Intake:
+def take_in(batches: Iterable[Records], job: Job[Any], keep: Sequence[str]) -> Intake:
     blocks, run = [], job.run
 
     def stored() -> Iterator[Records]:
@@ -47,7 +47,7 @@ def take_in(batches: Iterable[Records], job: Job[Any]) -> Intake:
             blocks.append((SpillableLists(run.memory.hold(packed.values), packed.bounds), rows))
             yield records
 
-    corpus = read_corpus(stored(), job, ["title"], _NEEDS)
+    corpus = read_corpus(stored(), job, list(dict.fromkeys(["title", *keep])), _NEEDS)
     return Intake(corpus, find_terms(corpus, job.analyser, run, min_letters=MIN_LETTERS, mark_short=True), blocks)
 
 

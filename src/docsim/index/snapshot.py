@@ -34,6 +34,7 @@ class Snapshot:
         self.state, self.phrases, *self.segments = self.files
         self.firsts = bounds_of([segment.length("record_rows") for segment in self.segments])
         self.settings = IndexSettings(**manifest["settings"])
+        self.dimensions = manifest.get("dimensions", 0)  # Of its embeddings, if it has any.
 
     @staticmethod
     def open(folder: Path, earlier: "Snapshot | None" = None) -> "Snapshot":
@@ -122,14 +123,14 @@ class Snapshot:
     def records(self, documents: Array) -> pa.RecordBatch:
         parts = [
             stored_records(segment, segment.take("record_rows", own).astype(np.int64))
-            for segment, own, _ in self._by_segment(documents)
+            for segment, own, _ in self.by_segment(documents)
         ]
         return pa.concat_batches(parts) if parts else pa.RecordBatch.from_pylist([], SCHEMA)
 
     def sequences(self, documents: Array) -> Ragged:
         """These documents' tokens."""
         parts = [
-            segment.lists("terms", segment.take("term_rows", own)) for segment, own, _ in self._by_segment(documents)
+            segment.lists("terms", segment.take("term_rows", own)) for segment, own, _ in self.by_segment(documents)
         ]
         tokens = (lists := _joined(parts, np.uint32)).values
         has_fields = len(tokens) - np.count_nonzero(tokens) == FIELDS * len(documents)
@@ -139,14 +140,14 @@ class Snapshot:
 
     def copies(self, documents: Array) -> Ragged:
         """For the first documents of some texts: the others that have each text."""
-        parts = [(segment.lists("copies", own), first) for segment, own, first in self._by_segment(documents)]
+        parts = [(segment.lists("copies", own), first) for segment, own, first in self.by_segment(documents)]
         return _joined([Ragged(one.values.astype(np.int64) + first, one.bounds) for one, first in parts], np.int64)
 
     def _strings(self, name: str, documents: Array) -> pa.Array:
-        parts = [segment.strings(name, own) for segment, own, _ in self._by_segment(documents)]
+        parts = [segment.strings(name, own) for segment, own, _ in self.by_segment(documents)]
         return parts[0] if len(parts) == 1 else pa.concat_arrays([pa.array([], TEXT), *parts])
 
-    def _by_segment(self, documents: Array) -> Iterator[tuple[DataFile, Array, int]]:
+    def by_segment(self, documents: Array) -> Iterator[tuple[DataFile, Array, int]]:
         """Yield each segment that has some, their numbers within it, and the number of its first document."""
         cuts = documents.searchsorted(self.firsts).tolist()
         if cuts[0] or cuts[-1] < len(documents):

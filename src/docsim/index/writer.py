@@ -11,14 +11,19 @@ import pyarrow.compute as pc
 
 from docsim.corpus.catalogue import record_digests
 from docsim.corpus.job import Job
-from docsim.errors import InputError
-from docsim.index.as_input import index_settings
+from docsim.embedding.centring import find_centres
+from docsim.embedding.collection import Units, embed, fields_to_embed, have_changed, warn_of_gaps
+from docsim.embedding.model import Model, Witness, model_for
+from docsim.errors import InputError, UsageError
+from docsim.index import embeddings
+from docsim.index.as_input import index_settings, plan_for
 from docsim.index.lexicon import Lexicon
 from docsim.index.phrases import write_phrases
-from docsim.index.segment import take_in, write_fingerprints, write_records, write_terms
+from docsim.index.segment import Intake, take_in, write_fingerprints, write_records, write_terms
 from docsim.index.sequences import terms_of
 from docsim.index.snapshot import Snapshot
 from docsim.index.store.commit import Commit, begin_commit
+from docsim.index.store.data_file import FileWriter
 from docsim.index.store.manifest import FileEntry, Manifest, read_manifest
 from docsim.overlap.phrase_index import SHARED_RUN, PhraseIndex, index_phrases
 from docsim.overlap.texts import gather_texts
@@ -26,7 +31,7 @@ from docsim.reading.fields.records import Records
 from docsim.reading.inputs import read_records
 from docsim.records import SCHEMA
 from docsim.runtime import Array, Run, Spillable, as_mask, digest, how_many, joined, ranges
-from docsim.settings import IndexSettings, InputSettings, TextSettings
+from docsim.settings import IndexSettings, InputSettings, ModelSettings, SimilaritySettings, TextSettings
 from docsim.text.analyser import Analyser
 from docsim.text.languages import language_number, stemmer_version
 from docsim.version import __version__
@@ -42,20 +47,26 @@ def build_index(folder: Path, job: Job[IndexSettings]) -> None:
 def compact_index(folder: Path, job: Job[Any]) -> None:
     """Build again from the stored records, which are the job's input, with the index's settings."""
     with begin_commit(folder) as commit:
-        own, plan = index_settings(folder), replace(job.plan, settings=InputSettings())
-        job = Job(plan, Analyser(TextSettings.among(own)), IndexSettings.among(own), job.run)
+        settings = IndexSettings.among(own := index_settings(folder))
+        plan = plan_for(replace(job.plan, settings=InputSettings()), settings)
+        job = Job(plan, Analyser(TextSettings.among(own)), settings, job.run)
         _build(commit, job, _next_generation(folder))
 
 
-def add_records(folder: Path, job: Job[Any]) -> None:
-    """The new records become a segment. Phrase counts and stock text stay as they were."""
+def add_records(folder: Path, job: Job[ModelSettings]) -> None:
+    """The new records become a segment. Phrase counts, stock text and the embeddings' centres stay as they were."""
     with begin_commit(folder) as commit:
-        before, plan, run = Snapshot.open(folder), job.plan, job.run
+        before, run = Snapshot.open(folder), job.run
+        if job.settings.names_embeddings and not before.dimensions:
+            raise UsageError(f'{folder} has no embeddings to add to. Build it with `similarity="meaning"`.')
+        origin = SimilaritySettings.among(vars(job.settings if job.settings.names_embeddings else before.settings))
+        plan, model, keep = plan_for(job.plan, origin), model_for(origin, is_needed=False), fields_to_embed(origin)
         if before.stemmer_problem:
             run.warn(before.stemmer_problem)
         unchanged: list[pa.Array] = []
-        batches = (_new_records(before, some, unchanged, run) for some in read_records(plan, run, SCHEMA.names))
-        intake = take_in(batches, replace(job, analyser=before.analyser))
+        read = read_records(plan, run, [*SCHEMA.names, *keep])
+        batches = (_new_records(before, some, unchanged, run) for some in read)
+        intake = take_in(batches, replace(job, analyser=before.analyser), keep)
         ids = intake.corpus.catalogue.ids
         _check_no_clash(ids, unchanged, plan.settings)
         replaced = np.sort(before.find(ids))
@@ -65,6 +76,9 @@ def add_records(folder: Path, job: Job[Any]) -> None:
         if not len(ids):
             return
         writer = commit.new_file("segment")
+        if before.dimensions:
+            units = _embed(intake, model, origin, run, embeddings.witness(before))
+            embeddings.write(writer, units, intake.marked.languages, embeddings.centres(before), run)
         write_records(writer, intake, run)
         lexicon, terms = write_terms(writer, intake, _without(before, replaced), before.settings, run)
         texts = gather_texts(terms, np.ones(len(ids), bool), run)
@@ -98,8 +112,10 @@ def _build(commit: Commit, job: Job[IndexSettings], generation: int) -> None:
     analyser, settings, run = job.analyser, job.settings, job.run
     segment, phrases = commit.new_file("segment"), commit.new_file("phrases")
     run.steps.begin("index")
-    intake = run.steps.once("terms", lambda: take_in(read_records(job.plan, run, SCHEMA.names), job))
+    model, keep = model_for(settings, is_needed=not job.plan.indexes), fields_to_embed(settings)
+    intake = run.steps.once("terms", lambda: take_in(read_records(job.plan, run, [*SCHEMA.names, *keep]), job, keep))
     count = len(intake.corpus.catalogue)
+    dimensions = _build_embeddings(segment, intake, model, settings, run) if keep else 0
     write_records(segment, intake, run)
     lexicon, terms = write_terms(segment, intake, Lexicon.empty(), settings, run)
     del intake
@@ -114,7 +130,7 @@ def _build(commit: Commit, job: Job[IndexSettings], generation: int) -> None:
         manifest = Manifest(
             generation=generation,
             written_by=__version__,
-            settings=settings.values(),
+            settings=settings.stored(),
             stemmer=stemmer_version(),
             documents=count,
             documents_with_terms=lexicon.documents,
@@ -126,7 +142,31 @@ def _build(commit: Commit, job: Job[IndexSettings], generation: int) -> None:
             segments=[segment.finish()],
             text=analyser.describe(),
         )
+        if dimensions:
+            manifest["dimensions"] = dimensions
         commit.publish(manifest)
+
+
+def _build_embeddings(
+    segment: FileWriter, intake: Intake, model: Model | None, settings: IndexSettings, run: Run
+) -> int:
+    units, languages = _embed(intake, model, settings, run), intake.marked.languages
+    if not (totals := units.totals(languages, run)).any():
+        raise InputError(
+            f'No record has {"any text" if model else "a vector"}, so `similarity="meaning"` has nothing to index.'
+        )
+    segment.add("centres", (centres := find_centres(totals)).ravel())
+    embeddings.write(segment, units, languages, centres, run)
+    return units.dimensions
+
+
+def _embed(
+    intake: Intake, model: Model | None, settings: ModelSettings, run: Run, witness: Witness | None = None
+) -> Units:
+    units = embed(intake.corpus, model, run, witness)
+    warn_of_gaps(run, settings)
+    intake.corpus.fields = intake.corpus.fields.only(["title"], run.memory)
+    return units
 
 
 def _changed(
@@ -167,6 +207,9 @@ def _new_records(snapshot: Snapshot, records: Records, unchanged: list[pa.Array]
         found = snapshot.find(ids.take(rows))
         rows, (documents, positions) = rows[found >= 0], np.unique(found[found >= 0], return_inverse=True)
         is_new[rows] = record_digests(snapshot.records(documents))[positions] != digests[rows]
+        if "vector" in records.table.schema.names:
+            stored = embeddings.read_units(snapshot, documents)[positions]
+            is_new[rows] |= have_changed(records.table["vector"].take(rows), stored)
         rows, attempt = rows[is_new[rows] & ~records.given[rows]], attempt + 1
         ids = pc.if_else(np.isin(np.arange(len(ids)), rows), joined(records.table["id"], f"({attempt})"), ids)
     run.counts["renamed"] += how_many(as_mask(pc.not_equal(ids, records.table["id"])) & is_new)

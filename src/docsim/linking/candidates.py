@@ -48,7 +48,8 @@ def find_candidates(
         vectors = Vectors(cut.spans, cut.entries.load_on(run.workers))
         groups = group_copies(vectors, catalogue.is_target)
     has_query, has_target = np.zeros(len(groups.firsts), bool), groups.targets.sizes > 0
-    has_query[groups.of_document[catalogue.is_query & (groups.of_document >= 0)]] = True
+    is_query = catalogue.is_query | ranking.has_context  # A target has a context too.
+    has_query[groups.of_document[is_query & (groups.of_document >= 0)]] = True
     size = min(ranking.candidates, how_many(has_target)) + 1  # One more, for the document itself.
     join = cache(lambda: Join(vectors.take(groups.firsts), has_target, np.ones(term_count, bool), size, run))
 

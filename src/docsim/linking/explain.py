@@ -3,31 +3,73 @@
 import numpy as np
 import pyarrow as pa
 
+from docsim.linking.graph import EXPLANATION, NeighbourGraph
+from docsim.linking.rank import Ranking
+from docsim.linking.rank.steps import Ends
 from docsim.linking.vectors import ONE, Vectors, term_of, to_score, weight_of
-from docsim.runtime import Array, helper, kernel, signed
+from docsim.runtime import Array, Ragged, bounds_of, helper, kernel, signed
 from docsim.runtime.keys import number_of, pair, rank_key, value_of
+from docsim.text.junk import are_junk
 
-_WORD = pa.struct([pa.field("word", pa.string(), False), pa.field("contribution", pa.float64(), False)])
-EXPLANATION = pa.field("explanation", pa.list_(_WORD), False)
+# No word has a bracket.
+_OTHERS = pa.array(["(other words)", "(neighbours)", "(model)"])
 
 
-def explain(
-    documents: Array, others: Array, vectors: Vectors, words: pa.Array, positions: Array | None = None
-) -> pa.Array:
-    """For each link, its shared words, largest contribution first. The millionths add up to the score exactly.
+def explain(graph: NeighbourGraph, ends: Ends, ranking: Ranking, words: pa.Array, positions: Array) -> pa.Array:
+    """For each link, what makes its score, largest first. The millionths add up to the score exactly.
 
-    `positions` has the place of each term in `words`, if that is not its number.
+    The graph numbers both ends by their rows in `ends`, whose vectors are without context. `positions` has the place
+    of each term in `words`.
     """
-    room = np.minimum(np.diff(vectors.spans[documents]), np.diff(vectors.spans[others]))
-    keys, bounds = np.empty(room.sum(), np.int64), np.zeros(len(documents) + 1, np.int32)
-    _contributions(
-        documents, others, vectors, np.zeros(len(words if positions is None else positions), np.int32), keys, bounds
+    assert ends.vectors
+    shared = _shared_words(graph.documents[graph.keys.owners], graph.others, ends.vectors, len(positions))
+    amounts, beside = value_of(shared.values), np.zeros((len(_OTHERS), shared.rows), np.int64)
+    if ranking.has_context:
+        amounts, beside[1], beside[2] = _apportion(graph, Ragged(amounts, shared.bounds), ends, ranking)
+    is_used = np.zeros(len(positions), bool)
+    is_used[terms := number_of(shared.values)] = True
+    names = words.take(positions[is_used]).cast(pa.string())
+    entries = (np.cumsum(is_used, dtype=np.int32) - 1)[terms]
+    is_junk = are_junk(names)[entries]
+    beside[0] = shared.sums(amounts * is_junk)
+
+    kinds, links = np.nonzero(beside)
+    owners = np.append(shared.owners[~is_junk], links)
+    amounts, entries = (
+        np.append(amounts[~is_junk], beside[kinds, links]),
+        np.append(entries[~is_junk], len(names) + kinds),
     )
-    keys = keys[: bounds[-1]]
-    terms = number_of(keys)
-    spelled = words.take(terms if positions is None else positions[terms]).cast(pa.string())
-    shared = pa.StructArray.from_arrays([spelled, value_of(keys) / ONE], fields=list(_WORD))
-    return pa.ListArray.from_arrays(bounds, shared)
+    order = np.argsort(pair(owners, ONE - amounts), kind="stable")
+    columns = [pa.concat_arrays([names, _OTHERS]).take(entries[order]), amounts[order] / ONE]
+    return pa.ListArray.from_arrays(
+        bounds_of(np.bincount(owners, minlength=shared.rows)).astype(np.int32),
+        pa.StructArray.from_arrays(columns, fields=list(EXPLANATION.type.value_type)),
+    )
+
+
+def _shared_words(documents: Array, others: Array, vectors: Vectors, term_count: int) -> Ragged:
+    """For each pair, the rank keys of its terms by what they add to its cosine, best first."""
+    room = np.minimum(np.diff(vectors.spans[documents]), np.diff(vectors.spans[others]))
+    keys, bounds = np.empty(room.sum(), np.int64), np.zeros(len(documents) + 1, np.int64)
+    _contributions(documents.astype(np.int64), others, vectors, np.zeros(term_count, np.int32), keys, bounds)
+    return Ragged(keys[: bounds[-1]], bounds)
+
+
+def _apportion(graph: NeighbourGraph, words: Ragged, ends: Ends, ranking: Ranking) -> tuple[Array, Array, Array]:
+    """What each word, the neighbours and the model add.
+
+    The model's part is the score that a cosine of 0 would get. The words' is what their cosine alone would add to that,
+    as far as the score has room, and the neighbours' is the rest.
+    """
+    own, cosines = ends.take(graph.documents), words.sums(words.values)
+    model, plain = (
+        ranking.adjust(graph.with_links(graph.others, one), own, ends).scores for one in (0 * cosines, cosines)
+    )
+    by_words, owners = np.minimum(plain, graph.scores) - model, words.owners
+    sums = bounds_of(words.values)
+    before, through = (one - sums[words.bounds[:-1]][owners] for one in (sums[:-1], sums[1:]))
+    wanted, total = by_words[owners], np.maximum(cosines, 1)[owners]
+    return through * wanted // total - before * wanted // total, graph.scores - model - by_words, model
 
 
 @helper

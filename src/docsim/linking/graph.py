@@ -7,7 +7,6 @@ from typing import NamedTuple
 import numpy as np
 import pyarrow as pa
 
-from docsim.linking.explain import EXPLANATION
 from docsim.linking.join import merge_offers
 from docsim.linking.vectors import ONE
 from docsim.records import required
@@ -16,6 +15,8 @@ from docsim.runtime.keys import number_of, pair, rank_key, value_of
 from docsim.runtime.ragged import copy_ranges
 
 _COLUMNS = required(id=pa.string(), other_id=pa.string(), score=pa.float64(), rank=pa.int32())
+_WORD = pa.struct(required(word=pa.string(), contribution=pa.float64()))
+EXPLANATION = pa.field("explanation", pa.list_(_WORD), False)
 _LEAST_KEY = pair(1, 0)  # A score of 0 is no link.
 
 
@@ -73,6 +74,11 @@ class NeighbourGraph(NamedTuple):
         keys = Ragged(np.empty(len(self.keys.values) + more, np.int64), np.zeros_like(self.keys.bounds))
         _add_copies(self, copies, groups, count, keys)
         return NeighbourGraph(self.documents, keys._replace(values=keys.values[: keys.bounds[-1]]))
+
+    def among(self, documents: Array) -> "NeighbourGraph":
+        """With both ends as positions in these ascending documents, which must have them all."""
+        graph = self.with_links(np.searchsorted(documents, self.others), self.scores)
+        return graph._replace(documents=np.searchsorted(documents, self.documents))
 
     def links(self) -> tuple[Array, Array, Array, Array]:
         """Rows that are best first, as columns: the documents, the others, the scores from 0 to 1, and the ranks."""

@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from docsim.runtime import Array, Ragged, helper, unsigned
+from docsim.runtime import Array, Ragged, helper, signed, unsigned
 from docsim.runtime.jit import formula
 from docsim.runtime.keys import first_of, second_of
 
@@ -69,6 +69,37 @@ def insert_best(best: Array, start: int, stop: int, key: int, replacing: int) ->
         here = best[at]
         best[at] = here if here < replacing else max(here, min(best[at + unsigned(1)], key))
     best[last] = max(best[last], key)
+
+
+@helper
+def unit_factor(weights: Array, size: int) -> float:
+    """What scales these weights to length UNIT. The squares add up as integers, so their order does not matter."""
+    largest = 0.0
+    for at in range(size):
+        largest = max(largest, weights[at])
+    scale = 2.0**19 / largest
+    squares = 0
+    for at in range(size):
+        squares += signed((weights[at] * scale) ** 2 + 0.5)
+    return UNIT * scale / math.sqrt(squares)
+
+
+@helper
+def select_largest(keys: Array, count: int, wanted: int) -> int:
+    """Move the `wanted` largest of the distinct `keys[:count]` to the front, by quickselect without branches."""
+    low, high = 0, count
+    while low < wanted < high:
+        first, middle, last = keys[low], keys[(low + high) >> 1], keys[high - 1]
+        pivot = max(min(first, middle), min(max(first, middle), last))
+        pivot = max(pivot, min(first, last) + 1)  # Something falls on each side.
+        split = unsigned(low)
+        for at in range(unsigned(low), unsigned(high)):
+            key = keys[at]
+            keys[at] = keys[split]
+            keys[split] = key
+            split += unsigned(key >= pivot)
+        low, high = (signed(split), high) if signed(split) <= wanted else (low, signed(split))
+    return wanted
 
 
 def spread_table(term_count: int) -> Array:

@@ -12,7 +12,7 @@ import numpy as np
 from docsim.corpus.terms import Terms, WordFilter
 from docsim.corpus.word_forms import SpillableBatch, TermBatch
 from docsim.linking.copies import vector_hashes
-from docsim.linking.vectors import UNIT, Vectors
+from docsim.linking.vectors import Vectors, select_largest, unit_factor
 from docsim.records import FIELDS
 from docsim.runtime import Array, Run, Spillable, bounds_of, helper, how_many, kernel, signed, unsigned
 from docsim.runtime.keys import KEY_BYTES, pair, second_of
@@ -162,19 +162,6 @@ def _count(tokens: Array, start: int, stop: int, bag: _Bag, size: int) -> int:
 
 
 @helper
-def _unit_factor(weights: Array, size: int) -> float:
-    """What scales these weights to length UNIT. The squares add up as integers, so their order does not matter."""
-    largest = 0.0
-    for at in range(size):
-        largest = max(largest, weights[at])
-    scale = 2.0**19 / largest
-    squares = 0
-    for at in range(size):
-        squares += signed((weights[at] * scale) ** 2 + 0.5)
-    return UNIT * scale / math.sqrt(squares)
-
-
-@helper
 def _heaviest(bag: _Bag, size: int, by_term: Weights, top_terms: int) -> int:
     """Leave the keys of the heaviest terms that pass the frequency cuts at the front of `bag.keys`; count them."""
     count = 0
@@ -186,25 +173,7 @@ def _heaviest(bag: _Bag, size: int, by_term: Weights, top_terms: int) -> int:
             count += by_term.frequency[term] == wanted
         if count:
             break
-    return count if count <= top_terms else _select(bag.keys, count, top_terms)
-
-
-@helper
-def _select(keys: Array, count: int, wanted: int) -> int:
-    """Move the `wanted` largest of the distinct `keys[:count]` to the front, by quickselect without branches."""
-    low, high = 0, count
-    while low < wanted < high:
-        first, middle, last = keys[low], keys[(low + high) >> 1], keys[high - 1]
-        pivot = max(min(first, middle), min(max(first, middle), last))
-        pivot = max(pivot, min(first, last) + 1)  # Something falls on each side.
-        split = unsigned(low)
-        for at in range(unsigned(low), unsigned(high)):
-            key = keys[at]
-            keys[at] = keys[split]
-            keys[split] = key
-            split += unsigned(key >= pivot)
-        low, high = (signed(split), high) if signed(split) <= wanted else (low, signed(split))
-    return wanted
+    return count if count <= top_terms else select_largest(bag.keys, count, top_terms)
 
 
 @helper
@@ -213,7 +182,7 @@ def _write_cut(bag: _Bag, size: int, by_term: Weights, entries: Array, start: in
         term = _POSITION_MASK - (bag.keys[at] & _POSITION_MASK)
         bag.weights[at] = bag.counts[term] * by_term.idf[term]
         bag.keys[at] = pair(by_term.numbers[term], 0)
-    factor = _unit_factor(bag.weights, size)
+    factor = unit_factor(bag.weights, size)
     for at in range(size):
         key, before = bag.keys[at], 0
         for other in range(size):
@@ -228,7 +197,7 @@ def _write_whole(bag: _Bag, size: int, by_term: Weights, entries: Array, start: 
         count = bag.counts[bag.terms[at]]
         damped = _DAMPED[count] if count < len(_DAMPED) else 1 + math.log(count)
         bag.weights[at] = damped * math.sqrt(by_term.idf[bag.terms[at]])
-    factor = _unit_factor(bag.weights, size)
+    factor = unit_factor(bag.weights, size)
     for at in range(size):
         entries[start] = pair(by_term.numbers[bag.terms[at]], signed(bag.weights[at] * factor + 0.5))
         start += bag.weights[at] > 0

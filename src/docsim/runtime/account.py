@@ -4,7 +4,7 @@ import time
 from collections import Counter
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 from docsim.errors import Warn
@@ -18,6 +18,8 @@ class Stage:
     total: float | None = None
     done: float = 0
     is_even: bool = False  # What is still to come is much like what is done.
+    unit: str = ""  # What it counts, if it is slow enough for a display to give its rate and the time left.
+    started: float = field(default_factory=time.perf_counter)
 
 
 class Account:
@@ -56,15 +58,15 @@ class Account:
             self._on_warning(message)
 
     @contextmanager
-    def stage(self, name: str, total: float | None = None, is_even: bool = False) -> Iterator[Stage]:
+    def stage(self, name: str, total: float | None = None, is_even: bool = False, unit: str = "") -> Iterator[Stage]:
         """Time a step, and make it the one that progress displays show."""
-        outer, started = self.current, time.perf_counter()
-        self.current = stage = Stage(name, total, is_even=is_even)
+        outer = self.current
+        self.current = stage = Stage(name, total, is_even=is_even, unit=unit)
         try:
             yield stage
         finally:
             self.current = outer
-            self.seconds[name] = self.seconds.get(name, 0.0) + time.perf_counter() - started
+            self.seconds[name] = self.seconds.get(name, 0.0) + time.perf_counter() - stage.started
 
     def summary(self) -> dict[str, Any]:
         """The account so far, as plain JSON values."""

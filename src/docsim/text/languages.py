@@ -15,7 +15,8 @@ from docsim.settings import PathLike, check_choice
 from docsim.text.folding import fold
 from docsim.text.words import split_words
 
-# Where detection cannot choose between two languages, the earlier one wins.
+# Where detection cannot choose between two languages, the earlier one wins. An index stores positions in this list,
+# so a new language goes at its end.
 _NAMES_AND_CODES = """
 english:en spanish:es french:fr german:de portuguese:pt russian:ru italian:it dutch:nl polish:pl turkish:tr
 indonesian:id arabic:ar persian:fa hindi:hi swedish:sv danish:da norwegian:no finnish:fi czech:cs hungarian:hu

@@ -25,8 +25,8 @@ def as_query(document: NewDocument) -> Query:
     return Query(tuple(field or "" for field in fields))
 
 
-def links(searcher: Searcher, asked: str | Query, settings: RelatedSettings) -> list[Row]:
-    result = searcher.related(asked if isinstance(asked, str) else [asked], settings, Run(1), titles=True)
+def links(searcher: Searcher, asked: str | Query, settings: RelatedSettings, run: Run | None = None) -> list[Row]:
+    result = searcher.related(asked if isinstance(asked, str) else [asked], settings, run or Run(1), titles=True)
     return [row for batch in result.batches for row in _rows(batch)]
 
 

@@ -1,9 +1,11 @@
 """The routes under /api. None changes the index, and none keeps what it is sent."""
 
+from collections.abc import Sequence
 from typing import Annotated, Any
 
 import orjson
 from fastapi import APIRouter, Query, Response
+from fastapi.concurrency import run_in_threadpool
 
 from docsim.index.current import Current
 from docsim.index.searcher import Info
@@ -29,16 +31,21 @@ _PROBLEMS: dict[int | str, dict[str, Any]] = {
 def api_routes(current: Current) -> APIRouter:
     routes, analyser = APIRouter(prefix="/api", responses=_PROBLEMS), Analyser(TextSettings())
 
-    # This one runs on the event loop: it takes a few milliseconds, and a thread would add a good part of that.
     @routes.get("/related", response_model=models.Links)
     async def related_to_a_record(asked: Annotated[models.RelatedById, Query()]) -> Response:
         """A record's rows of `docsim links`, with titles and the words behind each link."""
-        return _links(answers.links(current.get(), asked.id, RelatedSettings.among(vars(asked))))
+        searcher, settings = current.get(), RelatedSettings.among(vars(asked))
+        if (settings.similarity or searcher.settings.similarity) == "terms":
+            # On the event loop: it takes a few milliseconds, and a thread would add a good part of that.
+            return _links(answers.links(searcher, asked.id, settings))
+        return _links(await run_in_threadpool(answers.links, searcher, asked.id, settings))
 
     @routes.post("/related", response_model=models.Links)
     def related_to_a_new_document(asked: models.RelatedRequest) -> Response:
         """The same for a document that is not in the index."""
-        return _links(answers.links(current.get(), answers.as_query(asked), RelatedSettings.among(vars(asked))))
+        query, run = answers.as_query(asked)._replace(vector=tuple(asked.vector) if asked.vector else None), Run(1)
+        rows = answers.links(current.get(), query, RelatedSettings.among(vars(asked)), run)
+        return _links(rows, run.warnings if run.counts["without_vector"] or run.counts["cut_texts"] else ())
 
     @routes.get("/health", response_model=models.Health)
     def health() -> Any:
@@ -76,6 +83,9 @@ def api_routes(current: Current) -> APIRouter:
     return routes
 
 
-def _links(rows: list[answers.Row]) -> Response:
+def _links(rows: list[answers.Row], warnings: Sequence[str] = ()) -> Response:
     """Checking each word against the model again would take as long as the query."""
-    return Response(orjson.dumps({"links": rows}), media_type="application/json")
+    return Response(
+        orjson.dumps({"links": rows, "warnings": warnings} if warnings else {"links": rows}),
+        media_type="application/json",
+    )

@@ -12,7 +12,7 @@ _CELLS = [-1j, 1 - 1j, 1, 1 + 1j, 1j, -1 + 1j, -1, -1 - 1j]
 
 def neighbourhood(searcher: Searcher, links: list[answers.Row]) -> dict[str, Any]:
     """The best links as `nodes`, with SVG paths to them, and between those that are among each other's best."""
-    nodes, settings = links[: len(_CELLS)], RelatedSettings(top_links=len(_CELLS))
+    nodes, settings = links[: len(_CELLS)], RelatedSettings(similarity="terms", top_links=len(_CELLS))
     places = {link["other_id"]: place for place, link in enumerate(nodes)}
     joined = {
         tuple(sorted((place, places[link["other_id"]])))

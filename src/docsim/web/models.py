@@ -1,6 +1,6 @@
 """What the API takes and gives, and its limits."""
 
-from typing import Annotated
+from typing import Annotated, Literal
 
 from pydantic import BaseModel, ConfigDict, Field
 
@@ -10,10 +10,12 @@ from docsim.settings import CheckSettings, RelatedSettings
 MAX_BODY_BYTES = 32 << 20
 MAX_TEXT = 1_000_000  # Characters.
 MAX_QUERY = 2000
+MAX_DIMENSIONS = 16_384
 MAX_RESULTS = 100
 
 Text = Annotated[str, Field(max_length=MAX_TEXT)]
 Id = Annotated[str, Field(min_length=1, max_length=MAX_QUERY)]
+Similarity = Literal["terms", "context", "meaning"]
 Count = Annotated[int, Field(ge=1, le=MAX_RESULTS)]
 
 
@@ -22,6 +24,7 @@ class _Request(BaseModel):
 
 
 class LinkOptions(_Request):
+    similarity: Similarity | None = Field(None, description="Default: the index's own.")
     top_links: Count = RelatedSettings().top_links
     min_score: Annotated[float, Field(ge=0, le=1)] = RelatedSettings().min_score
     refine: bool = RelatedSettings().refine
@@ -44,6 +47,10 @@ class NewDocument(_Request):
 
 class RelatedRequest(NewDocument, LinkOptions):
     """Give at least one of `title`, `abstract`, `keywords` and `text`."""
+
+    vector: Annotated[list[float], Field(min_length=1, max_length=MAX_DIMENSIONS)] | None = Field(
+        None, description="Its embedding, for an index that was built from a column of vectors."
+    )
 
 
 class CheckRequest(NewDocument):
@@ -106,6 +113,9 @@ class Link(BaseModel):
 
 class Links(BaseModel):
     links: list[Link]
+    warnings: list[str] = Field(
+        [], description="Left out unless the vector was missing or the text too long for the model."
+    )
 
 
 class Report(check.Report):

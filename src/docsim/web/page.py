@@ -52,10 +52,19 @@ def page_routes(current: Current, groups: DuplicateGroups) -> APIRouter:
         return page("search", q=q.strip(), hits=hits, most=_HITS, documents=searcher.size)
 
     @routes.get("/document")
-    def document(id: models.Id) -> Response:
+    def document(id: models.Id, similarity: models.Similarity | None = None) -> Response:
         searcher = current.get()
-        links = answers.links(searcher, id, RelatedSettings(explain=True))
-        return page("document", record=searcher.record(id), links=links, **neighbourhood(searcher, links))
+        links = answers.links(searcher, id, RelatedSettings(similarity=similarity, explain=True))
+        own = searcher.settings.similarity
+        return page(
+            "document",
+            record=searcher.record(id),
+            links=links,
+            similarities=["terms", "context", *["meaning"] * (own == "meaning")],
+            similarity=similarity or own,
+            chosen={"similarity": similarity} if similarity else {},
+            **neighbourhood(searcher, links),
+        )
 
     @routes.get("/check")
     def check_form() -> Response:

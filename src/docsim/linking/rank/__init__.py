@@ -1,7 +1,9 @@
 """From candidates to links. The batch, the index and Spark each find candidates and supply Ends, and call this."""
 
+from copy import copy
+
 from docsim.linking.graph import NeighbourGraph
-from docsim.linking.rank import cosine, min_score
+from docsim.linking.rank import brevity, cosine, min_score, model
 from docsim.linking.rank.steps import Ends, Filter, Ranker
 from docsim.linking.vectors import lowest_score
 from docsim.settings import LinkSettings
@@ -9,6 +11,8 @@ from docsim.settings import LinkSettings
 # The wanted ones run in this order: the rankers, then the filters, then the cut.
 RANKERS: list[Ranker] = [
     cosine.REFINE,
+    brevity.BREVITY,
+    model.MODEL,
 ]
 FILTERS: list[Filter] = [
     min_score.MIN_SCORE,
@@ -28,6 +32,21 @@ class Ranking:
         is_final = not self._rankers and self._filters in ([], [min_score.MIN_SCORE])
         self.candidates = self.top_links if is_final else min(settings.candidates, max(most, 1))
         self.floor = 1 if self._rankers else lowest_score(settings.min_score)
+        self.has_context, self.has_meaning = settings.similarity != "terms", settings.similarity == "meaning"
+        self.nearest = min(max(settings.top_links, settings.candidates // 2), max(most, 1))
+        self.by_embedding = min(max(settings.top_links, settings.candidates // 3), most) + 1  # And the document itself.
+
+    def first_pass(self) -> "Ranking":
+        """That which finds each document's `nearest`, from which its context is made. No filter applies to those."""
+        first = copy(self)
+        first._filters, first.top_links = [], self.nearest
+        return first
+
+    def adjust(self, graph: NeighbourGraph, own: Ends, others: Ends) -> NeighbourGraph:
+        """What the rankers after refining make of these cosines."""
+        for ranker in self._rankers[bool(self.settings.refine) :]:
+            graph = ranker.rank(graph, own, others, self.settings)
+        return graph
 
     def rank(self, graph: NeighbourGraph, own: Ends, others: Ends) -> NeighbourGraph:
         """The links among candidates that come with the cosines of their cut vectors."""

@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 import pyarrow as pa
 
+from docsim.embedding.centring import Embeddings
 from docsim.linking.graph import NeighbourGraph
 from docsim.linking.vectors import Vectors
 from docsim.runtime import Array
@@ -18,11 +19,19 @@ from docsim.settings import LinkSettings
 class Ends(NamedTuple):
     """What an engine supplies: for a graph's own documents by row, and for the others by their numbers in it."""
 
-    vectors: Vectors | None  # Whole vectors, when the run refines.
+    vectors: Vectors | None  # Whole vectors, when the run refines. In the second pass, those with context.
     fields: pa.Table | None  # Those that a ranker or a filter asked for.
+    lengths: Array | None = None  # With context: the number of terms that each document has of its own.
+    embeddings: Embeddings | None = None  # With meaning.
 
     def take(self, rows: Array) -> "Ends":
-        return Ends(self.vectors and self.vectors.take(rows), None if self.fields is None else self.fields.take(rows))
+        vectors, fields, lengths, embeddings = self
+        return Ends(
+            vectors and vectors.take(rows),
+            None if fields is None else fields.take(rows),
+            None if lengths is None else lengths[rows],
+            embeddings and embeddings.take(rows),
+        )
 
 
 class Ranker(NamedTuple):

@@ -1,0 +1,1 @@
+"""A vector for each record, from a model or from the user."""
