@@ -5,11 +5,16 @@ import io
 import json
 import signal
 import tarfile
+import tracemalloc
 
 import pytest
 
 import docsim
 from docsim.reading import helpers, processes
+from docsim.reading.inputs import read_records
+from docsim.reading.plan import plan_reading
+from docsim.runtime import Run
+from docsim.settings import InputSettings
 
 
 @pytest.fixture
@@ -103,3 +108,17 @@ def test_ctrl_c_does_not_reach_a_helper_that_is_starting(tmp_path, helped, monke
         (tmp_path / f"{part}.jsonl").write_text(lines(part))
     assert docsim.read(tmp_path, threads=2).num_rows == 9
     assert helped == [1]
+
+
+def test_a_long_record_is_let_go_of_before_the_next_is_read(tmp_path):
+    def peak(count):
+        path, run = tmp_path / f"{count}.jsonl", Run(1)
+        path.write_text(('{"text": "𝛼' + " coral" * 2_000_000 + '"}\n') * count, encoding="utf-8")
+        tracemalloc.start()
+        try:
+            assert sum(1 for _ in read_records(plan_reading({"data": path}, InputSettings(), run), run)) == count
+            return tracemalloc.get_traced_memory()[1]
+        finally:
+            tracemalloc.stop()
+
+    assert peak(3) < 1.1 * peak(1)

@@ -67,11 +67,13 @@ def _read_parts(
                     yield from bundle.add(source, rows.as_dicts()[0])
                 continue
             yield from bundle.flush()
-            records = None
-            for records in as_records(chain((first.pop() for _ in range(len(first))), batches), source):
-                yield records
-            if records and source.records == 1 and source.label and not source.dialect:
-                _warn_of_collection(records.originals, source)
+            may_be_collection = bool(first) and _holds_collection(first[0])
+            yield from as_records(chain((first.pop() for _ in range(len(first))), batches), source)
+            if may_be_collection and source.records == 1 and source.label and not source.dialect:
+                source.warn(
+                    f"{source.name} is read as one record, but holds a list that may be of several. "
+                    "If so, save it as an array of records, or one record a line."
+                )
             report.files.append(source.describe())
     yield from bundle.flush()
 
@@ -92,10 +94,15 @@ def read_rows(
 
 
 def as_records(batches: Iterable[Rows], source: Source) -> Iterator[Records]:
+    """Rows are let go of before the next are read, here and in the readers, since one row may take 100 MB."""
     for rows in batches:
         source.header.update(dict.fromkeys(rows.names))
         source.count((records := to_records(rows, source)).table)
+        if not source.whole:
+            records.originals = Rows([], list, [], [])
+        del rows
         yield records
+        del records
     if source.records and not source.is_document and not source.columns.keys() & TEXT_FIELDS:
         source.check_header(list(source.header))
     if source.records and not source.is_document:
@@ -112,6 +119,7 @@ def within_run(items: Iterator[Item], plan: ReadPlan, report: ReadReport, run: R
                 stage.done = report.bytes_read
                 report.move_to(run)
                 yield item
+                del item
         finally:
             report.move_to(run)
 
@@ -128,20 +136,16 @@ def _missing_columns(source: Source) -> dict[str, str]:
     }
 
 
-def _warn_of_collection(rows: Rows, source: Source) -> None:
-    """When the one row has several titles or texts, or a list of objects that have them."""
+def _holds_collection(rows: Rows) -> bool:
+    """Whether the first row has several titles or texts, or a list of objects that have them."""
 
     def names_text(name: object) -> bool:
         return str(name).lower() in ("title", "abstract", "text")
 
-    if any(
+    return any(
         isinstance(value, list)
         and len(value) > 1
         and (names_text(name) or (isinstance(value[0], dict) and any(map(names_text, value[0]))))
         for row in (rows.dicts or ())[:1]
         for name, value in row.items()
-    ):
-        source.warn(
-            f"{source.name} is read as one record, but holds a list that may be of several. "
-            "If so, save it as an array of records, or one record a line."
-        )
+    )

@@ -31,6 +31,7 @@ def line_blocks(stream: Stream, source: Source) -> Iterator[tuple[int, int, byte
                 unfinished, too_long = chunk[end:], False
                 count = _count_lines(block)
                 yield number, count, block
+                del block
                 number += count
             elif not too_long:
                 unfinished += chunk
@@ -51,3 +52,4 @@ def text_lines(stream: Stream, source: Source) -> Iterator[str]:
     """Each line with a line feed for its ending. Invalid bytes become surrogates, which fail their record later."""
     for _, _, block in line_blocks(stream, source):
         yield from io.TextIOWrapper(io.BytesIO(block), "utf-8", "surrogateescape")
+        del block

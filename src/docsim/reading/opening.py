@@ -37,6 +37,7 @@ def open_file(file: InputFile, source: Source, default: Format, workers: Workers
                 if is_file:
                     report.bytes_read = before + (raw.tell() if source.share_read is None else source.share_read * size)
                 yield with_partition(rows, file.partition, source) if file.partition else rows
+                del rows
 
         workers = workers if is_file else None  # Never ahead on a pipe: Ctrl-C would wait for the other program.
         stream = decompressed(raw, is_file=is_file, workers=workers)

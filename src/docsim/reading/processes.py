@@ -64,6 +64,7 @@ def read_shared(read: Read, plan: ReadPlan, report: ReadReport, fields: Sequence
         for records in pace.timed(read(plan, own_parts(), report, fields, run.workers)):
             consider_help()
             yield records
+            del records
         yield from helped
 
 
@@ -86,6 +87,7 @@ class _Pace:
         for records in batches:
             left = time.perf_counter()
             yield records
+            del records
             self.away += time.perf_counter() - left
 
     def wants_help(self, done: float, left: int, threads: int) -> bool:

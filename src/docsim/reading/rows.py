@@ -63,6 +63,7 @@ def filled_up(batches: Iterable[Rows], alike: Callable[[Rows], object]) -> Itera
             yield _join(held)
         if rows.weight is None:
             yield rows
+            del rows
             continue
         held.append(rows)
         if sum(one.weight or 0 for one in held) >= BATCH_BYTES * 3 // 4:

@@ -44,7 +44,7 @@ def find_header(rows: Iterable[Sequence[str]], source: Source) -> Header:
 
 def _strength(names: list[str], source: Source) -> int:
     """RefWorks' tags are no column names that we know."""
-    is_tagged = "RT" in names and REFWORKS.recognise(set(names), {}.get)
+    is_tagged = "RT" in names and REFWORKS.recognise(set(names), lambda _: None)
     return len(REFWORKS.keys.keys() & names) if is_tagged else header_strength(names, source.settings)
 
 

@@ -48,6 +48,7 @@ def _blocks(stream: Stream, source: Source) -> Iterator[Rows]:
         if rows:
             ordinal += count
             yield rows
+            del rows, block
             continue
         objects, places, ordinals = [], [], []
         for number, line in enumerate(block.split(b"\n"), first):
