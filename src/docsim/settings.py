@@ -140,7 +140,7 @@ class VectorInputSettings(InputSettings):
 
     @staticmethod
     def of(reading: InputSettings, vectors_column: str | None) -> InputSettings:
-        values = reading.values() | {"vectors_column": vectors_column}
+        values: dict[str, Any] = reading.values() | {"vectors_column": vectors_column}
         return reading if vectors_column is None else VectorInputSettings(**values)
 
 

@@ -119,7 +119,5 @@ def say_summary(run: Run, outcome: str, path: PathLike | None) -> None:
     if "embedded_texts" in counts:
         say(f"Embedded {counted(counts['embedded_texts'], 'text')}, and found {counts['cached_texts']:,} in the cache.")
     if (search := run.details.get("embedding_search")) and search["probes"] < search["cells"]:
-        say(
-            f"The search by embedding found {search['recall']:.0%} of the nearest, by a sample. Words find more of them."
-        )
+        say(f"The search by embedding found {search['recall']:.0%} of the nearest, in a sample. Words find more.")
     say(f"{outcome} in {run.summary()['seconds']['total']:.1f} s{f', written to {locate(path)}' if path else ''}.")

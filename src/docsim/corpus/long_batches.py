@@ -28,7 +28,9 @@ class LongBatches:
     def without(self, batches: Iterable[Records]) -> Iterator[Records]:
         """The batches that can be worked on now."""
         memory, in_flight = self._run.memory, 2 * self._run.workers.threads + 1
-        for position, records in enumerate(batches):
+        position = -1
+        for records in batches:
+            position += 1
             size = records.table.nbytes
             wanted = in_flight * _COPIES * size
             if size < _LONG_BYTES or memory.room(0, wanted, _purpose(size)) >= wanted:
@@ -43,7 +45,10 @@ class LongBatches:
         while self._waiting:
             position, records, content = self._waiting.pop(0)
             self._run.memory.require((_COPIES + 1) * content.nbytes, _purpose(content.nbytes))
-            yield position, replace(records, table=table_from(content.load()).to_batches()[0])
+            table = table_from(content.load()).to_batches()[0]
+            # The ids outlive the batch, and must not keep its buffer.
+            yield position, replace(records, table=table.set_column(0, "id", pa.concat_arrays([table["id"]])))
+            del table
 
 
 def _purpose(size: int) -> str:

@@ -41,7 +41,7 @@ class Cache:
         self._database.execute("CREATE TABLE IF NOT EXISTS vectors (key BLOB PRIMARY KEY, unit BLOB, is_cut INTEGER)")
 
     def get(self, keys: list[bytes]) -> dict[bytes, Cached]:
-        found = {}
+        found: dict[bytes, Cached] = {}
         with self._reporting():
             for start, stop in ranges(len(keys), _KEYS_AT_ONCE):
                 query = f"SELECT * FROM vectors WHERE key IN ({','.join('?' * (stop - start))})"

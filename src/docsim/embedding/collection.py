@@ -106,6 +106,12 @@ def have_changed(vectors: pa.Array, stored: Array) -> Array:
     return changed
 
 
+def mixed_lengths(one: str, length: int, other: str, other_length: int) -> InputError:
+    return InputError(
+        f"{one} has {counted(length, 'number')}, and {other} has {other_length:,}. All must come from one model."
+    )
+
+
 class _Length:
     """That of the first vector seen, which all others must have."""
 
@@ -117,10 +123,8 @@ class _Length:
         if not self.value and len(lengths):
             self.value, self._owner = int(lengths[0]), f"that of {self._ids[documents[0]].as_py()[:200]!r}"
         for row in np.flatnonzero(lengths != self.value)[:1]:
-            raise InputError(
-                f"The vector of {self._ids[documents[row]].as_py()[:200]!r} has {counted(int(lengths[row]), 'number')}, "
-                f"and {self._owner} has {self.value:,}. All vectors must come from one model."
-            )
+            own = f"The vector of {self._ids[documents[row]].as_py()[:200]!r}"
+            raise mixed_lengths(own, int(lengths[row]), self._owner, self.value)
 
 
 def _unpack(column: pa.ChunkedArray, documents: Array, length: _Length) -> Array:
@@ -178,7 +182,7 @@ def _fill_in(
                 units[rows] = np.frombuffer(b"".join(one.unit for one in found), "<i2").reshape(len(rows), -1)
                 batches[number] = run.memory.hold(units)
                 run.counts.update(cut_texts=sum(one.is_cut for one in found), cached_texts=len(found))
-                if failed := len(rows) - how_many(units[rows].any(axis=1)):
+                if failed := how_many(np.count_nonzero(units[rows], axis=1) == 0):
                     run.warn(f"The model gave NaN or zero for {counted(failed, 'text')}, which only words can link.")
     run.counts["cached_texts"] -= run.counts["embedded_texts"]
 

@@ -102,7 +102,7 @@ class Model:
 
     @cached_property
     def _loaded(self) -> tuple[Encoder, Windows]:
-        encoder = self.given
+        encoder: Any = self.given
         with self._reporting():
             if not self.is_object:
                 folder, weights = self._files

@@ -41,7 +41,7 @@ def plan_for(plan: ReadPlan, method: Settings) -> ReadPlan:
 
 
 def _read_index(origin: tuple[str | None, str | None] | None, folder: Path, source: Source) -> Iterator[Records]:
-    """The records of one commit, less the removed ones. They have its vectors if those are from this model or column."""
+    """The records of one commit, less the removed ones. They have its vectors, if those are of this origin."""
     source.format, snapshot = "index", Snapshot.open(folder)
     has_vectors = origin == (snapshot.settings.model, snapshot.settings.vectors_column)
     for segment, first in zip(snapshot.segments, snapshot.firsts, strict=False):

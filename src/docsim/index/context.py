@@ -1,4 +1,4 @@
-"""A question's second pass in an index. No neighbours are stored: those that it needs are found now, and are current."""
+"""A question's second pass in an index. No neighbours are stored: each is found when needed, and is current."""
 
 import numpy as np
 

@@ -6,8 +6,9 @@ from typing import Any
 import numpy as np
 
 from docsim.embedding.centring import as_units
+from docsim.embedding.collection import mixed_lengths
 from docsim.embedding.model import Model, text_to_embed
-from docsim.errors import InputError, UsageError, counted
+from docsim.errors import UsageError
 from docsim.index import embeddings
 from docsim.index.snapshot import Snapshot
 from docsim.records import Query
@@ -40,10 +41,7 @@ class QueryVectors:
         dimensions, column = self._snapshot.dimensions, self._snapshot.settings.vectors_column
         if query.vector is not None:
             if len(query.vector) != dimensions:
-                raise InputError(
-                    f"The vector of {query.id[:200]!r} has {counted(len(query.vector), 'number')}, and the index's "
-                    f"have {dimensions:,}. All vectors must come from one model."
-                )
+                raise mixed_lengths(f"The vector of {query.id[:200]!r}", len(query.vector), "the index's", dimensions)
             with np.errstate(over="ignore"):
                 unit = as_units(np.array([query.vector], np.float32))[0]
         elif column is not None and given is None:

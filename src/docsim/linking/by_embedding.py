@@ -24,8 +24,7 @@ def nearest_by_embedding(embeddings: Embeddings, catalogue: Catalogue, size: int
 
     def look_at(span: tuple[int, int]) -> tuple[Array, Array]:
         some = points.take(targets[slice(*span)])
-        exact = cells.search(tested.embeddings.values, [(0, np.arange(len(tested.documents)))], lambda _: some, size)
-        return centres.nearest(some.embeddings, 1)[:, 0], exact
+        return centres.nearest(some.embeddings, 1)[:, 0], cells.search_all(tested.embeddings.values, some, size)
 
     def search(span: tuple[int, int]) -> None:
         some = embeddings.take(queries[slice(*span)])
@@ -43,11 +42,8 @@ def nearest_by_embedding(embeddings: Embeddings, catalogue: Catalogue, size: int
         homes, exact = np.zeros(len(catalogue), np.int32), cells.unused_table(len(tested.documents), size)
         spans = ranges(len(targets), _TARGETS_PER_TASK)
         for span, (own, best) in zip(spans, run.stream("cells", look_at, spans), strict=True):
-            homes[targets[slice(*span)]], exact = own, np.sort(np.hstack([exact, best]))[:, size:]
-        probes, recall = cells.choose_probes(
-            centres, tested, exact, homes[number_of(exact)], len(queries) * len(targets)
-        )
-        run.details["embedding_search"] = {"cells": len(centres), "probes": probes, "recall": round(recall, 3)}
+            homes[targets[slice(*span)]], exact = own, cells.merged(exact, best)
+        probes = cells.choose_probes(centres, tested, exact, homes[number_of(exact)], len(queries) * len(targets), run)
         members = {
             cell: own[cells.without_surplus(points.take(own), size)]
             for cell, own in Ragged.group(homes[targets], values=targets).filled()

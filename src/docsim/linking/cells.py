@@ -8,13 +8,15 @@ arithmetic is on integers, so the result is the same on any machine, and however
 import math
 from collections.abc import Callable, Iterable
 from contextlib import AbstractContextManager
+from dataclasses import dataclass
+from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from docsim.embedding.centring import Embeddings, quantise
 from docsim.linking.vectors import insert_best
-from docsim.runtime import Array, Ragged, Workers, kernel, ranges, signed, unsigned
+from docsim.runtime import Array, Ragged, Run, Workers, kernel, ranges, signed, unsigned
 from docsim.runtime.hashing import GOLDEN
 from docsim.runtime.keys import first_of, number_of, rank_key, value_of
 
@@ -38,7 +40,8 @@ class Points(NamedTuple):
         return Points(self.documents[rows], self.embeddings.take(rows))
 
 
-class Cells(NamedTuple):
+@dataclass
+class Cells:
     centres: Embeddings
 
     def __len__(self) -> int:
@@ -46,8 +49,7 @@ class Cells(NamedTuple):
 
     def nearest(self, embeddings: Embeddings, count: int) -> Array:
         """For each embedding, the numbers of its `count` nearest cells, best first."""
-        best = unused_table(len(embeddings.values), count)
-        offer(embeddings.values, np.arange(len(best)), Points(np.arange(len(self)), self.centres), best)
+        best = search_all(embeddings.values, Points(np.arange(len(self)), self.centres), count)
         return number_of(best[:, ::-1]).astype(np.int32)
 
 
@@ -79,7 +81,7 @@ def train(sample: Embeddings, count: int, workers: Workers) -> Cells:
     cells = Cells(sample.take(np.arange(count) * size // count))
     pieces = [sample.take(np.arange(*span)) for span in ranges(size, 4 * _BLOCK)]
     for _ in range(_ROUNDS):
-        homes = np.concatenate(list(workers.map(lambda piece, cells=cells: cells.nearest(piece, 1)[:, 0], pieces)))  # type: ignore[misc]
+        homes = np.concatenate(list(workers.map(partial(cells.nearest, count=1), pieces)))[:, 0]
         sums = cells.centres.values.astype(np.float32)
         for cell, rows in Ragged.group(homes).filled():
             sums[cell] = sample.values[rows].sum(axis=0, dtype=np.int64)
@@ -87,18 +89,20 @@ def train(sample: Embeddings, count: int, workers: Workers) -> Cells:
     return cells
 
 
-def choose_probes(cells: Cells, tested: Points, exact: Array, homes: Array, pairs: int) -> tuple[int, float]:
-    """How many cells a query looks in, and the recall of that for the tested ones.
+def choose_probes(cells: Cells, tested: Points, exact: Array, homes: Array, pairs: int, run: Run) -> int:
+    """How many cells a query looks in. The run's summary gets that, and its recall for the tested queries.
 
     `exact` is the table of their best among all targets, and `homes` has the cell of each target in it.
     """
     is_wanted = (number_of(exact) >= 0) & (number_of(exact) != tested.documents[:, None])
-    if pairs <= EXACT_PAIRS or not is_wanted.any():
-        return len(cells), 1.0
-    order = cells.nearest(tested.embeddings, most := math.ceil(_MOST_PROBED * len(cells)))
-    found = ((order[:, :, None] == homes[:, None, :]) & is_wanted[:, None, :]).sum(axis=(0, 2)).cumsum()
-    probes = min(int(np.searchsorted(found, RECALL * is_wanted.sum())) + 1, most)
-    return probes, float(found[probes - 1] / is_wanted.sum())
+    probes, recall = len(cells), 1.0
+    if pairs > EXACT_PAIRS and is_wanted.any():
+        order = cells.nearest(tested.embeddings, most := math.ceil(_MOST_PROBED * len(cells)))
+        found = ((order[:, :, None] == homes[:, None, :]) & is_wanted[:, None, :]).sum(axis=(0, 2)).cumsum()
+        probes = min(int(np.searchsorted(found, RECALL * is_wanted.sum())) + 1, most)
+        recall = float(found[probes - 1] / is_wanted.sum())
+    run.details["embedding_search"] = {"cells": len(cells), "probes": probes, "recall": round(recall, 3)}
+    return probes
 
 
 def unused_table(rows: int, size: int) -> Array:
@@ -112,6 +116,16 @@ def search(queries: Array, probed: Iterable[tuple[int, Array]], members: Callabl
     for cell, rows in probed:
         offer(queries, rows, members(cell), best)
     return best
+
+
+def search_all(queries: Array, targets: Points, size: int) -> Array:
+    offer(queries, np.arange(len(queries)), targets, best := unused_table(len(queries), size))
+    return best
+
+
+def merged(best: Array, more: Array) -> Array:
+    """Of two tables that have no target in common."""
+    return np.sort(np.hstack([best, more]))[:, more.shape[1] :]
 
 
 def by_cell(probed: Array) -> Iterable[tuple[int, Array]]:

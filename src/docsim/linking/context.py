@@ -30,8 +30,8 @@ class Neighbourhoods(NamedTuple):
 
     @staticmethod
     def none(count: int, nearest: int) -> "Neighbourhoods":
-        tables = (np.full((count, width), -1, np.int32) for width in (nearest, NEIGHBOURS))
-        return Neighbourhoods(*tables, np.zeros((count, NEIGHBOURS), np.uint16))
+        links, neighbours = (np.full((count, width), -1, np.int32) for width in (nearest, NEIGHBOURS))
+        return Neighbourhoods(links, neighbours, np.zeros((count, NEIGHBOURS), np.uint16))
 
     def fill(self, rows: Array, graph: NeighbourGraph) -> None:
         """From the first pass's links. Shares go by `score³ × (1 − score)`: a near-copy, like a stranger, adds little.
@@ -128,7 +128,8 @@ def _blend(own: Vectors, neighbours: Array, shares: Array, others: Vectors, scra
         count = _add(own, row, 1 << _SHARE_BITS, scratch, 0)
         for place in range(NEIGHBOURS):
             prefetch(others.spans, 2 * neighbours[min(row + 2, last), place])
-            if (ahead := neighbours[min(row + 1, last), place]) >= 0:
+            ahead = neighbours[min(row + 1, last), place]
+            if ahead >= 0:
                 for at in range(others.spans[ahead, 0], min(others.spans[ahead, 1], others.spans[ahead, 0] + 256), 8):
                     prefetch(others.entries, at)
             if shares[row, place]:
@@ -142,8 +143,8 @@ def _blend(own: Vectors, neighbours: Array, shares: Array, others: Vectors, scra
             cut = max(cut, first_of(keys[at]))
         count = 0
         for at in range(kept):
-            keys[count] = key = keys[at]
-            count += first_of(key) > cut
+            keys[count] = keys[at]
+            count += first_of(keys[at]) > cut
         for at in range(count):
             root = np.sqrt(np.float64(first_of(keys[at])))
             weights[at] = root * np.sqrt(root)

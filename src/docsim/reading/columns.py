@@ -41,7 +41,7 @@ _NAMES = {
     "issue": "issue issuenumber journalissue biblioissue number oairecitationissue dccitationissue dcidentifierissue",
     "type": "documenttype publicationtype itemtype referencetype type doctypes doctype dctype dctermstype",
 }
-_FIELD_NAMES = {field: names.split() for field, names in _NAMES.items()} | {"vector": []}
+_FIELD_NAMES = {field: names.split() for field, names in (_NAMES | {"vector": ""}).items()}  # That has to be named.
 _PARTS = {"id": ("id", "key"), "pages": ("pages", "first_page", "last_page")}
 
 # Elsewhere "Source" is the database that was searched, and "Citation" is free text. So these serve a field that has no

@@ -9,6 +9,7 @@ import pyarrow as pa
 
 from docsim.api.job import library_run, named_sides, refuse_unknown
 from docsim.citations.citation import CITED_FIELDS
+from docsim.embedding.collection import fields_to_embed
 from docsim.errors import InputError, UsageError, needs_extra
 from docsim.linking.rank import Ranking
 from docsim.reading.fields.records import Records
@@ -18,7 +19,14 @@ from docsim.reading.source import Source
 from docsim.records import TEXT_FIELDS
 from docsim.runtime import Run
 from docsim.runtime.spill import table_bytes, table_from
-from docsim.settings import DuplicateSettings, EngineSettings, InputSettings, LinkSettings, TextSettings
+from docsim.settings import (
+    DuplicateSettings,
+    EngineSettings,
+    InputSettings,
+    LinkSettings,
+    TextSettings,
+    VectorInputSettings,
+)
 from docsim.spark.context import refuse_connect, spark_version
 from docsim.spark.documents import Reading
 from docsim.spark.flow import Flow
@@ -60,7 +68,10 @@ def _run(kind: type[Any], data: Any, against: Any, partitions: int | None, optio
     settings, reading = kind.among(options), InputSettings.among(options)
     (pipeline, schema), analyser = pipeline_for(settings), Analyser(TextSettings.among(options))
     partitions, session = EngineSettings(engine="spark", partitions=partitions).partitions, data.sparkSession
-    keep = Ranking(settings).fields if isinstance(settings, LinkSettings) else CITED_FIELDS
+    keep: Sequence[str] = CITED_FIELDS
+    if isinstance(settings, LinkSettings):
+        keep = [*Ranking(settings).fields, *fields_to_embed(settings)]
+        reading = VectorInputSettings.of(reading, settings.vectors_column)
     with library_run(depth=1) as run:
         packed = [_packed(name, side, frame, reading, keep) for side, (name, frame) in enumerate(frames.items())]
         items = Reading(

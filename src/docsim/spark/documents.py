@@ -69,8 +69,9 @@ def home_of(firsts: Array, documents: Array) -> Array:
 
 
 def read_documents(
-    flow: Flow, reading: Reading, analyser: Analyser, keep: Sequence[str], sample: float = 1
+    flow: Flow, reading: Reading, analyser: Analyser, keep: Sequence[str], sample: float = 1, growth: int = 1
 ) -> Documents:
+    """With `growth`, there are so many times as many partitions for one size of input."""
     items, records_of, two_sided, partitions = reading
     most_sampled = _SAMPLED_IDS // max(items.getNumPartitions(), 1) + 2
 
@@ -99,7 +100,7 @@ def read_documents(
         return corpus
 
     samples = flow.reports(pieces := flow.start("read", items, read))
-    needed = math.ceil(sum(one.text_bytes for one in samples) / _BYTES_PER_PARTITION)
+    needed = math.ceil(growth * sum(one.text_bytes for one in samples) / _BYTES_PER_PARTITION)
     flow.partitions = flow.run.details["partitions"] = partitions or max(flow.context.defaultParallelism, needed)
     limits = _limits(samples, flow.partitions)
     sizes, evidence = zip(*flow.reports(corpora := flow.keep("words", scan, flow.deal(deal, pieces))), strict=True)

@@ -38,12 +38,13 @@ def _mix_keys(graph: Ragged, own: Embeddings, others: Embeddings, own_lengths: A
             for at in range(0, width + 63, 64):
                 prefetch(flat, ahead * width + at)
             other = unsigned(number_of(keys[place]))
-            if not (squares := signed(own.squares[row]) * others.squares[other]):
+            squares = signed(own.squares[row]) * others.squares[other]
+            if not squares:
                 continue
             partner, product = others.values[other], np.int32(0)
             for at in range(len(vector)):
                 product = np.int32(product + np.int32(vector[at]) * np.int32(partner[at]))
             has_words = own.languages[row] == others.languages[other] and own_lengths[row] > 0 and lengths[other] > 0
             share = _SHARE if has_words else _SHARE_WITHOUT_WORDS
-            score = (1 - share) * value_of(keys[place]) + share * ONE * max(product, 0) / np.sqrt(squares)
+            score = (1 - share) * value_of(keys[place]) + share * ONE * max(signed(product), 0) / np.sqrt(squares)
             keys[place] = rank_key(signed(score + 0.5), signed(other))
