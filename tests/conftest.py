@@ -7,6 +7,7 @@ import re
 import signal
 import subprocess
 import sys
+import uuid
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -117,3 +118,10 @@ def summary(tmp_path):
             return json.loads(self.path.read_text())[key]
 
     return Summary()
+
+
+@pytest.fixture(autouse=True)
+def own_cache(tmp_path_factory, monkeypatch):
+    """No test sees the embeddings of another, or of the user."""
+    monkeypatch.setenv("DOCSIM_CACHE_DIR", str(folder := tmp_path_factory.getbasetemp() / f"cache-{uuid.uuid4()}"))
+    return folder

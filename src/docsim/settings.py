@@ -15,7 +15,7 @@ _MIN_DF = 2
 # A default is of a type of its own, so that the same value, given by the caller, can be told from it.
 _DEFAULT_TYPES = {kind: type(kind.__name__, (kind,), {}) for kind in (int, float, str)}
 DEFAULT_MODEL = "Xenova/all-MiniLM-L6-v2"
-_CANDIDATES = 60
+_CANDIDATES = 80
 _SIMILARITY = {"similarity", "model", "vectors_column"}
 _KEYWORD = re.compile(r'`([a-z_]+)(?:="?([^`]*?)"?)?`')
 
@@ -294,7 +294,10 @@ class RankSettings(SimilaritySettings):
         None, bool, "Score the best candidates again on the whole documents. Default: on, but off with a preset."
     )
     candidates: int = option(
-        None, int, "Candidates to refine per document. Default: 3 times --top-links; at least 60 beyond terms.", low=1
+        None,
+        int,
+        "Candidates to refine per document. Default: 3 times --top-links; for context and meaning, at least 80.",
+        low=1,
     )
 
 

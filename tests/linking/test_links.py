@@ -168,3 +168,10 @@ def test_an_unknown_option_names_the_nearest():
 
 def test_huge_limits_mean_no_limit():
     assert docsim.links(EXAMPLE, top_links=10**12, top_terms=10**12) == docsim.links(EXAMPLE, top_terms=100)
+
+
+def test_an_explanation_gathers_its_junk_in_one_entry():
+    cited = "Smith et al. 2019 measured 42 reefs"
+    [link, _] = docsim.links([f"{cited} twice", f"{cited} once", "Other matters"], explain=True).to_pylist()
+    assert sorted(part["word"] for part in link["explanation"]) == ["(other words)", "measured", "reefs", "smith"]
+    assert sum(part["contribution"] for part in link["explanation"]) == pytest.approx(link["score"], abs=1e-9)

@@ -21,22 +21,9 @@ def best(scores, count, min_score):
     return [(other, -score) for score, other in ranked[:count]]
 
 
-def plain_links(
-    records,
-    *,
-    against=None,
-    language="none",
-    top_terms=20,
-    top_links=20,
-    min_df=2,
-    max_df=0.99,
-    min_terms=2,
-    min_score=0.0,
-    refine=True,
-    candidates=None,
-    preset=None,
-):
-    words = {record["id"]: field_words(record, language) for record in records + (against or [])}
+def plain_vectors(records, language="none", top_terms=20, min_df=2, max_df=0.99, min_terms=2, preset=None):
+    """The cut and the whole vectors of those that take part."""
+    words = {record["id"]: field_words(record, language) for record in records}
     count = sum(any(fields) for fields in words.values())
     limit = Fraction(str(max_df)) * count
     if preset:
@@ -62,6 +49,11 @@ def plain_links(
             tf.update(fields[0])
             whole[id] = unit({term: (1 + math.log(tf[term])) * math.sqrt(idf[term]) for term in tf})
 
+    return cut, whole
+
+
+def plain_links(records, *, against=None, top_links=20, min_score=0.0, refine=True, candidates=None, **method):
+    cut, whole = plain_vectors(records + (against or []), **method)
     targets = {record["id"] for record in (records if against is None else against)} & cut.keys()
     rows = []
     for id in sorted({record["id"] for record in records} & cut.keys()):

@@ -22,3 +22,15 @@ def test_ndcg_at_20(name):
     folder = DATA / "related" / name
     [labels] = folder.glob("*.csv")
     assert docsim.evaluate(docsim.links(folder / "docs.jsonl.gz"), labels, top_links=20)["ndcg"] >= FLOORS[name]
+
+
+CONTEXT_FLOORS = {"cisi": 0.285, "cystic_fibrosis": 0.579, "kitchenham": 0.165, "nagtegaal": 0.362, "vis": 0.308}
+
+
+@needs_data
+@pytest.mark.parametrize("name", CONTEXT_FLOORS)
+def test_ndcg_at_20_by_context(name):
+    folder = DATA / "related" / name
+    [labels] = folder.glob("*.csv")
+    links = docsim.links(folder / "docs.jsonl.gz", similarity="context")
+    assert docsim.evaluate(links, labels, top_links=20)["ndcg"] >= CONTEXT_FLOORS[name]

@@ -16,8 +16,9 @@ import pyarrow.parquet as pq
 import pytest
 
 import docsim
-from tests.conftest import EXAMPLE, run_cli, run_process, write_jsonl
+from tests.conftest import EXAMPLE, ROOT, run_cli, run_process, write_jsonl
 from tests.overlap import test_exact as test_phrases_exact
+from tests.support.vectors import WordEncoder, with_vectors
 
 CLUSTER = "local-cluster[2,1,1024]"
 pytestmark = pytest.mark.filterwarnings("ignore::docsim.DocsimWarning")
@@ -40,6 +41,7 @@ def spark(tmp_path_factory):
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("SPARK_LOCAL_IP", "127.0.0.1")
         patch.setenv("PYSPARK_PYTHON", sys.executable)
+        patch.setenv("PYTHONPATH", str(ROOT), prepend=os.pathsep)  # For the encoder's class.
         settings = {"spark.ui.enabled": "false", "spark.docsim.taskVectors": "1500"}
         session = SparkSession.builder.master(CLUSTER).config(map=settings).getOrCreate()
         yield session
@@ -67,6 +69,17 @@ def test_a_data_frame_in_which_one_term_and_one_text_dominate(spark, refine):
     frame = spark.createDataFrame(pa.Table.from_pylist(records))
     found = docsim.spark.links(frame, refine=refine, top_links=4, max_df=1, partitions=3 if refine else 1)
     assert in_order(found.toArrow()) == docsim.links(records, refine=refine, top_links=4, max_df=1).to_pylist()
+
+
+@needs_java
+@in_session
+@pytest.mark.parametrize("options", [{"vectors_column": "v"}, {"model": WordEncoder()}])
+def test_meaning_from_a_column_and_from_a_model(spark, options, papers):
+    records = with_vectors(
+        [{name: one[name] for name in ("id", "title", "abstract")} for one in papers], random.Random(0)
+    )
+    found = docsim.spark.links(spark.createDataFrame(pa.Table.from_pylist(records)), partitions=2, **options)
+    assert in_order(found.toArrow()) == docsim.links(records, **options).to_pylist()
 
 
 @needs_java

@@ -9,7 +9,7 @@ from docsim.overlap import copies
 from docsim.reading.inputs import read_records
 from docsim.reading.plan import InMemory, ReadPlan
 from docsim.runtime.run import Run
-from docsim.settings import DuplicateSettings, InputSettings, LinkSettings, TextSettings
+from docsim.settings import DuplicateSettings, InputSettings, LinkSettings, TextSettings, VectorInputSettings
 from docsim.spark import flow, frames, join, linking, overlap, pairing, phrases, texts
 from docsim.spark.documents import Reading
 from docsim.text.analyser import Analyser
@@ -22,9 +22,8 @@ pytestmark = [pytest.mark.kernels, pytest.mark.filterwarnings("ignore::docsim.Do
 
 def partitioned(plan, settings, records, against, partitions, language="none", task_vectors=10**6):
     def read(items, keep, run):
-        return read_records(
-            ReadPlan([(side, InMemory("data", some)) for side, some in items], InputSettings()), run, keep
-        )
+        reading = VectorInputSettings.of(InputSettings(), getattr(settings, "vectors_column", None))
+        return read_records(ReadPlan([(side, InMemory("data", some)) for side, some in items], reading), run, keep)
 
     items = fake_spark.Rdd([[(0, records[::2])], [(0, records[1::2]), (1, against or [])]])
     reading, run = Reading(items, read, against is not None, partitions), Run(1)

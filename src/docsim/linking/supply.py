@@ -76,7 +76,7 @@ class Supply(NamedTuple):
         """As many pieces as there is room for wait, while each part of the vectors is loaded in turn."""
         count, workers = int(whole.entries.nbytes // (room * _PART_SHARE)) + 1, self.run.workers
         cuts = np.unique(whole.cuts[np.searchsorted(whole.cuts, np.linspace(0, len(whole.entries), count + 1))])
-        part_of = (np.searchsorted(cuts, whole.spans[:, 0], "right") - 1).astype(np.int16)
+        part_of = (np.searchsorted(cuts[:-1], whole.spans[:, 0], "right") - 1).astype(np.int16)
         spans = whole.spans - cuts[part_of, None]
         room -= KEY_BYTES * int(np.diff(cuts).max()) + spans.nbytes
 

@@ -33,8 +33,9 @@ class Ranking:
         self.candidates = self.top_links if is_final else min(settings.candidates, max(most, 1))
         self.floor = 1 if self._rankers else lowest_score(settings.min_score)
         self.has_context, self.has_meaning = settings.similarity != "terms", settings.similarity == "meaning"
-        self.nearest = min(max(settings.top_links, settings.candidates // 2), max(most, 1))
-        self.by_embedding = min(max(settings.top_links, settings.candidates // 3), most) + 1  # And the document itself.
+        # How many of the first pass's links, and of the nearest embeddings, are candidates in the second.
+        self.nearest = min(max(settings.top_links, settings.candidates // 4), max(most, 1))
+        self.by_embedding = self.nearest + 1  # A document finds itself too.
 
     def first_pass(self) -> "Ranking":
         """That which finds each document's `nearest`, from which its context is made. No filter applies to those."""

@@ -1,0 +1,199 @@
+"""Where embeddings come from, and what is said when they cannot be used. The encoders here are made up."""
+
+import random
+import sys
+import warnings
+
+import pytest
+
+import docsim
+from docsim.embedding import collection
+from tests.conftest import EXAMPLE, parse_csv, run_cli, run_process, write_jsonl
+from tests.support.vectors import WordEncoder, word_vector
+
+
+@pytest.fixture
+def records(papers):
+    return [{**paper, "v": word_vector(paper["abstract"]).tolist()} for paper in papers]
+
+
+@pytest.mark.parametrize("fault", [None, [], [0] * 24, [float("nan")] * 24, [1] * 23 + [None], [1e39] * 24])
+def test_a_record_without_a_sound_vector_is_counted_and_linked_by_its_words(fault, records, summary):
+    records[0]["v"] = records[5]["v"] = fault
+    with pytest.warns(docsim.DocsimWarning, match=f"column 'v' .* in 2 records, such as '{records[0]['id']}'"):
+        table = docsim.links(records, vectors_column="v", summary=summary.path)
+    assert records[0]["id"] in table["id"].to_pylist() and summary["counts"]["without_vector"] == 2
+
+
+def test_vectors_of_mixed_length_name_both_records(records):
+    records[3]["v"].pop()
+    with pytest.raises(docsim.InputError, match=f"'{records[3]['id']}' has 23 numbers, .*'{records[0]['id']}' has 24"):
+        docsim.links(records, vectors_column="v")
+
+
+def test_a_record_with_a_vector_and_no_words_takes_part(records, summary):
+    table = docsim.links([*records, {"id": "bare", "v": records[0]["v"]}], vectors_column="v", summary=summary.path)
+    assert next(row["other_id"] for row in table.to_pylist() if row["id"] == "bare") == records[0]["id"]
+    assert (summary["counts"]["documents"], summary["no_part"]) == (13, {})
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ({"similarity": "meening"}, "Did you mean 'meaning'"),
+        ({"similarity": "context", "model": "any"}, "`model` is for"),
+        ({"similarity": "terms", "vectors_column": "v"}, "`vectors_column` is for"),
+        ({"model": "any", "vectors_column": "v"}, "not both"),
+        ({"similarity": "context", "refine": False}, "whole documents"),
+        ({"model": 3}, "object with encode"),
+        ({"model": "./no/such/folder"}, "does not exist"),
+        ({"model": EXAMPLE.parent}, "none of the files"),
+        ({"model": "not a name"}, "no such model"),
+        ({"model": type("Ragged", (), {"encode": lambda _, texts: [[1.0]]})()}, "one vector of numbers for each text"),
+    ],
+)
+def test_settings_that_cannot_work(options, message, records):
+    with pytest.raises(docsim.UsageError, match=message):
+        docsim.links(records, **options)
+
+
+def test_a_column_named_vector_is_not_used_unasked(records):
+    named = [{**record, "vector": record["v"][:3]} for record in records]
+    assert docsim.links(named, model=WordEncoder()) == docsim.links(records, model=WordEncoder())
+
+
+def test_without_the_extra_only_a_model_is_refused(monkeypatch, records):
+    for name in ("onnxruntime", "tokenizers", "huggingface_hub"):
+        monkeypatch.setitem(sys.modules, name, None)
+    with pytest.raises(docsim.UsageError, match=r'pip install ".\[meaning\]"'):
+        docsim.links(records, similarity="meaning")
+    assert docsim.links(records, similarity="context") and docsim.links(records, vectors_column="v")
+
+
+def test_a_hub_that_cannot_be_reached(monkeypatch, papers):
+    def refuse(*_):
+        raise ConnectionError("no route")
+
+    monkeypatch.setattr("huggingface_hub.model_info", refuse)
+    with pytest.raises(docsim.InputError, match=r"could not be downloaded \(no route\)"):
+        docsim.links(papers, model="someone/something")
+
+
+def test_a_model_without_onnx_names_what_it_needs(tmp_path, papers, monkeypatch):
+    (tmp_path / "model.safetensors").touch()
+    monkeypatch.setitem(sys.modules, "sentence_transformers", None)
+    with pytest.raises(docsim.UsageError, match="pip install sentence-transformers"):
+        docsim.links(papers, model=tmp_path)
+
+
+def test_only_new_texts_are_embedded(papers):
+    model = WordEncoder()
+    first = docsim.links(papers[:8], model=model)
+    assert docsim.links(papers[:8], model=model) == first and len(model.seen) == 8
+    docsim.links([*papers, {**papers[11], "id": "copy"}], model=model)
+    assert len(model.seen) == 12
+    docsim.links(papers, model=(other := WordEncoder(seed=1)))
+    assert len(other.seen) == 12
+
+
+def test_an_interrupted_run_resumes_from_the_cache(papers, monkeypatch):
+    class Interrupted(WordEncoder):
+        limit = 6
+
+        def encode(self, texts):
+            if len(self.seen) >= self.limit:
+                raise KeyboardInterrupt
+            return super().encode(texts)
+
+    monkeypatch.setitem(collection._TEXTS_PER_TASK, True, 3)
+    with pytest.raises(KeyboardInterrupt):
+        docsim.links(papers, model=Interrupted(name="mine"), threads=1)
+    assert docsim.links(papers, model=(again := Interrupted(name="mine"))) == docsim.links(papers, model=WordEncoder())
+    assert len(again.seen) == 6
+
+
+def test_a_damaged_cache_costs_only_time(papers, own_cache):
+    expected = docsim.links(papers, model=WordEncoder(name="mine"))
+    next(own_cache.iterdir()).write_bytes(random.Random(0).randbytes(9000))
+    with pytest.warns(docsim.DocsimWarning, match="Cannot use the cache .* delete it"):
+        assert docsim.links(papers, model=WordEncoder(name="mine")) == expected
+
+
+def test_an_index_embeds_only_what_is_new(papers, tmp_path):
+    docsim.Index.build(papers[:10], tmp_path / "index", model=WordEncoder())
+    index, model = docsim.Index(tmp_path / "index"), WordEncoder()
+    assert index.add(papers, model=model)["added"] == 2
+    assert len(model.seen) == 3  # And one, to see that the model is the same.
+    index.compact()
+    expected = docsim.links(papers, model=model)
+    assert docsim.links(index) == expected
+    assert index.related(id="battery-cold") == expected[: len(index.related(id="battery-cold"))]
+    assert index.related(papers[0], model=model)["score"][0].as_py() == 1
+
+
+def test_an_index_refuses_another_model(papers, tmp_path):
+    index = docsim.Index.build(papers[1:], tmp_path / "index", model=WordEncoder())
+    assert index.related("coral bleaching")
+    for call in (
+        lambda: index.related("coral", model=WordEncoder(seed=1)),
+        lambda: index.related(id=papers[1]["id"], model=WordEncoder(seed=1)),
+        lambda: index.add(papers, model=WordEncoder(seed=1)),
+    ):
+        with pytest.raises(docsim.UsageError, match="built with the model <WordEncoder>, .* gives other vectors"):
+            call()
+    with pytest.raises(docsim.UsageError, match="Python object"):
+        docsim.Index(index.path).related("coral")
+    assert len(index) == 11
+
+
+def test_an_index_without_embeddings_says_so_and_stays_in_format_1(papers, tmp_path):
+    index = docsim.Index.build(papers, tmp_path / "index")
+    assert index.info()["format_version"] == 1 and index.related(id="coral-heat", similarity="context")
+    with pytest.raises(docsim.UsageError, match="has no embeddings"):
+        index.related(id="coral-heat", similarity="meaning")
+    with pytest.raises(docsim.UsageError, match="has no embeddings"):
+        index.add(papers, vectors_column="v")
+
+
+def test_an_index_of_a_column(records, tmp_path):
+    index, new = docsim.Index.build(records[1:], tmp_path / "index", vectors_column="v"), records[0]
+    assert index.info()["format_version"] == 2
+    assert "(model)" in str(index.related(new, explain=True)["explanation"].to_pylist())
+    with pytest.warns(docsim.DocsimWarning, match="Only words can link"):
+        assert index.related(new["abstract"])["other_id"][0] == index.related(new)["other_id"][0]
+    for call in (index.related, lambda record: index.add([record])):
+        with pytest.raises(docsim.InputError, match="has 2 numbers, and the index's has 24"):
+            call({**new, "v": [1, 2]})
+    changed = [*records[:2], {**records[2], "v": records[5]["v"]}]
+    assert index.add(changed) == {"added": 1, "replaced": 1, "unchanged": 1, "renamed": 0}
+    index.remove(records[1]["id"])
+    assert records[1]["id"] not in index.related(id=new["id"])["other_id"].to_pylist()
+    index.compact()
+    index.verify()
+    assert docsim.links(index) == docsim.links([new, changed[2], *records[3:]], vectors_column="v")
+    assert docsim.links(index, similarity="terms") == docsim.links([new, *records[2:]])
+
+
+def test_a_killed_run_resumes_with_its_embeddings(records, tmp_path, monkeypatch, summary):
+    source, options = (
+        write_jsonl(tmp_path / "in.jsonl", records),
+        {"vectors_column": "v", "work_dir": tmp_path / "work"},
+    )
+    with monkeypatch.context() as patch, pytest.raises(ZeroDivisionError):
+        patch.setattr("docsim.linking.pipeline.with_context", lambda *_: 1 / 0)
+        docsim.links(source, **options)
+    with warnings.catch_warnings(action="error"):
+        assert docsim.links(source, summary=summary.path, **options) == docsim.links(records, vectors_column="v")
+    assert summary["resumed"][-2:] == ["neighbours", "embeddings"]
+
+
+def test_the_commands(records, tmp_path):
+    source, index = write_jsonl(tmp_path / "in.jsonl", records), tmp_path / "index"
+    links = parse_csv(run_cli("links", source, "--similarity", "meaning", "--vectors-column", "v").stdout)
+    run_cli("index", "build", source, "-o", index, "--vectors-column", "v")
+    assert parse_csv(run_cli("related", index, "--id", "coral-heat").stdout) == [
+        row for row in links if row["id"] == "coral-heat"
+    ]
+    assert {row["score"] for row in parse_csv(run_cli("related", index, source, "--top-links", 1).stdout)} == {"1"}
+    done = run_process("links", source, "--vectors-column", "w")
+    assert done.returncode == 2 and "--vectors-column 'w' is not among its columns" in done.stderr
