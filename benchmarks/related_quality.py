@@ -1,7 +1,7 @@
 """Quality and time of each similarity and its peers on the labelled sets: `python -m benchmarks.related_quality`.
 
-Parts: `table` (which also draws the plot), `titles`, `translations`, `stop_words` and `languages`. Embeddings are cached
-in the benchmark's own folder; `table` empties that first, so that its times include the model.
+Parts: `table` (which also draws the plot), `titles`, `translations`, `stop_words` and `languages`. Embeddings are
+cached in the benchmark's own folder, which `table` empties first, so that its times include the model.
 """
 
 import argparse

@@ -10,7 +10,7 @@ from importlib import import_module
 def tune_process() -> None:
     gc.set_threshold(200_000, 50, 100)  # The imports and the readers make many objects, and few cycles.
     os.environ.setdefault("ARROW_DEFAULT_MEMORY_POOL", "system")  # So that NumPy can reuse what Arrow frees.
-    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # Its idle threads spin, and our own pool shares out the work.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # Its idle threads spin, and nothing here multiplies matrices.
     if isinstance(sys.stdout, io.TextIOWrapper):  # As on standard error: Windows-1252 lacks most characters.
         sys.stdout.reconfigure(errors="backslashreplace")
 

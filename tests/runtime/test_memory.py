@@ -92,10 +92,10 @@ def test_a_large_input_is_refused_before_it_is_read(tmp_path, monkeypatch):
     path = write_jsonl(tmp_path / "in.jsonl", [{"id": str(number), "text": "word " * 400} for number in range(40_000)])
     with path.open("a") as file:
         file.write("{broken\n")
-    monkeypatch.setattr(pipeline, "_NEEDS", {True: memory.Needs(10**6, 0, 0)})
+    monkeypatch.setattr(pipeline, "_NEEDS", {"terms": memory.Needs(10**6, 0, 0)})
     with pytest.raises(docsim.UsageError, match=r"too little for about \d\d,000 records: the run needs about"):
         docsim.links(path, memory="25GB", threads=1)
-    monkeypatch.setattr(pipeline, "_NEEDS", {True: memory.Needs(0, 0, 10**4)})
+    monkeypatch.setattr(pipeline, "_NEEDS", {"terms": memory.Needs(0, 0, 10**4)})
     monkeypatch.setattr(workspace.shutil, "disk_usage", lambda _: SimpleNamespace(free=1 << 30))
     with pytest.raises(docsim.OutputError, match=r"needs about [\d.]+ GB more of disk in .* which has 1.0 GB free"):
         docsim.links(path, memory="25GB", threads=1, work_dir=tmp_path / "work")

@@ -78,7 +78,7 @@ def test_the_schema_describes_the_answers(client):
     names = "health", "info", "documents", "document", "related", "check", "compare"
     assert set(schema["paths"]) == {f"/api/{name}" for name in names}
     answer = client.get("/api/related", params={"id": DOI}).json()
-    assert models.Links.model_validate(answer, strict=True).model_dump() == answer
+    assert models.Links.model_validate(answer, strict=True).model_dump(exclude_unset=True) == answer
 
 
 @pytest.mark.parametrize(

@@ -13,9 +13,7 @@ from docsim.runtime import Array
 from docsim.text.languages import LANGUAGES
 
 UNIT_LENGTH = 32_000
-_LONGEST = (
-    4000  # No dot product then reaches 2**24, so float32 holds each exactly, and BLAS gives the same bits always.
-)
+_LONGEST = 4000  # No dot product then reaches 2**24, so float32 holds each exactly.
 _PULL = 10  # A mean counts as if so many more records lay at the next wider one: a language's at all's, and that at 0.
 
 

@@ -9,7 +9,7 @@ from docsim.embedding.model import Witness, text_to_embed
 from docsim.index.snapshot import Snapshot
 from docsim.index.store.data_file import DataFile, FileWriter
 from docsim.index.store.records import stored_records
-from docsim.linking import cells
+from docsim.linking import dense
 from docsim.records import VECTOR, as_queries
 from docsim.runtime import Array, Run, ranges
 from docsim.runtime.keys import number_of
@@ -68,7 +68,7 @@ def witness(snapshot: Snapshot) -> Witness:
 
 def nearest(snapshot: Snapshot, embedding: Embeddings, size: int) -> Array:
     """A table of one row, as `nearest_by_embedding` gives them. The search is exact."""
-    best = cells.unused_table(1, size)
+    best = dense.unused_table(1, size)
     for segment, first in zip(
         snapshot.segments if embedding.squares[0] else [], snapshot.firsts.tolist(), strict=False
     ):
@@ -76,10 +76,10 @@ def nearest(snapshot: Snapshot, embedding: Embeddings, size: int) -> Array:
         squares, languages = segment.whole("squares"), segment.whole("languages")
         for start, stop in ranges(len(values), _ROWS_AT_ONCE):
             own = Embeddings(values[start:stop], squares[start:stop], languages[start:stop])
-            points = cells.Points(np.arange(start, stop) + first, own)
+            points = dense.Points(np.arange(start, stop) + first, own)
             is_target = snapshot.is_live(points.documents) & (own.squares > 0)
             targets = points if is_target.all() else points.take(np.flatnonzero(is_target))
-            cells.offer(embedding.values, np.zeros(1, np.int64), targets, best)
+            dense.offer(embedding.values, np.zeros(1, np.int64), targets, best)
     return number_of(best)
 
 

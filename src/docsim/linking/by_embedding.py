@@ -5,11 +5,11 @@ import numpy as np
 from docsim.corpus.catalogue import Catalogue
 from docsim.embedding.centring import Embeddings
 from docsim.linking import cells
-from docsim.linking.cells import Points
+from docsim.linking.dense import Points, unused_table
 from docsim.runtime import Array, Ragged, Run, ranges
 from docsim.runtime.keys import number_of
 
-_PRODUCTS_PER_TASK = 1 << 27  # About a second's work, which is what Ctrl-C waits for.
+_PRODUCTS_PER_TASK = 1 << 28  # About a second's work, which is what Ctrl-C waits for.
 _TARGETS_PER_TASK = 1 << 13
 
 
@@ -34,20 +34,19 @@ def nearest_by_embedding(embeddings: Embeddings, catalogue: Catalogue, size: int
     def members_of(cell: int) -> Points:
         return points.take(members.get(cell, targets[:0]))
 
-    with cells.one_thread_each():
-        with run.stage("cells"):
-            sample = targets[cells.sampled(targets, cells.sample_size(len(targets)), len(targets))]
-            centres = cells.train(embeddings.take(sample), cells.cell_count(len(targets)), run.workers)
-        tested = points.take(queries[cells.sampled(queries, cells.TESTED_QUERIES, len(queries))])
-        homes, exact = np.zeros(len(catalogue), np.int32), cells.unused_table(len(tested.documents), size)
-        spans = ranges(len(targets), _TARGETS_PER_TASK)
-        for span, (own, best) in zip(spans, run.stream("cells", look_at, spans), strict=True):
-            homes[targets[slice(*span)]], exact = own, cells.merged(exact, best)
-        probes = cells.choose_probes(centres, tested, exact, homes[number_of(exact)], len(queries) * len(targets), run)
-        members = {
-            cell: own[cells.without_surplus(points.take(own), size)]
-            for cell, own in Ragged.group(homes[targets], values=targets).filled()
-        }
-        per_task = min(max(_PRODUCTS_PER_TASK * len(centres) // (probes * len(targets)), 256), 1 << 14)
-        run.each("search by embedding", search, ranges(len(queries), per_task))
+    with run.stage("cells"):
+        sample = targets[cells.sampled(targets, cells.sample_size(len(targets)), len(targets))]
+        centres = cells.train(embeddings.take(sample), cells.cell_count(len(targets)), run.workers)
+    tested = points.take(queries[cells.sampled(queries, cells.TESTED_QUERIES, len(queries))])
+    homes, exact = np.zeros(len(catalogue), np.int32), unused_table(len(tested.documents), size)
+    spans = ranges(len(targets), _TARGETS_PER_TASK)
+    for span, (own, best) in zip(spans, run.stream("cells", look_at, spans), strict=True):
+        homes[targets[slice(*span)]], exact = own, cells.merged(exact, best)
+    probes = cells.choose_probes(centres, tested, exact, homes[number_of(exact)], len(queries) * len(targets), run)
+    members = {
+        cell: own[cells.without_surplus(points.take(own), size)]
+        for cell, own in Ragged.group(homes[targets], values=targets).filled()
+    }
+    per_task = min(max(_PRODUCTS_PER_TASK * len(centres) // (probes * len(targets)), 256), 1 << 14)
+    run.each("search by embedding", search, ranges(len(queries), per_task))
     return found

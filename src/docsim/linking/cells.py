@@ -1,4 +1,4 @@
-"""Each embedding's nearest others, by products of whole blocks.
+"""Each embedding's nearest others.
 
 In a small collection all pairs are compared. A large one is divided into *cells* by k-means, and a query looks in the
 nearest few: as many as it takes for a sample of the queries to find RECALL of what an exact search finds. All
@@ -7,18 +7,16 @@ arithmetic is on integers, so the result is the same on any machine, and however
 
 import math
 from collections.abc import Callable, Iterable
-from contextlib import AbstractContextManager
 from dataclasses import dataclass
 from functools import partial
-from typing import Any, NamedTuple
 
 import numpy as np
 
 from docsim.embedding.centring import Embeddings, quantise
-from docsim.linking.vectors import insert_best
-from docsim.runtime import Array, Ragged, Run, Workers, kernel, ranges, signed, unsigned
+from docsim.linking.dense import Points, offer, unused_table
+from docsim.runtime import Array, Ragged, Run, Workers, ranges
 from docsim.runtime.hashing import GOLDEN
-from docsim.runtime.keys import first_of, number_of, rank_key, value_of
+from docsim.runtime.keys import first_of, number_of
 
 RECALL = 0.9
 EXACT_PAIRS = 10**9
@@ -26,18 +24,8 @@ TESTED_QUERIES = 400
 _MOST_PROBED = 1 / 16  # Of the cells. Vectors without any clusters would need them all.
 _SAMPLE_PER_CELL = 24
 _ROUNDS = 4
-_BLOCK = 512  # Rows on each side of a product, which then stays in the cache.
-_LANES = 64
-_SCALE = 4096
-UNUSED = rank_key(-(1 << 30), -1)
-
-
-class Points(NamedTuple):
-    documents: Array
-    embeddings: Embeddings
-
-    def take(self, rows: Array) -> "Points":
-        return Points(self.documents[rows], self.embeddings.take(rows))
+_POINTS_PER_TASK = 2048
+_LARGE_CELL = 2048
 
 
 @dataclass
@@ -51,13 +39,6 @@ class Cells:
         """For each embedding, the numbers of its `count` nearest cells, best first."""
         best = search_all(embeddings.values, Points(np.arange(len(self)), self.centres), count)
         return number_of(best[:, ::-1]).astype(np.int32)
-
-
-def one_thread_each() -> AbstractContextManager[Any]:
-    """Around products that run on our own pool, where BLAS's threads would only get in the way."""
-    from threadpoolctl import threadpool_limits
-
-    return threadpool_limits(1, "blas")
 
 
 def cell_count(targets: int) -> int:
@@ -79,7 +60,7 @@ def train(sample: Embeddings, count: int, workers: Workers) -> Cells:
     if (count := min(count, size)) <= 1:
         return Cells(quantise(np.ones((1, dimensions), np.float32), np.zeros(1, np.uint8)))
     cells = Cells(sample.take(np.arange(count) * size // count))
-    pieces = [sample.take(np.arange(*span)) for span in ranges(size, 4 * _BLOCK)]
+    pieces = [sample.take(np.arange(*span)) for span in ranges(size, _POINTS_PER_TASK)]
     for _ in range(_ROUNDS):
         homes = np.concatenate(list(workers.map(partial(cells.nearest, count=1), pieces)))[:, 0]
         sums = cells.centres.values.astype(np.float32)
@@ -103,11 +84,6 @@ def choose_probes(cells: Cells, tested: Points, exact: Array, homes: Array, pair
         recall = float(found[probes - 1] / is_wanted.sum())
     run.details["embedding_search"] = {"cells": len(cells), "probes": probes, "recall": round(recall, 3)}
     return probes
-
-
-def unused_table(rows: int, size: int) -> Array:
-    """A row of keys for each query, ascending. A key's value orders one query's targets by cosine."""
-    return np.full((rows, size), UNUSED)
 
 
 def search(queries: Array, probed: Iterable[tuple[int, Array]], members: Callable[[int], Points], size: int) -> Array:
@@ -136,35 +112,7 @@ def by_cell(probed: Array) -> Iterable[tuple[int, Array]]:
 def without_surplus(members: Points, size: int) -> Array:
     """The rows of one cell's ascending members, less the copies beyond the first `size`, which no list can hold."""
     values = members.embeddings.values
-    if len(values) <= 4 * _BLOCK:
+    if len(values) <= _LARGE_CELL:
         return np.arange(len(values))
     alike = np.unique(values.view(f"V{values.shape[1]}").ravel(), return_inverse=True)[1]
     return np.sort(Ragged.group(alike).heads(size).values)
-
-
-def offer(queries: Array, rows: Array, targets: Points, best: Array) -> None:
-    """Enter each target in these rows of `best`, if it is among their nearest."""
-    values, squares, _ = targets.embeddings
-    scales = (_SCALE / np.sqrt(np.maximum(squares, 1))).astype(np.float32)
-    documents, rows = targets.documents.astype(np.int64), rows.astype(np.int64)
-    for first, last in ranges(len(documents), 2 * _BLOCK):
-        block = values[first:last].astype(np.float32).T
-        for start, stop in ranges(len(rows), _BLOCK):
-            products = queries[rows[start:stop]].astype(np.float32) @ block
-            _enter(products, scales[first:last], documents[first:last], rows[start:stop], best)
-
-
-@kernel
-def _enter(products: Array, scales: Array, documents: Array, rows: Array, best: Array) -> None:
-    for query in range(len(rows)):
-        own, found = best[rows[query]], products[query]
-        for start in range(0, len(scales), _LANES):
-            stop, least, passed = min(start + _LANES, len(scales)), np.float32(value_of(own[0]) - 2), np.int32(0)
-            for at in range(unsigned(start), unsigned(stop)):
-                passed = np.int32(passed | np.int32(found[at] * scales[at] >= least))
-            if passed:
-                for at in range(unsigned(start), unsigned(stop)):
-                    if found[at] * scales[at] >= least:
-                        key = rank_key(signed(found[at] * scales[at]), documents[at])
-                        if key > own[0]:
-                            insert_best(own, 0, len(own), key, own[0])

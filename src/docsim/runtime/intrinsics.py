@@ -107,3 +107,47 @@ def sums_reaching(_: Any, cells: Any, start: Any, rows: Any, count: Any, needed:
         return builder.bitcast(builder.icmp_unsigned(">=", builder.load(sums), in_every_lane(arguments[4])), int64)
 
     return types.int64(cells, types.int64, rows, types.int64, types.int64), emit
+
+
+TILE_ROWS, TILE_COLUMNS = 6, 16  # Their sums just fit the registers of AVX2.
+
+
+@_intrinsic
+def tile_products(_: Any, rows: Any, panels: Any, start: Any, pairs: Any, products: Any) -> Any:
+    """The TILE_ROWS by TILE_COLUMNS int32 dot products of int16 vectors, which are given as int32 `pairs` of values.
+
+    `rows` has its vectors end to end. From `start` on, `panels` has the first pair of each column, then the second, and
+    so on. LLVM knows the pattern as one multiply-and-add instruction, where the processor has that.
+    """
+
+    def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
+        row_data, panel_data, out = (
+            context.make_array(signature.args[at])(context, builder, arguments[at]).data for at in (0, 1, 4)
+        )
+        int32, int64 = ir.IntType(32), ir.IntType(64)
+        lanes, halves = ir.VectorType(int32, TILE_COLUMNS), ir.VectorType(ir.IntType(16), 2 * TILE_COLUMNS)
+
+        def lanes_at(data: Any, index: Any) -> Any:
+            return builder.bitcast(builder.gep(data, [index]), lanes.as_pointer())
+
+        def widened(value: Any) -> Any:
+            return builder.sext(builder.bitcast(value, halves), ir.VectorType(int32, 2 * TILE_COLUMNS))
+
+        sums = [cgutils.alloca_once_value(builder, lanes(None)) for _ in range(TILE_ROWS)]
+        with cgutils.for_range(builder, arguments[3]) as loop:
+            place = builder.add(arguments[2], builder.mul(loop.index, int64(TILE_COLUMNS)))
+            columns = widened(builder.load(lanes_at(panel_data, place), align=4))
+            for row, total in enumerate(sums):
+                own = builder.load(
+                    builder.gep(row_data, [builder.add(loop.index, builder.mul(arguments[3], int64(row)))])
+                )
+                first = builder.insert_element(lanes(ir.Undefined), own, int64(0))
+                both = builder.mul(columns, widened(builder.shuffle_vector(first, first, lanes(None))))
+                even, odd = (
+                    builder.shuffle_vector(both, both, lanes(list(range(at, len(halves), 2)))) for at in (0, 1)
+                )
+                builder.store(builder.add(builder.load(total), builder.add(even, odd)), total)
+        for row, total in enumerate(sums):
+            builder.store(builder.load(total), lanes_at(out, int64(row * TILE_COLUMNS)), align=4)
+
+    return types.void(rows, panels, types.int64, types.int64, products), emit

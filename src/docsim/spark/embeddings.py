@@ -10,7 +10,7 @@ from docsim.embedding.centring import find_centres
 from docsim.embedding.collection import Units, embed, mixed_lengths, warn_of_gaps
 from docsim.embedding.model import model_for
 from docsim.linking import cells
-from docsim.linking.cells import Points
+from docsim.linking.dense import Points, unused_table
 from docsim.linking.rank import Ranking
 from docsim.runtime import Array, Ragged, ranges
 from docsim.runtime.keys import number_of
@@ -89,11 +89,10 @@ def nearest_by_embedding(flow: Flow, embedded: Step, firsts: Array, ranking: Ran
 
     def look_at(here: Here, own: Embedded) -> _Members:
         points = own.points.take(own.targets)
-        with cells.one_thread_each():
-            homes, exact = (
-                centres.nearest(points.embeddings, 1)[:, 0],
-                cells.search_all(tested.embeddings.values, points, size),
-            )
+        homes, exact = (
+            centres.nearest(points.embeddings, 1)[:, 0],
+            cells.search_all(tested.embeddings.values, points, size),
+        )
         here.report = exact, np.append(homes, 0)[np.searchsorted(points.documents, number_of(exact))]
         return _Members(homes, points)
 
@@ -111,8 +110,7 @@ def nearest_by_embedding(flow: Flow, embedded: Step, firsts: Array, ranking: Ran
     def ask(here: Here, own: Embedded) -> Letters[_Asking]:
         for start, stop in ranges(len(own.queries), _QUERIES_AT_ONCE):
             some = own.points.take(own.queries[start:stop])
-            with cells.one_thread_each():
-                probed = centres.nearest(some.embeddings, probes)
+            probed = centres.nearest(some.embeddings, probes)
             holders = probed % here.partitions if len(centres) > 1 else probed + here.number
             for holder in np.unique(holders).tolist():
                 lists = Ragged.of(probed[holders == holder], (holders == holder).sum(axis=1))
@@ -121,13 +119,11 @@ def nearest_by_embedding(flow: Flow, embedded: Step, firsts: Array, ranking: Ran
     def search(_: Here, members: dict[int, Points], letters: Letters[_Asking]) -> Letters[Found]:
         for _sender, (documents, values, probed) in letters:
             asked = Ragged.group(probed.values, values=probed.owners).filled()
-            with cells.one_thread_each():
-                best = cells.search(values, (one for one in asked if one[0] in members), members.__getitem__, size)
+            best = cells.search(values, (one for one in asked if one[0] in members), members.__getitem__, size)
             yield int(home_of(firsts, documents[0])), Found(documents, best)
 
     sample, tested = map(concatenate, zip(*flow.reports(flow.keep("cells", draw, embedded)), strict=True))
-    with cells.one_thread_each():
-        centres = cells.train(sample.embeddings, cells.cell_count(targets), flow.run.workers)
+    centres = cells.train(sample.embeddings, cells.cell_count(targets), flow.run.workers)
     exact, homes = map(np.hstack, zip(*flow.reports(placed := flow.keep("cells", look_at, embedded)), strict=True))
     exact, homes = (np.take_along_axis(one, np.argsort(exact)[:, -size:], 1) for one in (exact, homes))
     probes = cells.choose_probes(centres, tested, exact, homes, queries * targets, flow.run)
@@ -137,7 +133,7 @@ def nearest_by_embedding(flow: Flow, embedded: Step, firsts: Array, ranking: Ran
 
 def merge_found(mail: Mail[Found], first: int, count: int, size: int) -> Array:
     """A table of numbers, with a row for each document of a partition."""
-    best = cells.unused_table(count, size)
+    best = unused_table(count, size)
     for documents, more in mail:
         best[documents - first] = cells.merged(best[documents - first], more)
     return number_of(best)

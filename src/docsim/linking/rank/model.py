@@ -3,6 +3,7 @@
 import numpy as np
 
 from docsim.embedding.centring import Embeddings
+from docsim.linking.dense import dot
 from docsim.linking.graph import NeighbourGraph
 from docsim.linking.rank.steps import Ends, Ranker
 from docsim.linking.vectors import ONE
@@ -12,7 +13,7 @@ from docsim.runtime.keys import number_of, rank_key, value_of
 from docsim.settings import LinkSettings
 
 # The model's share of a score. Where words cannot be expected to match, they say little.
-_SHARE, _SHARE_WITHOUT_WORDS = 0.3, 0.7
+_SHARE, _SHARE_WITHOUT_WORDS = 0.3, 0.5
 _LOOK_AHEAD = 4
 
 
@@ -30,21 +31,20 @@ MODEL = Ranker(lambda settings: settings.similarity == "meaning", _mix)
 @kernel
 def _mix_keys(graph: Ragged, own: Embeddings, others: Embeddings, own_lengths: Array, lengths: Array) -> None:
     keys, bounds = graph
-    width, flat = others.values.shape[1], others.values.reshape(-1)
+    width = others.values.shape[1]
     for row in range(len(bounds) - 1):
         vector = own.values[row]
         for place in range(bounds[row], bounds[row + 1]):
             ahead = number_of(keys[min(place + _LOOK_AHEAD, len(keys) - 1)])
             for at in range(0, width + 63, 64):
-                prefetch(flat, ahead * width + at)
+                prefetch(others.values, ahead * width + at)
             other = unsigned(number_of(keys[place]))
             squares = signed(own.squares[row]) * others.squares[other]
             if not squares:
                 continue
-            partner, product = others.values[other], np.int32(0)
-            for at in range(len(vector)):
-                product = np.int32(product + np.int32(vector[at]) * np.int32(partner[at]))
             has_words = own.languages[row] == others.languages[other] and own_lengths[row] > 0 and lengths[other] > 0
             share = _SHARE if has_words else _SHARE_WITHOUT_WORDS
-            score = (1 - share) * value_of(keys[place]) + share * ONE * max(signed(product), 0) / np.sqrt(squares)
+            score = (1 - share) * value_of(keys[place]) + share * ONE * max(
+                dot(vector, others.values[other]), 0
+            ) / np.sqrt(squares)
             keys[place] = rank_key(signed(score + 0.5), signed(other))
