@@ -33,6 +33,8 @@ from docsim.runtime.keys import distinct
 from docsim.settings import LinkSettings
 
 _ROWS_PER_BATCH = 1 << 17
+_EXPLAINED_COST = 16  # In rows without an explanation.
+_EXPLAINING_BYTES = 64 << 20
 _NEEDS = {
     "cut": Needs(480, 0, 5),
     "terms": Needs(520, 0, 10),
@@ -168,7 +170,8 @@ def count_by_vector_alone(count: int, run: Run) -> None:
 
 def _pieces(is_chosen: Array, ranking: Ranking) -> list[Array]:
     documents = np.flatnonzero(is_chosen)
-    size = max(1, _ROWS_PER_BATCH // max(ranking.top_links, 20 * ranking.has_context))
+    row_cost = _EXPLAINED_COST if ranking.settings.explain else 1
+    size = max(1, _ROWS_PER_BATCH // row_cost // (ranking.nearest if ranking.has_context else ranking.top_links))
     return [documents[start:stop] for start, stop in ranges(len(documents), size)]
 
 
@@ -177,13 +180,16 @@ def _rows(
 ) -> Iterator[pa.RecordBatch]:
     catalogue, ranking, run, words = collection.catalogue, supply.ranking, supply.run, collection.words
     pieces = _pieces(is_query := catalogue.is_query & takes_part, ranking)
+    if words is not None:
+        plain = (collection.whole or collection.cut).in_memory_if_room(0, _EXPLAINING_BYTES, "explanations", run)
+        supply = supply._replace(whole=plain) if supply.whole and not ranking.has_context else supply
 
     def rows_of(ranked: Task) -> tuple[pa.RecordBatch, int]:
         documents, others, scores, ranks = (graph := ranked()).links()
         columns = [catalogue.ids.take(documents), catalogue.ids.take(others), scores, ranks]
         if words is not None:
             both = distinct(np.append(graph.documents, others))
-            ends = supply.beside.take(both)._replace(vectors=(collection.whole or collection.cut).take(both))
+            ends = supply.beside.take(both)._replace(vectors=plain.take(both))
             columns.append(explain(graph.among(both), ends, ranking, words, np.arange(len(words))))
         return pa.record_batch([*columns, *beside.values(documents, others)], schema=schema), how_many(ranks == 1)
 

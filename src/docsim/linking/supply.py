@@ -14,7 +14,7 @@ from docsim.linking.rank import Ranking
 from docsim.linking.rank.steps import Ends
 from docsim.linking.vectors import Vectors
 from docsim.linking.weighting import SpillableVectors
-from docsim.runtime import Array, Run, Spillable, bounds_of
+from docsim.runtime import Array, Run, bounds_of
 from docsim.runtime.keys import KEY_BYTES, distinct
 
 Task = Callable[[], NeighbourGraph]
@@ -31,10 +31,7 @@ def with_context(whole: SpillableVectors, around: Neighbourhoods, term_count: in
     cuts = np.unique([*np.searchsorted(bounds, np.arange(0, bounds[-1], _BLENDED_PER_TASK)), 0, len(lengths)])
     spans, entries = np.empty_like(whole.spans), run.memory.empty((int(bounds[-1]),), np.int64)
     per_task = 2 * run.workers.threads * KEY_BYTES * _BLENDED_PER_TASK
-    most = per_task + whole.entries.bytes_to_load
-    room = run.memory.room(min(per_task * NEIGHBOURS // 2, most), most, "the context")
-    if room >= per_task + whole.entries.bytes_to_load:
-        whole = whole._replace(entries=Spillable.of(whole.entries.load_on(run.workers)))
+    whole = whole.in_memory_if_room(per_task * NEIGHBOURS // 2, per_task, "the context", run)
 
     def blend_some(span: tuple[int, int]) -> None:
         own, (_, neighbours, shares) = np.arange(*span), around.take(np.arange(*span))

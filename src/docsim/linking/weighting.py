@@ -39,6 +39,13 @@ class SpillableVectors(NamedTuple):
             return Vectors(self.spans[documents], self.entries.load())
         return Vectors.of(self.entries.gather(*self.spans[documents].T))
 
+    def in_memory_if_room(self, least: int, beside: int, purpose: str, run: Run) -> "SpillableVectors":
+        """Loaded, if there is room for that and for `beside` more bytes. Otherwise there must be room for `least`."""
+        most = beside + self.entries.bytes_to_load
+        if not self.entries.bytes_to_load or run.memory.room(min(least, most), most, purpose) < most:
+            return self
+        return self._replace(entries=Spillable.of(self.entries.load_on(run.workers)))
+
 
 @dataclass
 class Weighted:
