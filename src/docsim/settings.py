@@ -405,10 +405,30 @@ class RelatedSettings(RankSettings):
 
 
 @dataclass(frozen=True, kw_only=True)
-class CheckSettings(Settings):
+class LeaveOutSettings(Settings):
+    """What does not count as shared text."""
+
+    ignore: Any = option(
+        None,
+        list[str],
+        "Text that is in this file, such as an assignment, does not count. May be repeated.",
+        metavar="FILE",
+    )
+    skip_quotes: bool = option(False, bool, "Leave out quotations and block quotes.")
+    skip_references: bool = option(False, bool, "Leave out the reference list, found by its heading.")
+
+
+@dataclass(frozen=True, kw_only=True)
+class ReuseSettings(LeaveOutSettings):
+    """The method behind `reuse`."""
+
+    stock_df: int = same_option(NoveltySettings, "stock_df")
+
+
+@dataclass(frozen=True, kw_only=True)
+class CheckSettings(LeaveOutSettings):
     """How a document is checked against an index."""
 
-    skip_references: bool = option(False, bool, "Leave out the bibliography, found by its heading.")
     top_sources: int = option(20, int, "Sources to list. More are listed where a copied passage needs them.", low=1)
 
 

@@ -4,14 +4,15 @@ import numpy as np
 from typing_extensions import TypedDict
 
 from docsim.errors import Warn
-from docsim.index.bibliography import find_bibliography
 from docsim.index.phrases import description_count, percentile_of
 from docsim.index.snapshot import Snapshot
 from docsim.index.sources import Candidate, Checked, Sequence, find_sources
+from docsim.overlap.leaving_out import Cleaner, Disguise, LeftOut
 from docsim.overlap.matches import CONTAINED_TERMS
 from docsim.overlap.passages import Passage, passages_of
 from docsim.overlap.phrase_index import KNOWN_RUN, SHARED_RUN
 from docsim.overlap.repeats import within_runs
+from docsim.overlap.sections import Section
 from docsim.overlap.tiling import tile
 from docsim.overlap.verify import count_covered
 from docsim.records import Query, as_queries
@@ -33,6 +34,8 @@ class Source(TypedDict):
     covered: float
     other_covered: float
     passages: list[QuotedPassage]
+    sections: list[Section]
+    reworded: float  # The share of the document that is in its sections, and not `covered`.
 
 
 class Report(TypedDict):
@@ -42,12 +45,21 @@ class Report(TypedDict):
     percentile: float
     sources: list[Source]
     sources_left_out: int
-    skipped: list[int] | None  # The start and end of the bibliography that was left out.
+    skipped: list[int] | None  # The start and end of the reference list that was left out.
+    reworded: float  # The share that counts as new, but lies in a source's sections.
+    left_out: list[LeftOut]
+    disguised: list[Disguise]
+    same_as: list[str]  # The ids of the sources that are the document itself.
 
 
-def check_document(snapshot: Snapshot, query: Query, excluded: Array, settings: CheckSettings, warn: Warn) -> Report:
-    fields, skipped = _without_bibliography(query, warn) if settings.skip_references else (query.fields, None)
-    [document], analyser = analyse([fields], snapshot.analyser, True), snapshot.analyser
+def check_document(
+    snapshot: Snapshot, query: Query, excluded: Array, settings: CheckSettings, cleaner: Cleaner, warn: Warn
+) -> Report:
+    cleaned, analyser = cleaner.clean(query, warn), snapshot.analyser
+    skipped = next(
+        ([one["start"], one["end"]] for one in cleaned.left_out[::-1] if one["reason"] == "references"), None
+    )
+    [document] = analyse([cleaned.query.fields], analyser, True)
     # A passage in another language has that language's stems in the index, so the text is read in each that it shows.
     others = (in_language(document, language, analyser) for language in other_languages(document, analyser))
     checked, *readings = (Checked(reading, snapshot.stock) for reading in (document, *others))
@@ -73,23 +85,15 @@ def check_document(snapshot: Snapshot, query: Query, excluded: Array, settings: 
         sources=sources,
         sources_left_out=left_out,
         skipped=skipped,
+        reworded=0.0,
+        left_out=cleaned.left_out,
+        disguised=cleaned.disguised,
+        same_as=[],
     )
 
 
 def _share(part: int, whole: int) -> float:
     return float(np.round(part / max(whole, 1), 6))
-
-
-def _without_bibliography(query: Query, warn: Warn) -> tuple[tuple[str, ...], list[int] | None]:
-    """Blanks take its place, so that the offsets hold."""
-    *others, text = query.fields
-    if not (span := find_bibliography(text)):
-        warn(f"{query.id} has no line such as References or Bibliography, so all of it was checked.")
-        return query.fields, None
-    size, offset = span[1] - span[0], len(query.text) - len(text)
-    if 2 * size > len(query.text):
-        warn(f"{size / len(query.text):.0%} of {query.id} was taken for its bibliography, and was not checked.")
-    return (*others, text[: span[0]] + " " * size + text[span[1] :]), [offset + end for end in span]
 
 
 def _sources(
@@ -127,7 +131,15 @@ def _source(
     quotes = ((text[one["start"] : one["end"]], other_text[one["other_start"] : one["other_end"]]) for one in found)
     passages = [QuotedPassage(**one, text=a, other_text=b) for one, (a, b) in zip(found, quotes, strict=True)]
     own, theirs = _share(covered, checked.own_terms), _share(other_covered, other.own_terms)
-    return Source(id=record.id, title=title or None, covered=own, other_covered=theirs, passages=passages)
+    return Source(
+        id=record.id,
+        title=title or None,
+        covered=own,
+        other_covered=theirs,
+        passages=passages,
+        sections=[],
+        reworded=0.0,
+    )
 
 
 def _passages(checked: Checked, is_shared: Array, other: Sequence, other_is_shared: Array) -> list[Passage]:

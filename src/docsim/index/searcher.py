@@ -1,6 +1,6 @@
 """The one way to ask an index: the library, the command and the server all call a Searcher."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from functools import lru_cache
@@ -21,6 +21,7 @@ from docsim.index.search import search
 from docsim.index.snapshot import Snapshot
 from docsim.index.store.manifest import files_of, version_of
 from docsim.linking.graph import link_schema
+from docsim.overlap.leaving_out import Cleaner
 from docsim.records import RECORD, TEXT, Query, Result, as_queries
 from docsim.runtime import Array, Run
 from docsim.settings import (
@@ -146,9 +147,23 @@ class Searcher:
             reading, settings.vectors_column or (self.settings.vectors_column if is_own else None)
         )
 
-    def check(self, queries: list[Query], exclude: Iterable[str], settings: CheckSettings, run: Run) -> list[Report]:
-        excluded = self._snapshot.find_all(exclude)
-        return run.each("check", lambda one: check_document(self._snapshot, one, excluded, settings, run.warn), queries)
+    def check(
+        self,
+        queries: list[Query],
+        exclude: Iterable[str],
+        settings: CheckSettings,
+        run: Run,
+        ignored: Sequence[Query] = (),
+    ) -> list[Report]:
+        """`ignored` has the texts of `settings.ignore`, which is not read here."""
+        snapshot, cleaner = (
+            self._snapshot,
+            Cleaner(self.analyser, ignored, settings.skip_quotes, settings.skip_references),
+        )
+        excluded = snapshot.find_all(exclude)
+        return run.each(
+            "check", lambda one: check_document(snapshot, one, excluded, settings, cleaner, run.warn), queries
+        )
 
     def warm_up(self) -> None:
         """Load or compile the kernels now, so that no question waits for them."""

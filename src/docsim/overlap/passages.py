@@ -3,8 +3,12 @@
 import numpy as np
 from typing_extensions import TypedDict
 
+from docsim.errors import Warn
+from docsim.overlap.leaving_out import Cleaner, Disguise, LeftOut
 from docsim.overlap.phrase_index import MIN_LETTERS, SHARED_RUN
+from docsim.overlap.sections import Section
 from docsim.overlap.tiling import Tile, name_runs, tile
+from docsim.records import Query
 from docsim.runtime import Array, how_many, shares
 from docsim.text.analysed import Located, analyse, in_language, locate_terms
 from docsim.text.analyser import Analyser
@@ -29,10 +33,19 @@ class Comparison(TypedDict):
     covered: float
     other_covered: float
     passages: list[Passage]
+    sections: list[Section]
+    left_out: list[LeftOut]
+    other_left_out: list[LeftOut]
+    disguised: list[Disguise]
+    other_disguised: list[Disguise]
 
 
-def compare_texts(text: str, other_text: str, analyser: Analyser) -> Comparison:
-    documents = analyse([[text], [other_text]], analyser, True)
+def compare_texts(
+    text: str, other_text: str, analyser: Analyser, cleaner: Cleaner | None = None, warn: Warn | None = None
+) -> Comparison:
+    queries = Query.of(text, "The first text"), Query.of(other_text, "The second text")
+    own, others = ((cleaner or Cleaner(analyser)).clean(query, warn) for query in queries)
+    documents = analyse([[own.query.text], [others.query.text]], analyser, True)
     if documents[0].language != documents[1].language:  # Or a passage that they share would get different stems.
         language = min(documents, key=lambda document: (len(document.tokens), document.language)).language
         documents = [in_language(document, language, analyser) for document in documents]
@@ -43,7 +56,17 @@ def compare_texts(text: str, other_text: str, analyser: Analyser) -> Comparison:
     else:
         covered, tiles = _covered(one.terms, other.terms), tile(one.terms, other.terms, SHARED_RUN)
     score, share, other_share = shares(np.append(covered.sum(), covered), np.append(totals.sum(), totals)).tolist()
-    return {"score": score, "covered": share, "other_covered": other_share, "passages": passages_of(tiles, one, other)}
+    return Comparison(
+        score=score,
+        covered=share,
+        other_covered=other_share,
+        passages=passages_of(tiles, one, other),
+        sections=[],
+        left_out=own.left_out,
+        other_left_out=others.left_out,
+        disguised=own.disguised,
+        other_disguised=others.disguised,
+    )
 
 
 def _covered(one: Array, other: Array) -> Array:
