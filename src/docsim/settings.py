@@ -440,4 +440,11 @@ class EvaluationSettings(Settings):
 
 
 _GROUPS = (group for group in list(globals().values()) if isinstance(group, type) and issubclass(group, Settings))
-_OPTIONS = {one.name for group in _GROUPS for one in fields(group)} | {"against", "decisions", "id", "plot", "review"}
+_OPTIONS = {one.name for group in _GROUPS for one in fields(group)} | {
+    "against",
+    "decisions",
+    "exclude",
+    "id",
+    "plot",
+    "review",
+}

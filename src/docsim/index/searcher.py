@@ -14,6 +14,7 @@ from typing_extensions import TypedDict
 from docsim.embedding.collection import warn_of_gaps
 from docsim.errors import InputError, UsageError
 from docsim.index.check import Report, check_document
+from docsim.index.itself import same_texts, warn_of_themselves
 from docsim.index.query_vectors import QueryVectors
 from docsim.index.question import Question, new_question, stored_question
 from docsim.index.related import find_related
@@ -110,30 +111,29 @@ class Searcher:
             if model is not None:
                 self._vectors.model(model)
         schema = pa.schema([*link_schema(method.explain), *_TITLES]) if titles else link_schema(method.explain)
-        questions: Iterable[tuple[Question, str | None]]
-        if isinstance(asked, str):
-            own = snapshot.find_all([asked])
-            questions = [
-                (stored_question(snapshot, asked, int(own[0]), has_meaning), self._titles(own)[0] if titles else None)
-            ]
-        else:
-            if self.stemmer_problem:
-                run.warn(self.stemmer_problem)
-            questions = (
-                (
-                    new_question(snapshot, one, self._vectors.unit(one, model, run) if has_meaning else None),
-                    one.fields[0] or None,
-                )
-                for one in asked
-            )
+        own = snapshot.find_all([asked]) if isinstance(asked, str) else None
+        if own is None and self.stemmer_problem:
+            run.warn(self.stemmer_problem)
+
+        def questions() -> Iterator[tuple[Question, str | None, Query | None]]:
+            if own is not None:
+                question = stored_question(snapshot, str(asked), int(own[0]), has_meaning)
+                yield question, self._titles(own)[0] if titles else None, None
+            for query in () if isinstance(asked, str) else asked:
+                unit = self._vectors.unit(query, model, run) if has_meaning else None
+                yield new_question(snapshot, query, unit), query.fields[0] or None, query
 
         def batches() -> Iterator[pa.RecordBatch]:
-            for question, title in questions:
+            themselves: list[tuple[Query, str]] = []
+            for question, title, query in questions():
                 columns, documents = find_related(snapshot, question, method)
+                if query and len(documents):
+                    themselves += [(query, id) for id in same_texts(snapshot, query, documents[columns[2] > 0.99])[:1]]
                 run.counts.update(links=len(documents), linked_documents=len(documents) > 0)
                 both = ([title] * len(documents), self._titles(documents)) if titles else ()
                 yield pa.record_batch([*columns, *(pa.array(end, pa.string()) for end in both)], schema=schema)
             warn_of_gaps(run, method)
+            warn_of_themselves(themselves, "its own best link", "id", run.warn)
             if not run.counts["links"]:
                 cause = f"none reaches `min_score` {method.min_score}" if method.min_score else None
                 run.warn(f"No links: {cause or 'too few of its words are in other records of the index'}.")
@@ -156,14 +156,16 @@ class Searcher:
         ignored: Sequence[Query] = (),
     ) -> list[Report]:
         """`ignored` has the texts of `settings.ignore`, which is not read here."""
-        snapshot, cleaner = (
-            self._snapshot,
-            Cleaner(self.analyser, ignored, settings.skip_quotes, settings.skip_references),
-        )
-        excluded = snapshot.find_all(exclude)
-        return run.each(
+        snapshot, excluded = self._snapshot, self._snapshot.find_all(exclude)
+        cleaner = Cleaner(self.analyser, ignored, settings.skip_quotes, settings.skip_references)
+        reports = run.each(
             "check", lambda one: check_document(snapshot, one, excluded, settings, cleaner, run.warn), queries
         )
+        themselves = [
+            (query, id) for query, report in zip(queries, reports, strict=True) for id in report["same_as"][:1]
+        ]
+        warn_of_themselves(themselves, "its own source", "exclude", run.warn)
+        return reports
 
     def warm_up(self) -> None:
         """Load or compile the kernels now, so that no question waits for them."""

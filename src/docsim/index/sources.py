@@ -1,20 +1,25 @@
 """The indexed documents that a new one shares text with."""
 
 from collections.abc import Iterator
+from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
 
 from docsim.index.sequences import as_hashes
 from docsim.index.snapshot import Snapshot
+from docsim.index.windows import related_to_windows
+from docsim.overlap.alignment import Aligner
 from docsim.overlap.fingerprints import fingerprints, own_places
 from docsim.overlap.phrase_index import KNOWN_RUN, MIN_LETTERS, SHARED_RUN
 from docsim.overlap.repeats import RunTable, within_runs
-from docsim.runtime import Array, Ragged, bounds_of
+from docsim.overlap.sections import FEWEST_TERMS, Stretch, find_stretches
+from docsim.runtime import Array, Ragged, bounds_of, how_many
 from docsim.runtime.keys import first_of, pair, second_of
 from docsim.text.analysed import Analysed, locate_terms
 
 _TOKENS_PER_READ = 1 << 21
+_MOST_ALIGNED = 200  # Of the texts that short runs lead to, those with the most.
 
 
 class Sequence:
@@ -35,6 +40,15 @@ class Checked(Sequence):
     def __init__(self, document: Analysed, stock: Array) -> None:
         super().__init__(document, stock)
         self.short_runs, self.long_runs = RunTable(self.hashes, SHARED_RUN), RunTable(self.hashes, KNOWN_RUN)
+        self.document, self.is_own = document, self.own[self.places] > 0
+        self.aligner = Aligner(self.located.terms, self.is_own)
+
+    def terms_within(self, stretches: list[Stretch]) -> Array:
+        """For each located term: whether it lies in one of these, and is not stock text."""
+        is_inside = np.zeros(len(self.places), bool)
+        for stretch in stretches:
+            is_inside[stretch.first : stretch.last + 1] = True
+        return is_inside & self.is_own
 
     def words_within(self, is_marked: Array) -> Array:
         """For each word: whether it lies in a stretch of two or more terms at marked places."""
@@ -59,14 +73,16 @@ class Candidate(NamedTuple):
 
     documents: Array  # Those that have it and may be named.
     has_long_run: bool
-    is_needed: bool  # It has a long run that no better candidate has.
+    is_needed: bool  # It has a long run or a section that no better candidate has.
 
 
 def find_sources(snapshot: Snapshot, checked: Checked, excluded: Array) -> tuple[list[Candidate], Array]:
-    """The texts that share a long run or many short ones, best first; and the places inside the long runs."""
-    prints, _ = fingerprints(checked.hashes, np.array([[0, len(checked.hashes)]]), snapshot.stock)
-    firsts = np.unique(snapshot.look_up("fingerprints", np.unique(prints))[1])
-    texts, members = _named_texts(snapshot, firsts, excluded)
+    """The texts that share a long run, many short ones or a section, best first; and the places in long runs."""
+    prints, _ = fingerprints(checked.hashes, np.array([[0, len(checked.hashes)]]), snapshot.stock, window=1)
+    related = related_to_windows(snapshot, checked.document, checked.located.kept[checked.is_own])
+    texts, members = _named_texts(
+        snapshot, np.union1d(snapshot.look_up("fingerprints", np.unique(prints))[1], related), excluded
+    )
     short_counts = checked.counts_in(checked.short_runs, SHARED_RUN)
     long_counts = checked.counts_in(checked.long_runs, KNOWN_RUN)
     short_runs, terms = np.zeros((2, len(texts)), np.int64)
@@ -87,16 +103,36 @@ def find_sources(snapshot: Snapshot, checked: Checked, excluded: Array) -> tuple
     has_long, is_needed = np.zeros((2, len(texts)), bool)
     has_long[owners] = is_needed[order[best_rank[names]]] = True
     may_be_copy = 2 * SHARED_RUN * short_runs >= np.minimum(checked.own_terms, np.maximum(terms // 2, 40))
+    is_source = has_long | (may_be_copy & (short_runs > 0))
+
+    known = within_runs(checked.long_runs.starts_of(names), KNOWN_RUN)
+    is_tried, is_explained = np.isin(texts, related), known[checked.places]
+    is_tried[order[:_MOST_ALIGNED]] = True
+    for row, is_inside in _with_sections(snapshot, checked, texts, np.flatnonzero(is_tried)):
+        is_source[row] = True
+        is_needed[row] |= how_many(is_inside & ~is_explained) >= FEWEST_TERMS
+        is_explained |= is_inside
     candidates = [
         Candidate(members.values[slice(*members.bounds[row : row + 2])], has_long[row], is_needed[row])
-        for row in order[(has_long | (may_be_copy & (short_runs > 0)))[order]].tolist()
+        for row in order[is_source[order]].tolist()
     ]
-    return candidates, within_runs(checked.long_runs.starts_of(names), KNOWN_RUN)
+    return candidates, known
+
+
+def _with_sections(snapshot: Snapshot, checked: Checked, texts: Array, rows: Array) -> Iterator[tuple[int, Array]]:
+    """Those of these rows of `texts` that have sections, the most evident first, each with the terms in them."""
+    found = []
+    for first, (hashes, bounds) in _read(snapshot, texts[rows]):
+        for row, (start, stop) in zip(rows[first:].tolist(), pairwise(bounds.tolist()), strict=False):
+            terms = hashes[start:stop]
+            if stretches := find_stretches(checked.aligner.chains(terms[terms != 0])):
+                found.append((-sum(stretch.evidence for stretch in stretches), row, stretches))
+    return ((row, checked.terms_within(stretches)) for _, row, stretches in sorted(found))
 
 
 def _named_texts(snapshot: Snapshot, firsts: Array, excluded: Array) -> tuple[Array, Ragged]:
     """The texts that have a document that is neither removed nor excluded, and those documents."""
-    copies = snapshot.copies(firsts)
+    copies = snapshot.copies(firsts := np.setdiff1d(firsts, snapshot.copies(firsts).values))
     members = Ragged.of(np.insert(copies.values, copies.bounds[:-1], firsts), copies.sizes + 1)
     members = members.where(snapshot.is_live(members.values) & ~np.isin(members.values, excluded))
     return firsts[has_any := members.sizes > 0], Ragged.of(members.values, members.sizes[has_any])

@@ -30,10 +30,13 @@ def own_places(sequence: Array, stock: Array) -> Array:
     return counts
 
 
-def fingerprints(sequence: Array, spans: Array, stock: Array) -> tuple[Array, Array]:
-    """The fingerprints of these spans of a sequence, and the row of `spans` that each is from."""
+def fingerprints(sequence: Array, spans: Array, stock: Array, window: int = _WINDOW) -> tuple[Array, Array]:
+    """The fingerprints of these spans of a sequence, and the row of `spans` that each is from.
+
+    A `window` of 1 gives every run that can be another text's fingerprint.
+    """
     hashes, rows = np.empty(len(sequence), np.uint64), np.empty(len(sequence), np.int32)
-    count = _winnow(sequence, spans, stock, np.empty(len(sequence), np.uint64), hashes, rows)
+    count = _winnow(sequence, spans, stock, window, np.empty(len(sequence), np.uint64), hashes, rows)
     return hashes[:count], rows[:count]
 
 
@@ -127,7 +130,7 @@ def _hash_field(sequence: Array, start: int, count: int, stock: Array, runs: Arr
 
 
 @kernel
-def _winnow(sequence: Array, spans: Array, stock: Array, runs: Array, hashes: Array, rows: Array) -> int:
+def _winnow(sequence: Array, spans: Array, stock: Array, width: int, runs: Array, hashes: Array, rows: Array) -> int:
     written = 0
     for row in range(len(spans)):
         start = spans[row, 0]
@@ -137,9 +140,9 @@ def _winnow(sequence: Array, spans: Array, stock: Array, runs: Array, hashes: Ar
             count, previous = end - start - _RUN + 1, _STOCK
             if count > 0:
                 _hash_field(sequence, start, count, stock, runs)
-                for window in range(max(count - _WINDOW + 1, 1)):  # A short field has one window.
+                for window in range(max(count - width + 1, 1)):  # A short field has one window.
                     lowest = _STOCK
-                    for run in range(window, min(window + _WINDOW, count)):
+                    for run in range(window, min(window + width, count)):
                         lowest = min(lowest, runs[run])
                     hashes[written], rows[written] = mix(lowest), row  # Mixed again, since minima crowd near zero.
                     written += (lowest != previous) & (lowest != _STOCK)

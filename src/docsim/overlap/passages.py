@@ -1,12 +1,13 @@
-"""`compare`: the passages that two texts share."""
+"""`compare`: the passages and the sections that two texts share."""
 
 import numpy as np
 from typing_extensions import TypedDict
 
 from docsim.errors import Warn
+from docsim.overlap.alignment import Aligner
 from docsim.overlap.leaving_out import Cleaner, Disguise, LeftOut
 from docsim.overlap.phrase_index import MIN_LETTERS, SHARED_RUN
-from docsim.overlap.sections import Section
+from docsim.overlap.sections import Section, Side, find_stretches, hints_from, sections_of
 from docsim.overlap.tiling import Tile, name_runs, tile
 from docsim.records import Query
 from docsim.runtime import Array, how_many, shares
@@ -56,12 +57,13 @@ def compare_texts(
     else:
         covered, tiles = _covered(one.terms, other.terms), tile(one.terms, other.terms, SHARED_RUN)
     score, share, other_share = shares(np.append(covered.sum(), covered), np.append(totals.sum(), totals)).tolist()
+    stretches = find_stretches(Aligner(one.terms).chains(other.terms, hints_from(tiles, len(one.terms))))
     return Comparison(
         score=score,
         covered=share,
         other_covered=other_share,
         passages=passages_of(tiles, one, other),
-        sections=[],
+        sections=sections_of(stretches, Side(own.query.text, one), Side(others.query.text, other)),
         left_out=own.left_out,
         other_left_out=others.left_out,
         disguised=own.disguised,
