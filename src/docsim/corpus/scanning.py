@@ -1,6 +1,6 @@
 """Reads a collection once, and keeps its words as numbers rather than its texts."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
@@ -22,6 +22,9 @@ from docsim.text.words import split_words
 
 _TELLING_SHARE = 0.05  # Of the input, from which the size of the whole is estimated.
 
+# Gives a batch with other text in its text fields, and counts for the summary.
+Clean = Callable[[pa.RecordBatch], tuple[pa.RecordBatch, dict[str, int]]]
+
 
 class ScannedWords(NamedTuple):
     """As `Words`. A record is FIELDS consecutive strings, of which the title is the first."""
@@ -40,17 +43,26 @@ class Corpus:
 
 
 def read_corpus(
-    batches: Iterable[Records], job: Job[Any], keep: Sequence[str] = (), needs: Needs | None = None, sample: float = 1
+    batches: Iterable[Records],
+    job: Job[Any],
+    keep: Sequence[str] = (),
+    needs: Needs | None = None,
+    sample: float = 1,
+    clean: Clean | None = None,
 ) -> Corpus:
     """Split records into words. With `sample`, only that share of the ids is used.
 
     With `needs`, it stops as soon as it is clear that the memory limit cannot be met.
+    With `clean`, the words are those of the cleaned text, and the fields to keep stay as they were read.
     """
     run, slabs = job.run, Slabs()
+    counts: list[dict[str, int]] = []  # Added up afterwards, since threads would race on the run's.
 
     def scan(records: Records) -> tuple[Entries, ScannedWords, Spillable]:
         records = in_sample(records, sample)
-        return Entries.of(records), *scan_records(records.table, keep, run, slabs)
+        cleaned, found = clean(records.table) if clean else (records.table, {})
+        counts.append(found)
+        return Entries.of(records), *scan_records(cleaned, records.table.select(list(keep)), run, slabs)
 
     scanned, records, words, long_batches = [], 0, 0, LongBatches(run)
     for batch in run.workers.map(scan, long_batches.without(batches)):
@@ -65,6 +77,8 @@ def read_corpus(
         scanned.insert(position, scan(long))
         records += len(scanned[position][0].ids)
         del long
+    for found in counts:
+        run.counts.update(found)
     with run.stage("ids"):
         entries = [batch[0] for batch in scanned]
         run.memory.require(sum(2 * batch.ids.nbytes + 50 * len(batch.ids) for batch in entries), "the ids")
@@ -76,13 +90,13 @@ def in_sample(records: Records, sample: float) -> Records:
     return records.where(digest(records.table["id"]) < int(sample * 2**64)) if sample < 1 else records
 
 
-def scan_records(table: pa.RecordBatch, keep: Sequence[str], run: Run, slabs: Slabs) -> tuple[ScannedWords, Spillable]:
+def scan_records(table: pa.RecordBatch, keep: pa.RecordBatch, run: Run, slabs: Slabs) -> tuple[ScannedWords, Spillable]:
     """A batch's words, and the fields to keep."""
     words = split_words(
         strip_markup(_interleave([as_text(table[name]) for name in TEXT_FIELDS])),
         make_room=lambda size: run.memory.require(size, "the words of a very long record"),
     )
-    kept = run.memory.hold(table_bytes(table.select(list(keep)))) if keep else Spillable.of(np.empty(0, np.uint8))
+    kept = run.memory.hold(table_bytes(keep)) if keep.num_columns else Spillable.of(np.empty(0, np.uint8))
     tokens = hold_tokens(words.tokens, len(words.spellings), run.memory, slabs)
     return ScannedWords(tokens, words.bounds, words.spellings), kept
 

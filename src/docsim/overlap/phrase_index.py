@@ -9,6 +9,7 @@ import numpy as np
 from docsim.corpus.job import Job
 from docsim.corpus.scanning import Corpus, read_corpus
 from docsim.corpus.terms import Terms, find_terms
+from docsim.overlap.leaving_out import Cleaner, warn_of_disguise
 from docsim.overlap.texts import Texts, gather_texts
 from docsim.overlap.trie import COUNT, LENGTH, PARENT, TERM, Trie, build_trie
 from docsim.reading.inputs import read_records
@@ -43,21 +44,25 @@ class PhraseIndex:
         return hashes
 
 
-def read_terms(job: Job[Any], keep: Sequence[str] = ()) -> tuple[Corpus, Terms]:
-    """The terms that make phrases."""
-    corpus = read_corpus(read_records(job.plan, job.run, keep), job, keep, NEEDS)
+def read_terms(job: Job[Any], keep: Sequence[str] = (), cleaner: Cleaner | None = None) -> tuple[Corpus, Terms]:
+    """The terms that make phrases. Without a cleaner, those of the text as it is."""
+    clean = cleaner.clean_table if cleaner else None
+    corpus = read_corpus(read_records(job.plan, job.run, keep), job, keep, NEEDS, clean=clean)
+    warn_of_disguise(job.run)
     return corpus, find_terms(corpus, job.analyser, job.run, min_letters=MIN_LETTERS)
 
 
-def read_phrases(job: Job[Any], runs: int, keep: Sequence[str]) -> tuple[Corpus, PhraseIndex]:
-    """From records to their phrase index, in two steps that can be resumed."""
+def read_phrases(
+    job: Job[Any], runs: int, keep: Sequence[str], cleaner: Cleaner | None = None
+) -> tuple[Corpus, PhraseIndex]:
+    """From records to their phrase index, in two steps that can be resumed. Disguises are always undone."""
 
     def count() -> tuple[Corpus, PhraseIndex]:
-        corpus, terms = run.steps.once("terms", lambda: read_terms(job, keep))
+        corpus, terms = run.steps.once("terms", lambda: read_terms(job, keep, cleaner))
         return corpus, index_phrases(gather_texts(terms, corpus.catalogue.is_target, run), terms, settings, run, runs)
 
-    settings, run = job.settings, job.run
-    run.steps.begin(runs, *keep)
+    settings, run, cleaner = job.settings, job.run, cleaner or Cleaner(job.analyser)
+    run.steps.begin(runs, cleaner.fingerprint, *keep)
     return run.steps.once("phrases", count, "terms")
 
 

@@ -10,12 +10,12 @@ import numpy as np
 import pyarrow as pa
 
 from docsim.corpus.catalogue import Entries, build_catalogue
-from docsim.corpus.scanning import Corpus, as_corpus, in_sample, scan_records
+from docsim.corpus.scanning import Clean, Corpus, ScannedWords, as_corpus, in_sample, scan_records
 from docsim.corpus.terms import language_evidence
 from docsim.reading.fields.records import Records
 from docsim.reading.limits import BATCH_BYTES
 from docsim.records import TEXT, TEXT_FIELDS
-from docsim.runtime import Array, Ragged, Run, bounds_of, number_sorted
+from docsim.runtime import Array, Ragged, Run, Spillable, bounds_of, number_sorted
 from docsim.runtime.slabs import Slabs
 from docsim.spark.flow import Flow, Here, Step
 from docsim.spark.messages import Letters, Mail, take
@@ -69,7 +69,13 @@ def home_of(firsts: Array, documents: Array) -> Array:
 
 
 def read_documents(
-    flow: Flow, reading: Reading, analyser: Analyser, keep: Sequence[str], sample: float = 1, growth: int = 1
+    flow: Flow,
+    reading: Reading,
+    analyser: Analyser,
+    keep: Sequence[str],
+    sample: float = 1,
+    growth: int = 1,
+    clean: Clean | None = None,
 ) -> Documents:
     """With `growth`, there are so many times as many partitions for one size of input."""
     items, records_of, two_sided, partitions = reading
@@ -94,7 +100,7 @@ def read_documents(
             yield from ((home, piece.take(rows)) for home, rows in Ragged.group(homes).filled())
 
     def scan(here: Here, mail: Mail[Piece]) -> Corpus:
-        corpus = _scan(list(mail), two_sided, keep, here.run)
+        corpus = _scan(list(mail), two_sided, keep, clean, here.run)
         evidence = [] if analyser.language is not None else language_evidence(corpus, analyser, here.run)
         here.report = len(corpus.catalogue), detection.summed(evidence)
         return corpus
@@ -119,11 +125,19 @@ def _limits(samples: list[_Sample], count: int) -> pa.Array:
     return ordered.take(np.searchsorted(below, np.arange(1, count) * below[-1] / count, "right"))
 
 
-def _scan(pieces: list[Piece], two_sided: bool, keep: Sequence[str], run: Run) -> Corpus:
+def _scan(pieces: list[Piece], two_sided: bool, keep: Sequence[str], clean: Clean | None, run: Run) -> Corpus:
+    def scan(own: list[Piece]) -> tuple[ScannedWords, Spillable]:
+        cleaned = table = pa.concat_batches(piece.table for piece in own)
+        if clean:
+            ids = pa.concat_arrays([piece.entries.ids for piece in own])
+            cleaned, counts = clean(table.select(TEXT_FIELDS).append_column("id", ids))
+            run.counts.update(counts)
+        return scan_records(cleaned, table.select(list(keep)), run, slabs)
+
     catalogue, slabs = build_catalogue([piece.entries for piece in pieces], two_sided, run), Slabs()
     # Pieces shrink as partitions grow in number, so they are scanned in batches of the usual size.
     batch_of = np.cumsum([piece.table.select(TEXT_FIELDS).nbytes for piece in pieces], dtype=np.int64) // BATCH_BYTES
     batches = [rows.tolist() for _, rows in Ragged.group(batch_of).filled()]
-    scanned = [scan_records(pa.concat_batches(pieces[row].table for row in rows), keep, run, slabs) for rows in batches]
+    scanned = [scan([pieces[row] for row in rows]) for rows in batches]
     catalogue.numbers = [np.concatenate([catalogue.numbers[row] for row in rows]) for rows in batches]
     return as_corpus(catalogue, scanned, run)

@@ -10,6 +10,7 @@ from docsim.citations.citation import CITED_FIELDS
 from docsim.corpus.scanning import Corpus
 from docsim.overlap.copies import MOST_COPIES, pair_documents, warn_of_huge_groups
 from docsim.overlap.duplicates import COLUMNS, judge_pairs, pair_columns
+from docsim.overlap.leaving_out import Cleaner, warn_of_disguise
 from docsim.overlap.matches import Matches
 from docsim.overlap.runs import stock_limit, warn_of_stock
 from docsim.runtime import Array, Run, how_many
@@ -33,7 +34,8 @@ def find_duplicates(
     flow: Flow, reading: Reading, analyser: Analyser, settings: DuplicateSettings, finish: Finish
 ) -> Any:
     """An RDD of what `finish` makes of each partition's pairs."""
-    documents = read_documents(flow, reading, analyser, CITED_FIELDS)
+    documents = read_documents(flow, reading, analyser, CITED_FIELDS, clean=Cleaner(analyser).clean_table)
+    warn_of_disguise(flow.run)
     texts = distinct_texts(flow, documents)
     shared_runs = list_shared_runs(flow, texts, stock_limit(settings.stock_df))
     matched = verify_pairs(flow, texts, search_pairs(flow, texts, shared_runs, settings), settings)

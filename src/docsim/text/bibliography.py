@@ -27,3 +27,10 @@ def find_bibliography(text: str) -> tuple[int, int] | None:
         return None
     following = _AFTER.search(text, headings[-1].end())
     return headings[-1].start(), following.start() if following else len(text)
+
+
+MAY_HOLD_LIST = r"[\r\n]|\\begin"
+
+
+def find_bibliographies(text: str) -> list[tuple[int, int]]:
+    return [span] if (span := find_bibliography(text)) else []
