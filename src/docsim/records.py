@@ -23,6 +23,7 @@ SCHEMA = pa.schema((name, _TYPES.get(name, TEXT)) for name in ("id", *TEXT_FIELD
 RECORD = pa.schema((f.name, _PUBLIC_TYPES.get(f.type, f.type)) for f in SCHEMA if f.name not in EXTRA_FIELDS)
 
 FIELD_GAP = "\n\n"
+QUOTE_INDENT = "\u2001"  # An em quad. A reader puts it before each line that its file styles as a block quote.
 
 
 class Query(NamedTuple):

@@ -6,7 +6,9 @@ import zipfile
 import pytest
 
 import docsim
-from docsim.index.bibliography import find_bibliography
+from docsim.records import QUOTE_INDENT
+from docsim.text.bibliography import find_bibliographies
+from docsim.text.quotations import find_quotations
 
 TRANSITIONAL = "http://schemas.openxmlformats.org/wordprocessingml/2006/main"
 STRICT = "http://purl.oclc.org/ooxml/wordprocessingml/main"
@@ -154,7 +156,7 @@ def test_a_latex_bibliography_is_found_and_no_more(read):
     text = read(
         "a.txt", latex(r"Moss.\begin{thebibliography}{9}\bibitem[A]{a} Ash, Walls.\end{thebibliography} Ferns.")
     )
-    start, end = find_bibliography(text)
+    [(start, end)] = find_bibliographies(text)
     assert (text[:start], text[start:end]) == ("Moss. Ferns.\n", "References\nAsh, Walls.")
 
 
@@ -206,3 +208,52 @@ def test_ruby_readings_are_left_out(read):
 def test_a_fault_is_named(read, name, content, message):
     with pytest.raises(docsim.InputError, match=f"{name}.*{message}"):
         read(name, content)
+
+
+QUOTED = (
+    "The harbour silted up within ten years, and the boats that were left went north to look for herring in the sound."
+)
+OWN = (
+    "Our own reading of the ledgers is another, and it rests on the tolls that were paid at the bridge in those years."
+)
+
+
+def in_word(properties):
+    return word(f"<p><pPr>{properties}</pPr>{run(QUOTED)}</p>" + f"<p>{run(OWN)}</p>" * 2)
+
+
+def in_open_document(style):
+    return f"""<o:document xmlns:o="urn:o" xmlns="urn:t" o:mimetype="application/vnd.oasis.opendocument.text">
+    <o:automatic-styles><style o:name="P1" {style}</style></o:automatic-styles>
+    <o:body><o:text><p o:style-name="P1">{QUOTED}</p><p>{OWN}</p><p>{OWN}</p></o:text></o:body></o:document>"""
+
+
+@pytest.mark.parametrize(
+    ("name", "content", "is_quote"),
+    [
+        ("a.docx", in_word('<pStyle w:val="IntenseQuote"/>'), True),
+        ("a.docx", in_word('<ind w:left="720"/>'), True),
+        ("a.docx", in_word('<ind w:firstLine="720"/>'), False),
+        ("a.docx", in_word('<ind w:left="720" w:hanging="720"/>'), False),
+        ("a.docx", in_word('<numPr/><ind w:left="720"/>'), False),
+        ("a.fodt", in_open_document('o:parent-style-name="Quotations">'), True),
+        ("a.fodt", in_open_document('><paragraph-properties o:margin-left="1.27cm"/>'), True),
+        ("a.fodt", in_open_document('o:parent-style-name="P1">'), False),
+        ("a.html", f"<blockquote><p>{QUOTED}</p></blockquote><p>{OWN}<p>{OWN}", True),
+        ("a.html", f"<blockquote><p>{QUOTED}<p>{OWN}<p>{OWN}", False),
+        ("a.tex", latex(rf"\begin{{quotation}}{QUOTED}\end{{quotation}}{OWN}\par {OWN}"), True),
+    ],
+    ids=lambda value: value if len(str(value)) < 9 else "",
+)
+def test_a_block_quote_is_indented(read, name, content, is_quote):
+    text = read(name, content)
+    assert text == f"{QUOTE_INDENT * is_quote}{QUOTED}\n{OWN}\n{OWN}"
+    assert [text[start:end].strip() for start, end in find_quotations(text)] == [QUOTED] * is_quote
+
+
+def test_a_wholly_indented_document_is_no_quotation(read):
+    assert read("a.docx", word(f'<p><pPr><ind w:left="720"/></pPr>{run(OWN)}</p>' * 2)) == f"{OWN}\n{OWN}"
+
+
+def test_a_web_page_has_the_quotation_marks_that_a_browser_adds(read):
+    assert read("a.html", "<p>He said <q>go north</q>.") == "He said “go north”."

@@ -104,3 +104,11 @@ def test_duplicates(seed, monkeypatch):
         overlap.find_duplicates, DuplicateSettings(**options), records, against, chance.choice([1, 2, 5]), language
     )
     assert sorted(found, key=lambda row: (row["id"], row["other_id"])) == expected
+
+
+def test_duplicates_see_through_disguise():
+    text = "Gulls nested on the breakwater, where volunteers counted eggs every morning before seven."
+    records = [{"id": "a", "text": text}, {"id": "b", "text": text.replace("e", "е")}]
+    rows, run = partitioned(overlap.find_duplicates, DuplicateSettings(), records, None, 2)
+    assert ([row["score"] for row in rows], run.counts["disguised_records"]) == ([1], 1)
+    assert "1 record had look-alike" in run.warnings[0]

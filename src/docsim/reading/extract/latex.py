@@ -15,6 +15,7 @@ from docsim.reading.format import Format, Head, Rows, Source, Stream
 from docsim.reading.limits import MAX_RECORD_BYTES
 from docsim.reading.packages import reporting_damage, silence
 from docsim.reading.references.quoting import MARKUP_SUFFIXES
+from docsim.records import QUOTE_INDENT
 
 # Commands by their arguments: `*` is an optional star, `[` an optional argument and `{` a required one.
 _UNSEEN = {
@@ -40,14 +41,15 @@ _HEADINGS = """title subtitle part chapter section subsection subsubsection para
     keywords author affiliation address institute date"""
 _BREAKS = {"": "par newpage clearpage and And AND", "[": "item", "[{": "bibitem", "*[": "\\"}
 _ENVIRONMENTS = {
-    "[": "figure figure* table table* itemize enumerate description algorithm algorithmic center quote abstract",
+    "[": "figure figure* table table* itemize enumerate description algorithm algorithmic center abstract",
     "[{": "tabular longtable minipage subfigure subtable multicols thebibliography spacing otherlanguage",
     "{[{": "tabular* tabularx tabulary",
     "[{[{": "wrapfigure wraptable",
 }
+_QUOTES = {"": "quotation verse", "[": "quote quoting", "[[": "displayquote"}
 _FORMULAS = "equation align alignat flalign gather multline eqnarray displaymath"
 # Characters that are never text, and so can carry the structure through pylatexenc.
-_PARAGRAPH, _NOTE, _NOTE_END = "\ufdd0", "\ufdd1", "\ufdd2"
+_PARAGRAPH, _NOTE, _NOTE_END, _QUOTE, _QUOTE_END = _STRUCTURE = "\ufdd0", "\ufdd1", "\ufdd2", "\ufdd3", "\ufdd4"
 _BIBLIOGRAPHY = r"(?s)\\begin\{thebibliography\}.*?\\end\{thebibliography\}"
 
 
@@ -102,6 +104,9 @@ def _contexts() -> tuple[Any, Any]:
     def content(node: Any, l2tobj: Any) -> str:
         return _PARAGRAPH + l2tobj.nodelist_to_text(node.nodelist) + _PARAGRAPH
 
+    def quote(node: Any, l2tobj: Any) -> str:
+        return _QUOTE + l2tobj.nodelist_to_text(node.nodelist) + _QUOTE_END
+
     def named(groups: list[tuple[dict[str, str], Any]]) -> list[tuple[str, str, Any]]:
         return [(name, form, text) for by, text in groups for form, names in by.items() for name in names.split()]
 
@@ -111,13 +116,14 @@ def _contexts() -> tuple[Any, Any]:
         (_BREAKS, _PARAGRAPH),
         ({"*[{": _HEADINGS}, last(_PARAGRAPH, _PARAGRAPH)),
         ({"[{": "footnote footnotetext endnote thanks marginpar"}, last(_NOTE, _NOTE_END)),
+        ({"[[{": "blockquote"}, last(_QUOTE, _QUOTE_END)),
         ({"{": "enquote"}, last("“", "”")),
         ({"": "newline newblock"}, " "),
         ({"": "appendix"}, f"{_PARAGRAPH}Appendix{_PARAGRAPH}"),
         *(({"": logo}, logo) for logo in ("TeX", "LaTeX", "BibTeX")),
     ])  # fmt: skip
     formulas = " ".join(f"{name} {name}*" for name in _FORMULAS.split())
-    environments = named([(_ENVIRONMENTS, content), ({"": formulas}, " ")])
+    environments = named([(_ENVIRONMENTS, content), (_QUOTES, quote), ({"": formulas}, " ")])
     arguments, meanings = latexwalker.get_default_latex_context_db(), latex2text.get_default_latex_context_db()
     arguments.add_context_category(
         "prose",
@@ -139,10 +145,11 @@ def _last_argument(node: Any) -> list[Any]:
 
 
 def _paragraphs(marked: str) -> str:
-    within = [Prose()]
-    for piece in re.split(f"([{_PARAGRAPH}{_NOTE}{_NOTE_END}])", marked):
-        if piece == _PARAGRAPH:
-            within[-1].end_paragraph()
+    within, quotes = [Prose()], 0
+    for piece in re.split(f"([{''.join(_STRUCTURE)}])", marked):
+        if piece in (_PARAGRAPH, _QUOTE, _QUOTE_END):
+            within[-1].end_paragraph("quote" if quotes > 0 and len(within) == 1 else "plain")
+            quotes += (piece == _QUOTE) - (piece == _QUOTE_END)
         elif piece == _NOTE:
             within.append(Prose())
         elif piece == _NOTE_END and len(within) > 1:
@@ -150,7 +157,9 @@ def _paragraphs(marked: str) -> str:
             within[-1].add_aside(note)
         else:
             within[-1].add(re.sub(r"\s+", " ", piece))
-    lines = (" ".join(line.split()) for line in within[0].finish().split("\n"))
+    lines = (
+        QUOTE_INDENT * line.startswith(QUOTE_INDENT) + " ".join(line.split()) for line in within[0].finish().split("\n")
+    )
     return re.sub(r" (?=[.,;](?:\s|$))", "", "\n".join(filter(None, lines)))  # The space before a citation.
 
 

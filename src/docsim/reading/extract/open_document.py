@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from docsim.reading.extract.prose import Prose
+from docsim.reading.extract.quote_styles import QuoteStyles
 from docsim.reading.extract.text import one_document
 from docsim.reading.format import Format, Head, Rows, Source, Stream, opens_with
 from docsim.reading.limits import MAX_RECORD_BYTES, TOO_LARGE
@@ -27,8 +28,9 @@ def _read(stream: Stream, source: Source) -> Iterator[Rows]:
         ):
             return source.bad(None, "the document is locked with a password; save a copy without one")
         root = xml_part(package, "content.xml")
+        styles = [xml_part(package, "styles.xml")] if "styles.xml" in package.namelist() else []
     if not source.skipped:
-        yield from _document(root, source)
+        yield from _document(root, source, *styles)
     return None
 
 
@@ -49,20 +51,20 @@ def _read_flat(stream: Stream, source: Source) -> Iterator[Rows]:
     return None
 
 
-def _document(root: Any, source: Source) -> Iterator[Rows]:
+def _document(root: Any, source: Source, *styles: Any) -> Iterator[Rows]:
     if (body := root.find("{*}body/{*}text")) is None:
         source.bad(None, "this OpenDocument file is not a text document")
     else:
-        yield from one_document(source, _text(body))
+        yield from one_document(source, _text(body, QuoteStyles.of_open_document([*styles, root])))
 
 
-def _text(element: Any) -> str:
+def _text(element: Any, styles: QuoteStyles) -> str:
     prose = Prose()
-    _gather(element, prose, in_paragraph=False)
+    _gather(element, prose, styles, in_paragraph=False)
     return prose.finish()
 
 
-def _gather(parent: Any, prose: Prose, *, in_paragraph: bool) -> None:
+def _gather(parent: Any, prose: Prose, styles: QuoteStyles, *, in_paragraph: bool) -> None:
     """White space counts only in a paragraph, and there any run of it is one space."""
 
     def add(text: str | None) -> None:
@@ -75,12 +77,12 @@ def _gather(parent: Any, prose: Prose, *, in_paragraph: bool) -> None:
         if name in _CHARACTERS:
             prose.add(_CHARACTERS[name])
         elif name in _ASIDES:
-            prose.add_aside(_text(element))
+            prose.add_aside(_text(element, styles))
         elif name in ("p", "h"):
-            _gather(element, prose, in_paragraph=True)
-            prose.end_paragraph()
+            _gather(element, prose, styles, in_paragraph=True)
+            prose.end_paragraph(styles.in_open_document(element))
         elif not _UNSEEN.fullmatch(element.tag):
-            _gather(element, prose, in_paragraph=in_paragraph and name != "note")
+            _gather(element, prose, styles, in_paragraph=in_paragraph and name != "note")
         add(element.tail)
 
 

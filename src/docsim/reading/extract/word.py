@@ -6,6 +6,7 @@ from collections.abc import Iterable, Iterator
 from typing import Any
 
 from docsim.reading.extract.prose import Prose
+from docsim.reading.extract.quote_styles import QuoteStyles
 from docsim.reading.extract.text import one_document
 from docsim.reading.format import Rows, Source, Stream
 from docsim.reading.packages import open_package, package_format, xml_part
@@ -22,7 +23,8 @@ def _read(stream: Stream, source: Source) -> Iterator[Rows]:
         if not document.tag.endswith("}document"):
             return source.bad(None, "this Office file is not a Word document")
         notes = {kind: xml_part(package, parts[kind]) for kind in _NOTES.values() if kind in parts}
-        text = _Walk(document, notes).text(document)
+        styles = xml_part(package, parts["styles"]) if parts.get("styles") in package.namelist() else None
+        text = _Walk(document, notes, QuoteStyles.of_word(styles)).text(document)
         if document.find(".//{*}altChunk") is not None:
             source.warn(
                 f"{source.name} embeds another document, which was left out. Save it from Word to take that in."
@@ -44,7 +46,8 @@ def _related(package: zipfile.ZipFile, part: str) -> dict[str, str]:
 
 
 class _Walk:
-    def __init__(self, document: Any, notes: dict[str, Any]) -> None:
+    def __init__(self, document: Any, notes: dict[str, Any], styles: QuoteStyles) -> None:
+        self._styles = styles
         self._word = document.tag.removesuffix("document")  # The namespace, which is another in a strict file.
         self._notes = {(kind, note.get(f"{self._word}id")): note for kind, part in notes.items() for note in part}
         self._in_code: list[bool] = []  # For each open field, whether its result is yet to come.
@@ -73,7 +76,7 @@ class _Walk:
             elif name not in _UNSEEN and not (name == "r" and self._is_hidden(element)):
                 self._gather(element, prose)
                 if name == "p" and not self._runs_on(element):
-                    prose.end_paragraph()
+                    prose.end_paragraph(self._styles.in_word(element))
 
     def _pass_field_mark(self, kind: str) -> None:
         if kind == "begin":
