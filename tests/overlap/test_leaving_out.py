@@ -72,11 +72,10 @@ def test_offsets_count_in_the_joined_fields():
     assert query.text[word["start"] : word["end"]] == "wіnter"
 
 
-def test_no_passage_and_no_tag_reaches_across_a_blank():
-    text = f"{OWN} “the tide keeps no appointments” {MORE}"
-    for other in (text, f"{OWN} {MORE}"):
-        passages = compare_texts(text, other, ANALYSER, CLEANER)["passages"]
-        assert [text[one["start"] : one["end"]] for one in passages] == [OWN, MORE]
+def test_no_run_and_no_tag_reaches_across_a_blank():
+    text = "Gulls nested “the tide keeps no appointments” storms scattered"
+    for other in (text, "Gulls nested, storms scattered"):
+        assert compare_texts(text, other, ANALYSER, CLEANER)["covered"] == 0
     text = f"If a <b {MORE} “one, two and three” x=1 > c"
     assert compare_texts(text, MORE, ANALYSER, CLEANER)["other_covered"] == 1
 
@@ -117,13 +116,15 @@ def test_a_table_is_cleaned_as_its_records_are(options):
 
 def test_what_ignore_takes(tmp_path):
     def read(ignore, run=None):
-        found = read_ignored(LeaveOutSettings(ignore=ignore), InputSettings(text_column="body"), run or Run(1))
+        found = read_ignored(LeaveOutSettings(ignore=ignore), InputSettings(text_column="notiz"), run or Run(1))
         return [query.text for query in found]
 
     (task := tmp_path / "task.txt").write_text(TASK)
-    (records := tmp_path / "old.csv").write_text(f"id,body\na,{MORE}\nb,Gulls\n")
+    (records := tmp_path / "old.csv").write_text(f"id,notiz\na,{MORE}\nb,Gulls\n")
     assert read(task) == read(str(task)) == read(TASK) == [TASK]
     assert read([records, OWN]) == [MORE, "Gulls", OWN]
+    (other := tmp_path / "other.csv").write_text(f"title\n{OWN}\n")
+    assert read(other) == [OWN]
     for missing in ("task.docx", "my task.pdf", "templates/task", "task", tmp_path / "a b"):
         with pytest.raises(docsim.InputError, match="no such file"):
             read(missing)

@@ -21,7 +21,8 @@ def quoted(text):
 @pytest.mark.parametrize(
     "form",
     ['"{}"', "“{}”", "„{}“", "„{}”", "”{}”", "«{}»", "« {} »", "»{}«", "‹{}›", "「{}」", "『{}』", "'{}'", "‘{}’",
-     "‚{}‘", "``{}''", "`{}'", '“{}"', '"{},"', "‘{}.’", '"...{}"', '"[T]{} in 1953"', "‘{}, and it's the sailors' loss’"],
+     "‚{}‘", "``{}''", "`{}'", '“{}"', '"{},"', "‘{}.’",
+     '"...{}"', '"[T]{} in 1953"', "‘{}, and it's the sailors' loss’"],
 )  # fmt: skip
 def test_marks(form):
     quote = form.format(SAID)
@@ -62,6 +63,7 @@ def test_what_is_no_quotation(text):
 
 def test_an_unclosed_mark_does_not_turn_the_rest_inside_out():
     assert quoted(f'He said "{LONG} {OWN} She said "{SAID}" and {OWN} Then "{SAID}".') == [f'"{SAID}"'] * 2
+    assert quoted(f'He said "{LONG} {OWN} {OWN} {OWN}\n\n"{SAID}" is a saying.') == [f'"{SAID}"']
 
 
 @pytest.mark.parametrize("again", ["“", ""])

@@ -82,7 +82,7 @@ class Ignored:
         hashes = digest(fold_spellings(words.spellings))[words.tokens]
 
         def hits(keys: pa.Array, size: int) -> Array:
-            found = as_mask(pc.is_in(pa.array(_run_keys(hashes, size)), keys)) if len(keys) else []
+            found = as_mask(pc.is_in(pa.array(_run_keys(hashes, size)), keys)) if len(keys) else np.zeros(0, bool)
             return np.diff(np.searchsorted(np.flatnonzero(found), words.bounds))
 
         suspect = (hits(self._seed_keys, _SEED) > 1) | (hits(self._opening_keys[_SEED], _SEED) > 0)

@@ -14,7 +14,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from typing_extensions import TypedDict
 
-from docsim.errors import UsageError, Warn, counted
+from docsim.errors import InputError, UsageError, Warn, counted
 from docsim.overlap.ignored import Ignored
 from docsim.reading.formats import FORMATS
 from docsim.reading.queries import read_queries, text_query
@@ -174,13 +174,23 @@ def _read_one(given: Any, reading: InputSettings, run: Run) -> Iterator[Query]:
     if isinstance(given, str) and not (os.path.exists(given) or _looks_like_a_name(given)):
         queries, name = [text_query("ignore", given, run)], "A text in `ignore`"
     else:
-        # Its own run, so that the summary counts the collection alone. The collection's columns need not be in it.
-        own = Run(1, run.warn)
-        own.is_output = run.is_output
-        queries, name = list(read_queries(given, InputSettings(encoding=reading.encoding), own)), str(given)
+        try:
+            queries = _read_file(given, reading, run)
+        except InputError:  # It need not have the columns that were named for the collection.
+            if reading == (unnamed := InputSettings(encoding=reading.encoding, skip_bad=reading.skip_bad)):
+                raise
+            queries = _read_file(given, unnamed, run)
+        name = str(given)
     if not any(_WORD_CHARACTER.search(query.text) for query in queries):
         run.warn(f"{name} has no text, so nothing is ignored for it.")
     yield from (query for query in queries if query.text)
+
+
+def _read_file(path: Any, reading: InputSettings, run: Run) -> list[Query]:
+    """In a run of its own, so that the summary counts the collection alone."""
+    own = Run(1, run.warn)
+    own.is_output = run.is_output
+    return list(read_queries(path, reading, own))
 
 
 def _looks_like_a_name(text: str) -> bool:

@@ -9,7 +9,8 @@ from docsim.text.citation_lines import AUTHORS, DATE, IMPRINT, LABEL, entry_stre
 _HEADINGS = """references|reference list|list of references|references cited|references and notes|bibliography
 reference|sources|cited references|works consulted|literature|citations|quellen|bronnen|źródła|referenser
 lähteet|källor|litteratur|literatura|βιβλιογραφία|список использованных источников|список літератури|引用文献|文献
-works cited|work cited|obras citadas|literature cited|cited literature|références|références bibliographiques|bibliographie
+works cited|work cited|obras citadas|literature cited|cited literature|références
+références bibliographiques|bibliographie
 literaturverzeichnis|literatur|quellenverzeichnis|referencias|referencias bibliográficas|bibliografía|bibliografia
 referências|referências bibliográficas|riferimenti bibliografici|referenties|literatuur|kaynakça|daftar pustaka
 литература|список литературы|参考文献|參考文獻|참고문헌|المراجع|منابع|संदर्भ""".replace("\n", "|")
@@ -34,6 +35,7 @@ _LINKS = re.compile(
 )
 _ENDS_WITH_DATE = re.compile(r"\.[ ,]*\(\d{4}[a-z]?\)\.?$")  # Then the title is yet to come.
 _WRAPPED = 160  # A longer line is a whole paragraph.
+_LONGEST_PARAGRAPH = 2500
 _MOST_LINES = 12  # Of one entry.
 _MOST_BETWEEN = 250  # Characters between two entries of a list: a subheading, a page's foot, or an odd entry.
 _FEWEST_ENTRIES = 3  # Sure ones, of a list with no heading.
@@ -52,7 +54,8 @@ class _List(NamedTuple):
 
 def find_bibliographies(text: str) -> list[tuple[int, int]]:
     """Each from its heading to the end of its last entry, in order."""
-    lines, spans, at = list(_lines(text)), [], 0
+    lines, at = list(_lines(text)), 0
+    spans: list[tuple[int, int]] = []
     while at < len(lines):
         has_heading = bool(_HEADING.fullmatch(lines[at].text))
         if has_heading or AUTHORS.match(unlabelled(lines[at].text)):
@@ -123,7 +126,8 @@ def _in_unknown_style(lines: list[_Line]) -> list[tuple[int, int]]:
         if _HEADING.fullmatch(lines[at].text) and re.search(r"(?i)references|bibliogra|cited|文献", lines[at].text):
             is_alone = at + 2 == len(lines) or _OTHER_PART.match(lines[at + 2].text)
             follows_prose = len(lines[at - 1].text) > 40 or lines[at - 1].text.endswith(".")
-            if is_alone and follows_prose and not _OTHER_PART.match(lines[at + 1].text):
+            is_paragraph = len(lines[at + 1].text) <= _LONGEST_PARAGRAPH and not _OTHER_PART.match(lines[at + 1].text)
+            if is_alone and follows_prose and is_paragraph:
                 return [(lines[at].start, lines[at + 1].end)]
     return []
 

@@ -14,6 +14,7 @@ _GAP = re.compile(f"{INVISIBLE_PATTERN}++")
 _RUN = re.compile(f"{_LETTERS}(?:{_GAP.pattern}{_LETTERS})*+")
 _OPERATORS = re.compile("[\u2061-\u2064]")  # MathML has them between the letters of a formula.
 _UNSPACED = re.compile(UNSPACED_PATTERN)
+_MOST_MARKS = 2
 _LONGEST_WORD, _SHORTEST_MEAN = 20, 3  # In letters: of a word, and of the words of a sentence.
 
 
@@ -30,15 +31,16 @@ def undo_invisible(text: str) -> tuple[str, list[tuple[int, int]]]:
             runs.append((run, gaps))
         elif len(run[0]) > 1:
             known.add(run[0].lower())
-    # A formula's letters are single, and a hidden word's pieces are not all that short.
-    if sum(bool(_OPERATORS.search(run[0])) and _is_prose(run[0]) for run, _ in runs) < 3:
+    # Invisible operators are honest, unless they are in a fair amount of what looks like prose.
+    with_operators = {_GAP.sub("", run[0]) for run, _ in runs if _OPERATORS.search(run[0])}
+    if sum(len(word) for word in with_operators if len(word) > 4 and word.isalpha()) < 2 * _LONGEST_WORD:
         runs = [(run, gaps) for run, gaps in runs if not _OPERATORS.search(run[0])]
-    # Each character is judged apart, since one may do the one job and another the other.
-    verdicts = [{mark: _parts_words(run[0], mark, known) for mark in {gap[0] for gap in gaps}} for run, gaps in runs]
+    verdicts = [_verdicts(run[0], {gap[0] for gap in gaps}, known) for run, gaps in runs]
     votes: Counter[tuple[str, bool | None]] = Counter()
     for (_, gaps), verdict in zip(runs, verdicts, strict=True):
         votes.update((gap[0], verdict[gap[0]]) for gap in gaps)
-    characters, words = list(text), []
+    characters = list(text)
+    words: list[tuple[int, int]] = []
     for (run, gaps), verdict in zip(runs, verdicts, strict=True):
         edges = [run.start()]
         for gap in gaps:
@@ -47,20 +49,29 @@ def undo_invisible(text: str) -> tuple[str, list[tuple[int, int]]]:
             characters[gap.start() : gap.end()] = (" " if is_space else _JOINER) * len(gap[0])
             edges += [gap.end()] * is_space
         words += pairwise([*edges, run.end()])
-    return "".join(characters), words
+    # A filler is a letter to the scanner, even beside a space.
+    return re.sub("[\u3164\uffa0]", " ", "".join(characters)) if words else text, words
 
 
-def _is_prose(run: str) -> bool:
-    word = _GAP.sub("", run)
-    return len(word) > 5 and word.isalpha() and word[1:].islower() and word.isascii()
+def _verdicts(run: str, marks: set[str], known: set[str]) -> dict[str, bool | None]:
+    """Whether each mark stands for spaces in this run, and None if one cannot tell.
 
-
-def _parts_words(run: str, mark: str, known: set[str]) -> bool | None:
-    """Whether this mark stands for spaces in this run. None if one cannot tell."""
-    pieces = [_GAP.sub("", piece).lower() for piece in run.split(mark)]
-    whole = "".join(pieces)
+    One may cut words while another parts them. Then it is the one that gives the most known words.
+    """
+    whole = _GAP.sub("", run).lower()
     if whole in known or _UNSPACED.search(whole):
-        return False
-    if len(whole) > _LONGEST_WORD:
-        return len(whole) >= _SHORTEST_MEAN * len(pieces)
-    return True if all(piece in known and len(piece) > 1 for piece in pieces) and len(whole) > 8 else None
+        return dict.fromkeys(marks, False)
+    if len(marks) > _MOST_MARKS:  # Drawn at random, so they all do one job.
+        return dict.fromkeys(marks, _parts_words(_GAP.split(run.lower()), known))
+    pieces = {mark: [_GAP.sub("", piece) for piece in run.lower().split(mark)] for mark in sorted(marks)}
+    best = max(pieces, key=lambda mark: sum(len(piece) for piece in pieces[mark] if piece in known))
+    return dict.fromkeys(marks, False if len(whole) > _LONGEST_WORD else None) | {
+        best: _parts_words(pieces[best], known)
+    }
+
+
+def _parts_words(pieces: list[str], known: set[str]) -> bool | None:
+    letters = sum(map(len, pieces))
+    if letters > _LONGEST_WORD:
+        return letters >= _SHORTEST_MEAN * len(pieces)
+    return True if letters > 8 and all(piece in known and len(piece) > 1 for piece in pieces) else None

@@ -28,7 +28,7 @@ _SHORT, _PARAGRAPH, _SEVERAL_PARAGRAPHS = 300, 3000, 6000  # The most characters
 _WORD = re.compile(rf"{UNSPACED_PATTERN}{{1,2}}|[^\W_]+")
 _UNSPACED = re.compile(rf"{UNSPACED_PATTERN}|[，。：！？]")
 _ELISION = re.compile(r"(?:\d\ds?|tis|twas|em|n|til|cause|bout|s|t)\b", re.IGNORECASE)
-_NO_MARK = re.compile(r"(?:\d|(?<=\w)(?:s|in))['’]|\d(?:[\"”]|'')")  # Maybe a prime, inches, or "the students' work".
+_NO_MARK = re.compile(r"(?<=\d)['’\"”]|(?:(?<=s)|(?<=in))['’]\s+\w")  # Maybe a prime, inches, or "the students' work".
 _PARAGRAPH_END = re.compile(r"[.!?:。][ \t]*\r?\n\s*\n|^[^\n]{200,}\n", re.MULTILINE)
 _ENDS_PARAGRAPH = re.compile(r"[^\n]{0,80}(?:\n|\Z)")  # There is room for a citation.
 
@@ -58,11 +58,11 @@ def _marked(text: str) -> Iterator[tuple[int, int]]:
         if opens:
             if stack and stack[-1].was_closed:
                 stack.pop()
-            goes_on = stack and _begins_paragraph(text, start) and _is_one_paragraph(text, stack[-1].renewed, start)
+            goes_on = stack and _is_renewed(text, stack[-1], start)
             stack.append(stack.pop()._replace(renewed=start) if goes_on else _Open(start, start, mark))
         elif opens is not None and stack:
             opened = stack[-1]
-            if _NO_MARK.search(text, max(start - 2, 0), end):
+            if _NO_MARK.match(text, start):
                 if end - opened.renewed <= _SHORT and _is_one_sentence(text, opened.renewed, start, family):
                     stack[-1] = opened._replace(was_closed=True)
                     if not opened.was_closed:
@@ -79,7 +79,7 @@ def _opens(text: str, found: re.Match[str], opened_by: str) -> bool | None:
     if not is_unspaced:
         may_open = (before.isspace() or before in "([{—–-:/*_>\"“‘'«„") and not after.isspace()
         may_close = not before.isspace() and not after.isalnum() and before not in "([{" and mark not in "``„‚"
-        if _FAMILY_OF[mark] == _SINGLE and may_open and (mark == "’" or _ELISION.match(text, end)):
+        if _FAMILY_OF[mark] == _SINGLE and may_open and (mark == "’" or after in "_^}=" or _ELISION.match(text, end)):
             return False if may_close else None
         if may_open != may_close:
             return may_open
@@ -95,6 +95,17 @@ def _begins_paragraph(text: str, at: int) -> bool:
     return not before.strip() or bool(re.search(r"[.!?:;。…][ \t]*\r?\n\s*\Z", before))
 
 
+def _is_introduced(text: str, at: int) -> bool:
+    return _begins_paragraph(text, at) or text[max(at - 3, 0) : at].rstrip().endswith((":", ",", "："))
+
+
+def _is_renewed(text: str, opened: _Open, at: int) -> bool:
+    """Whether the mark at `at` carries a quotation on into its next paragraph."""
+    if not (_begins_paragraph(text, at) and _is_one_paragraph(text, opened.renewed, at)):
+        return False
+    return at - opened.start <= _SHORT or _is_introduced(text, opened.start)
+
+
 def _is_one_paragraph(text: str, start: int, end: int) -> bool:
     return end - start <= _PARAGRAPH and not _PARAGRAPH_END.search(text[start:end].rstrip())
 
@@ -107,5 +118,4 @@ def _is_in_reach(text: str, start: int, end: int) -> bool:
     """Paragraphs with no marks of their own are one quotation only if it is set off at both ends."""
     if end - start <= _SHORT or _is_one_paragraph(text, start, end):
         return True
-    is_introduced = _begins_paragraph(text, start) or text[max(start - 3, 0) : start].rstrip().endswith((":", ","))
-    return is_introduced and bool(_ENDS_PARAGRAPH.match(text, end))
+    return _is_introduced(text, start) and bool(_ENDS_PARAGRAPH.match(text, end))
