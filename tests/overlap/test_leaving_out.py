@@ -58,6 +58,7 @@ def test_short_lines_count_only_where_they_stand_alone():
     text = f"FIELD REPORT\nStudent name: Ann Ash\nWhat did you\nmeasure? {OWN}.\n## 2. Methods\n{MORE}."
     assert [text for _, text in left_out(text)] == ["FIELD REPORT\nStudent name", "What did you\nmeasure", "2. Methods"]
     assert left_out("Our field report has methods, and on the other hand the herring fishery has none.") == []
+    assert left_out(f"{OWN}, by the usual\nmethods.") == []
 
 
 def test_a_repetitive_text_takes_no_long_time():
@@ -123,8 +124,8 @@ def test_what_ignore_takes(tmp_path):
     (records := tmp_path / "old.csv").write_text(f"id,notiz\na,{MORE}\nb,Gulls\n")
     assert read(task) == read(str(task)) == read(TASK) == [TASK]
     assert read([records, OWN]) == [MORE, "Gulls", OWN]
-    (other := tmp_path / "other.csv").write_text(f"title\n{OWN}\n")
-    assert read(other) == [OWN]
+    (other := tmp_path / "other.csv").write_text(f"title\n{MORE}\n")
+    assert read(other) == [MORE]
     for missing in ("task.docx", "my task.pdf", "templates/task", "task", tmp_path / "a b"):
         with pytest.raises(docsim.InputError, match="no such file"):
             read(missing)

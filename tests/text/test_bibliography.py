@@ -72,6 +72,7 @@ def test_a_list_needs_no_heading(style):
         f"Contents\nIntroduction\nReferences\nAppendix\nIntroduction\n{BODY}",
         f"Contents\n5 Results 40\nReferences\n45\n{BODY}\n{BODY}",
         f"{BODY}\nReferences\n{BODY}\n{BODY}",
+        "Kirkwall, Orkney, June 30, 1912: 28 boats lost\n" * 4,
         f"{BODY}\nLiterature\n{AFTER[3]}\n{AFTER[3]}\n{AFTER[3]}",
     ],
 )

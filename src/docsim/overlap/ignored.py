@@ -26,6 +26,8 @@ _MOST_PLACES = 16  # At which a match may begin with one seed. One that is under
 _MOST_PIECES = 4  # Over which a short line may have been wrapped.
 _BROKEN_WORD = re.compile(r"(?<=[^\W\d_])[-‐\u00ad][ \t]*\r?\n[ \t]*(?=[^\W\d_])")
 _PIECE_END = re.compile(r"[\n\r\t\f|。？！：]|[.?!:][\"'”’)*_]*\s")
+# Not one that only wraps a sentence, and leaves its last word or two on a line of their own.
+_LINE_END = re.compile(r"(?<![^\n]{39}[a-z,])(?<![^\n]{39}[a-z,]\r)[\n\r\f]|\n(?![a-z]|[^\W\d]+(?: \w+)?\.)")
 _NUMBERING = re.compile(r"\d+|[a-z]|[ivx]{1,4}")
 _UNSPACED = re.compile(UNSPACED_PATTERN)
 
@@ -56,7 +58,8 @@ class Ignored:
             self._pieces += [len(self._words) + piece for piece in own.pieces[1:]]
             self._words += own.folded
             for first, last in {*pairwise(own.pieces), *pairwise(sorted(own.lines))}:
-                if (words := _unnumbered(own.folded[first:last])) and len(words) < 2 * _ENOUGH:
+                words = _unnumbered(own.folded[first:last])
+                if 0 < len(words) < 2 * _ENOUGH and (len(words) >= _SEED or first in own.lines):
                     self._short.add("".join(words))
                     openings.append(words[:_SEED])
         self._places: dict[tuple[str, ...], list[int]] = {}
@@ -157,13 +160,13 @@ def _split(text: str) -> _Words:
     starts, ends = np.searchsorted(np.flatnonzero(np.frombuffer(encoded, np.uint8) & 0xC0 != 0x80), words.spans).T
     distinct = list(map(fold, words.spellings.to_pylist()))
 
-    def firsts(pattern: re.Pattern[str] | str) -> set[int]:
-        after = np.searchsorted(starts, [found.end() for found in re.finditer(pattern, plain)])
+    def firsts(pattern: re.Pattern[str]) -> set[int]:
+        after = np.searchsorted(starts, [found.end() for found in pattern.finditer(plain)])
         return {0, len(starts), *after.tolist()}
 
     spans = np.column_stack([sources[starts, 0], sources[ends - 1, 1]]).tolist()
     folded = [distinct[token] for token in words.tokens.tolist()]
-    return _Words(folded, spans, sorted(firsts(_PIECE_END)), firsts(r"[\n\r\f]"))
+    return _Words(folded, spans, sorted(firsts(_PIECE_END)), firsts(_LINE_END))
 
 
 def _seeds(words: list[str]) -> Iterator[tuple[str, ...]]:

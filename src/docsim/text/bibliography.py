@@ -30,8 +30,8 @@ _OTHER_PART = re.compile(
 )
 _IN_LATEX = re.compile(r"\\begin\{thebibliography\}(?:(?!\\begin\{thebib).)*?\\end\{thebibliography\}", re.DOTALL)
 _LINKS = re.compile(
-    r"(?:\W*(?:https?://\S+|doi:? ?\S+|PubMed(?: Abstract)?"
-    r"|(?:Publisher|Free) Full Text|CrossRef|Reference Source|Google Scholar))+\W*"
+    r"(?:\W*+(?:https?://\S++|doi:? ?\S++|PubMed(?: Abstract)?"
+    r"|(?:Publisher|Free) Full Text|CrossRef|Reference Source|Google Scholar))++\W*"
 )
 _ENDS_WITH_DATE = re.compile(r"\.[ ,]*\(\d{4}[a-z]?\)\.?$")  # Then the title is yet to come.
 _WRAPPED = 160  # A longer line is a whole paragraph.

@@ -63,7 +63,7 @@ def entry_strength(text: str) -> int:
     has_date, has_imprint, signs = DATE.search(body), IMPRINT.search(body), prose_signs(body)
     if AUTHORS.match(body) and (has_date or has_imprint) and len(body) > 30:
         if signs <= (3 if has_date and has_imprint else 2) and (len(body) <= _LONGEST or signs <= 1):
-            return 2 if has_date and (has_imprint or not signs) else 1
+            return 2 if has_date and (has_imprint or (not signs and body.count(". ") > 1)) else 1
         return 0
     if len(body) > _LONGEST or signs > bool(has_date and has_imprint):
         return 0
