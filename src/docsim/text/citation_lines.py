@@ -63,10 +63,10 @@ def entry_strength(text: str) -> int:
     has_date, has_imprint, signs = DATE.search(body), IMPRINT.search(body), prose_signs(body)
     if AUTHORS.match(body) and (has_date or has_imprint) and len(body) > 30:
         if signs <= (3 if has_date and has_imprint else 2) and (len(body) <= _LONGEST or signs <= 1):
-            return 2 if has_date and (has_imprint or (not signs and body.count(". ") > 1)) else 1
+            return 2 if has_date and (has_imprint or (not signs and ". " in body)) else 1
         return 0
     if len(body) > _LONGEST or signs > bool(has_date and has_imprint):
         return 0
     # A web page or a report may have nothing but a title and a date, each ended like a sentence.
-    has_parts = has_date and re.search(rf"[.(,] ?{_YEAR}\)?[.,]|\(n\.\s?d\.\)", body) and body.count(". ") > 0
+    has_parts = has_date and re.search(rf"[.(,] ?{_YEAR}\)?[.,]|\(n\.\s?d\.\)", body) and ". " in body
     return int(bool((has_imprint and (has_date or body != text)) or has_parts))
