@@ -237,6 +237,10 @@ class ModelSettings(Settings):
         super().__post_init__()
         if self.model is not None and self.vectors_column is not None:
             raise UsageError("Give `model` or `vectors_column`, not both: with vectors of your own, no model is used.")
+        if isinstance(self.model, type):
+            raise UsageError(f"`model` is the class {self.model.__name__}. Give an object of it.")
+        if isinstance(self.model, str) and not self.model.strip():
+            raise UsageError("`model` is empty. Name a model or its folder, or leave it out for the default.")
         if isinstance(self.model, os.PathLike) or (isinstance(self.model, str) and os.path.isdir(self.model)):
             object.__setattr__(self, "model", os.path.abspath(self.model))
         elif not (self.model is None or isinstance(self.model, str) or callable(getattr(self.model, "encode", None))):

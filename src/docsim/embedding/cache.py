@@ -3,6 +3,7 @@
 import hashlib
 import os
 import sqlite3
+import threading
 from collections.abc import Iterator
 from contextlib import AbstractContextManager, closing, contextmanager, suppress
 from pathlib import Path
@@ -33,16 +34,20 @@ def text_key(text: str) -> bytes:
 
 
 class Cache:
-    """One SQLite file, which any number of runs may share. Without a path, a temporary one."""
+    """One SQLite file, which any number of runs and threads may share. Without a path, a temporary one.
 
-    def __init__(self, path: Path | None = None) -> None:
-        self._path = path
+    Once the file takes no more, since it is read-only or its disk is full, new vectors go to a temporary one.
+    """
+
+    def __init__(self, path: Path | None = None, warn: Warn | None = None) -> None:
+        self._path, self._warn, self._lock = path, warn, threading.Lock()
+        self._spare: Cache | None = None
         self._database = sqlite3.connect(path or "", _LOCK_SECONDS, check_same_thread=False)
         self._database.execute("CREATE TABLE IF NOT EXISTS vectors (key BLOB PRIMARY KEY, unit BLOB, is_cut INTEGER)")
 
     def get(self, keys: list[bytes]) -> dict[bytes, Cached]:
-        found: dict[bytes, Cached] = {}
-        with self._reporting():
+        found = self._spare.get(keys) if self._spare else {}
+        with self._reporting(), self._lock:
             for start, stop in ranges(len(keys), _KEYS_AT_ONCE):
                 query = f"SELECT * FROM vectors WHERE key IN ({','.join('?' * (stop - start))})"
                 found |= {key: Cached(*rest) for key, *rest in self._database.execute(query, keys[start:stop])}
@@ -50,11 +55,23 @@ class Cache:
 
     def put(self, keys: list[bytes], encoded: Encoded) -> None:
         rows = zip(keys, map(bytes, encoded.units.astype("<i2")), encoded.is_cut.tolist(), strict=True)
-        with self._reporting(), self._database:
-            self._database.executemany("INSERT OR IGNORE INTO vectors VALUES (?, ?, ?)", rows)
+        with self._reporting(), self._lock:
+            if not self._spare:
+                try:
+                    with self._database:
+                        self._database.executemany("INSERT OR IGNORE INTO vectors VALUES (?, ?, ?)", rows)
+                    return
+                except sqlite3.Error as error:
+                    if not self._warn:
+                        raise
+                    self._warn(_not_saved(self._path, error))
+                    self._spare = Cache()
+            self._spare.put(keys, encoded)
 
     def close(self) -> None:
         self._database.close()
+        if self._spare:
+            self._spare.close()
 
     def _reporting(self) -> AbstractContextManager[None]:
         advice = "If it is damaged, delete it. DOCSIM_CACHE_DIR names another folder."
@@ -76,12 +93,16 @@ def open_cache(model: Model, warn: Warn) -> Iterator[Cache]:
     path = cache_folder() / f"embeddings-{model.fingerprint}.sqlite"
     try:
         path.parent.mkdir(parents=True, exist_ok=True)
-        cache = Cache(path)
+        cache = Cache(path, warn)
     except (OSError, sqlite3.Error) as error:
-        warn(
-            f"Cannot use the cache {path} ({getattr(error, 'strerror', error)}), so this run's embeddings are not "
-            "saved. If it is damaged, delete it. DOCSIM_CACHE_DIR names another folder."
-        )
+        warn(_not_saved(path, error))
         cache = Cache()
     with closing(cache):
         yield cache
+
+
+def _not_saved(path: Path | None, error: Exception) -> str:
+    return (
+        f"Cannot use the cache {path} ({getattr(error, 'strerror', error)}), so this run's embeddings are not "
+        "saved. If it is damaged, delete it. DOCSIM_CACHE_DIR names another folder."
+    )

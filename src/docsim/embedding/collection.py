@@ -171,6 +171,7 @@ def _fill_in(
         with run.stage("look in the cache"):
             counts = [len(missing(number)) for number in numbers]
         _encode((missing(number) for number in numbers if counts[number]), sum(counts), model, cache, run)
+        failed = 0
         for number in numbers:
             keys = {row: text_key(text) for row, text in texts_of(number, False).items()}
             known = cache.get(list(keys.values()))
@@ -182,8 +183,9 @@ def _fill_in(
                 units[rows] = np.frombuffer(b"".join(one.unit for one in found), "<i2").reshape(len(rows), -1)
                 batches[number] = run.memory.hold(units)
                 run.counts.update(cut_texts=sum(one.is_cut for one in found), cached_texts=len(found))
-                if failed := how_many(np.count_nonzero(units[rows], axis=1) == 0):
-                    run.warn(f"The model gave NaN or zero for {counted(failed, 'text')}, which only words can link.")
+                failed += how_many(np.count_nonzero(units[rows], axis=1) == 0)
+    if failed:
+        run.warn(f"The model gave NaN or zero for {counted(failed, 'text')}, which only words can link.")
     run.counts["cached_texts"] -= run.counts["embedded_texts"]
 
 
@@ -199,7 +201,8 @@ def _encode(batches: Iterator[dict[bytes, str]], total: int, model: Model, cache
     if total and not model.is_object:
         run.memory.require(_MODEL_BYTES + _THREAD_BYTES * run.workers.threads, "the model")
     with run.stage("embed", total, unit="texts") as stage:
-        for keys, encoded in run.workers.map(encode, tasks()):
+        # Threads that only queue for a model would each finish a task after Ctrl-C, for nothing.
+        for keys, encoded in run.workers.map(encode, tasks()) if model.is_parallel else map(encode, tasks()):
             cache.put(keys, encoded)
             stage.done += len(keys)
             run.counts["embedded_texts"] += len(keys)

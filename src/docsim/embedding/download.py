@@ -1,6 +1,7 @@
 """Finds a model's files: in a folder, in Hugging Face's cache, or on the hub. Only this module uses the network."""
 
 import os
+from contextlib import suppress
 from fnmatch import fnmatch
 from importlib.util import find_spec
 from pathlib import Path
@@ -25,18 +26,22 @@ PURPOSE = '`similarity="meaning"`'
 def find_model(name: str) -> tuple[Path, Path]:
     """Its folder, and the file of its weights. A model that was downloaded before needs no network."""
     if os.path.isdir(folder := Path(name).expanduser()):
-        return folder, folder / _choose(name, [one for one in _WEIGHTS if (folder / one).is_file()])
+        return folder, folder / _choose(name, _files_in(folder))
     if name.startswith("<"):
         raise UsageError(f"The index was built with a Python object, {name}, as its model. Give that as `model`.")
+    if os.path.isfile(folder):
+        raise UsageError(f"`model` {name} is a file. Name the model's folder, which also has its tokenizer.json.")
     if os.path.isabs(name) or name.startswith((".", "~")):
         raise UsageError(f"The model's folder {name} does not exist. Name the right one with `model`.")
     with needs_extra("meaning", PURPOSE):
         import huggingface_hub as hub
 
     with reporting(Exception, lambda error: _failed(name, error)):
-        for weights in _WEIGHTS:
-            if isinstance(path := hub.try_to_load_from_cache(name, weights), str):
-                return Path(path).parents[weights.count("/")], Path(path)
+        # Another program may have left only some of its files, or only weights that cannot be run here.
+        for landmark in ("config.json", "tokenizer.json"):
+            if isinstance(path := hub.try_to_load_from_cache(name, landmark), str):
+                with suppress(UsageError):
+                    return (folder := Path(path).parent), folder / _choose(name, _files_in(folder))
         about = hub.model_info(name)
         files = [file.rfilename for file in about.siblings or []]
         weights = _choose(name, files)
@@ -49,15 +54,24 @@ def find_model(name: str) -> tuple[Path, Path]:
 
 def needs_torch(name: str) -> UsageError:
     return UsageError(
-        f"The model {name} has no ONNX file, so it needs sentence-transformers, which is not installed. "
+        f"ONNX Runtime cannot run the model {name}, so it needs sentence-transformers, which is not installed. "
         "Run: pip install sentence-transformers"
     )
 
 
+def _files_in(folder: Path) -> list[str]:
+    return [path.relative_to(folder).as_posix() for path in [*folder.glob("*"), *folder.glob("*/*")] if path.is_file()]
+
+
 def _choose(name: str, files: list[str]) -> str:
-    weights = next((one for one in _WEIGHTS if one in files), None)
-    if weights is None:
+    if not (present := [one for one in _WEIGHTS if one in files]):
         raise UsageError(f"{name} is no model that docsim can use: it has none of the files {', '.join(_WEIGHTS)}.")
+    obstacle = None if "tokenizer.json" in files else "it has no tokenizer.json"
+    if any(fnmatch(file, "[0-9]_Dense/*") for file in files):
+        obstacle = "its ONNX file lacks the layer after the pooling"
+    weights = next((one for one in present if not (obstacle and one.endswith(".onnx"))), None)
+    if weights is None:
+        raise UsageError(f"{name} is no model that docsim can use: {obstacle}, and it has no model.safetensors.")
     if not weights.endswith(".onnx") and not find_spec("sentence_transformers"):
         raise needs_torch(name)
     return weights
@@ -69,6 +83,11 @@ def _failed(name: str, error: Exception) -> Exception:
         return UsageError(
             f"`model` {name!r} is no folder, and Hugging Face has no such model or does not let you have it"
             f"{f' (HTTP {status})' if status else ''}. Check the name; for a private model, set HF_TOKEN."
+        )
+    if type(error).__name__ == "OfflineModeIsEnabled":
+        return InputError(
+            f"The model {name} has not been downloaded, and HF_HUB_OFFLINE forbids that. Unset it for one run, or "
+            "name a folder with `model`."
         )
     cause = str(error).strip().partition("\n")[0].rstrip(".")[:200] or type(error).__name__
     return InputError(

@@ -67,6 +67,11 @@ class Model:
                     total.update(hashlib.file_digest(file, "sha256").digest())
         return total.hexdigest()[:32]
 
+    @property
+    def is_parallel(self) -> bool:
+        """Whether several threads can encode at once. Any other model is called by one at a time."""
+        return not self.is_object and self._files[1].suffix == ".onnx"
+
     def prepare(self) -> None:
         """Raise now, before any input is read, if the model cannot be had."""
         if not self.is_object:
@@ -81,7 +86,7 @@ class Model:
         with self._reporting():
             divided = list(map(windows.divide, texts))
             pieces = [piece for one in divided for piece in one.texts]
-            with nullcontext() if isinstance(encoder, OnnxEncoder) else self._lock:
+            with nullcontext() if self.is_parallel else self._lock:
                 answer = encoder.encode(pieces)
         units = as_units(self._as_matrix(answer, len(pieces)))
         sums = np.add.reduceat(units, bounds_of([len(one.texts) for one in divided])[:-1], dtype=np.float32)
@@ -106,7 +111,7 @@ class Model:
         with self._reporting():
             if not self.is_object:
                 folder, weights = self._files
-                encoder = OnnxEncoder(folder, weights) if weights.suffix == ".onnx" else TorchEncoder(folder, self.name)
+                encoder = OnnxEncoder(folder, weights) if self.is_parallel else TorchEncoder(folder, self.name)
             return encoder, Windows(encoder)
 
     def _as_matrix(self, answer: Any, count: int) -> Array:
