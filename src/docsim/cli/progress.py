@@ -71,13 +71,11 @@ def _draw(run: Run, finished: threading.Event) -> None:
 
     columns = Progress.get_default_columns()[:-1]  # Its own time left would contradict that of `_pace`.
     console = Console(stderr=True)
-    with Progress(*columns, console=console, transient=True, auto_refresh=False, redirect_stdout=False) as bars:
-        shown, task = None, bars.add_task("", total=None)
-        while not finished.wait(0.1):
-            if stage := run.current:
-                if stage is not shown:
-                    bars.remove_task(task)
-                    shown, task = stage, bars.add_task(stage.name.capitalize(), total=stage.total)
-                bars.update(
-                    task, completed=stage.done, description=stage.name.capitalize() + _pace(stage), refresh=True
-                )
+    while not finished.wait(0.1):
+        # Between stages the terminal is left alone, for a model's download has a bar of its own.
+        if stage := run.current:
+            with Progress(*columns, console=console, transient=True, auto_refresh=False, redirect_stdout=False) as bars:
+                task = bars.add_task(stage.name.capitalize(), total=stage.total, completed=int(stage.done))
+                while not finished.wait(0.1) and run.current is stage:
+                    label = stage.name.capitalize() + _pace(stage)
+                    bars.update(task, completed=stage.done, description=label, refresh=True)
