@@ -1,13 +1,17 @@
 """Where embeddings come from, and what is said when they cannot be used. The encoders here are made up."""
 
 import random
+import sqlite3
 import sys
+import threading
 import warnings
 
 import pytest
+from fastapi.testclient import TestClient
 
 import docsim
 from docsim.embedding import collection
+from docsim.web.app import Site, create_app
 from tests.conftest import EXAMPLE, parse_csv, run_cli, run_process, write_jsonl
 from tests.support.vectors import WordEncoder, word_vector
 
@@ -46,6 +50,8 @@ def test_a_record_with_a_vector_and_no_words_takes_part(records, summary):
         ({"model": "any", "vectors_column": "v"}, "not both"),
         ({"similarity": "context", "refine": False}, "whole documents"),
         ({"model": 3}, "object with encode"),
+        ({"model": WordEncoder}, "is the class WordEncoder"),
+        ({"model": ""}, "is empty"),
         ({"model": "./no/such/folder"}, "does not exist"),
         ({"model": EXAMPLE.parent}, "none of the files"),
         ({"model": "not a name"}, "no such model"),
@@ -187,6 +193,16 @@ def test_a_killed_run_resumes_with_its_embeddings(records, tmp_path, monkeypatch
     assert summary["resumed"][-2:] == ["neighbours", "embeddings"]
 
 
+@pytest.mark.parametrize(
+    ("built", "message"), [({"vectors_column": "v"}, "has 2 numbers, and the index's has 24"), ({}, "no embeddings")]
+)
+def test_the_api_tells_a_client_its_mistake_and_no_path(built, message, records, tmp_path):
+    index = docsim.Index.build(records, tmp_path / "index", **built)
+    client = TestClient(create_app(Site(str(index.path), str(tmp_path))), "http://localhost:8000")
+    answer = client.post("/api/related", json={"text": "coral", "vector": [1, 2], "similarity": "meaning"})
+    assert answer.status_code == 400 and message in answer.text and str(tmp_path) not in answer.text
+
+
 def test_the_commands(records, tmp_path):
     source, index = write_jsonl(tmp_path / "in.jsonl", records), tmp_path / "index"
     links = parse_csv(run_cli("links", source, "--similarity", "meaning", "--vectors-column", "v").stdout)
@@ -197,3 +213,69 @@ def test_the_commands(records, tmp_path):
     assert {row["score"] for row in parse_csv(run_cli("related", index, source, "--top-links", 1).stdout)} == {"1"}
     done = run_process("links", source, "--vectors-column", "w")
     assert done.returncode == 2 and "--vectors-column 'w' is not among its columns" in done.stderr
+
+
+def test_a_cache_that_takes_no_more_still_gives_what_it_has(papers, monkeypatch):
+    expected, connect = docsim.links(papers, model=WordEncoder()), sqlite3.connect
+    docsim.links(papers[:8], model=WordEncoder(name="mine"))
+    monkeypatch.setitem(collection._TEXTS_PER_TASK, True, 3)
+    monkeypatch.setattr(  # A file's mode would not stop root.
+        sqlite3,
+        "connect",
+        lambda path, *more, **named: connect(path and f"file:{path}?mode=ro", *more, uri=True, **named),
+    )
+    with pytest.warns(docsim.DocsimWarning, match="readonly .* not saved") as caught:
+        assert docsim.links(papers, model=(model := WordEncoder(name="mine"))) == expected
+    assert (len(caught), len(model.seen)) == (1, 4)
+
+
+def test_an_object_is_called_on_the_callers_thread_where_ctrl_c_stops_it(papers):
+    class Watched(WordEncoder):
+        def encode(self, texts):
+            threads.add(threading.current_thread())
+            return super().encode(texts)
+
+    threads = set()
+    docsim.links(papers, model=Watched(), threads=4)
+    assert threads == {threading.current_thread()}
+
+
+def test_two_indexes_of_two_objects_are_not_compared(papers, tmp_path):
+    one = docsim.Index.build(papers[:6], tmp_path / "one", model=WordEncoder())
+    other = docsim.Index.build(papers[6:], tmp_path / "other", model=WordEncoder(seed=1))
+    with pytest.raises(docsim.UsageError, match="Python object"):
+        docsim.links(one, against=other)
+    expected = docsim.links(papers[:6], against=papers[6:], model=WordEncoder())
+    assert docsim.links(one, against=other, model=WordEncoder()) == expected
+
+
+def test_an_index_keeps_its_vectors_beside_a_column_of_another_name(records, tmp_path):
+    index = docsim.Index.build(records[6:], tmp_path / "index", vectors_column="v")
+    renamed = [{**record, "v": None, "w": record["v"]} for record in records[:6]]
+    expected = docsim.links(records[:6], against=records[6:], vectors_column="v")
+    assert docsim.links(renamed, against=index, vectors_column="w") == expected
+
+
+def test_a_text_that_the_model_fails_on_is_told_and_does_not_stop_a_compaction(papers, tmp_path):
+    class Failing(WordEncoder):
+        def encode(self, texts):
+            return [word_vector(text) * (float("nan") if "zebra" in text else 1) for text in texts]
+
+    records = [*papers, {"id": "nan", "text": "zebra coral reef"}, {"id": "no text", "text": ""}]
+    with pytest.warns(docsim.DocsimWarning, match="NaN or zero for 1 text"):
+        index = docsim.Index.build(records, tmp_path / "index", model=Failing())
+    with pytest.warns(docsim.DocsimWarning, match="has NaN in 1 record"):
+        assert index.related("zebra coral reef")["other_id"][0].as_py() == "nan"
+    before = index.related(id="nan")
+    index.compact()
+    assert index.related(id="nan") == before
+
+
+def test_an_emptied_index_says_why_it_is_not_compacted(papers, tmp_path):
+    index = docsim.Index.build(papers[:2], tmp_path / "index", model=WordEncoder())
+    index.remove([paper["id"] for paper in papers[:2]])
+    with pytest.raises(docsim.InputError, match="Add records that have text first"):
+        index.compact()
+    index.add(papers)
+    index.compact()
+    assert docsim.links(index) == docsim.links(papers, model=WordEncoder())

@@ -1,6 +1,6 @@
 """An index as the input of a batch."""
 
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
@@ -32,18 +32,27 @@ def index_settings(folder: Path) -> dict[str, Any]:
 def plan_for(plan: ReadPlan, method: Settings) -> ReadPlan:
     """The plan, able to read an index, and the vectors that this method can use."""
     if not isinstance(method, ModelSettings):
-        return replace(plan, read_index=partial(_read_index, None))
+        return replace(plan, read_index=partial(_read_index, ()))
     reading = VectorInputSettings.of(plan.settings, method.vectors_column)
-    # An object cannot be told from another of its class, so it embeds everything.
-    name = None if method.vectors_column else method.model or DEFAULT_MODEL
-    origin = (name, method.vectors_column) if isinstance(name, str | None) else None
-    return replace(plan, settings=reading, read_index=partial(_read_index, origin))
+    usable = [folder for folder in plan.indexes if _has_vectors_for(method, folder, plan.indexes[0])]
+    return replace(plan, settings=reading, read_index=partial(_read_index, usable))
 
 
-def _read_index(origin: tuple[str | None, str | None] | None, folder: Path, source: Source) -> Iterator[Records]:
-    """The records of one commit, less the removed ones. They have its vectors, if those are of this origin."""
+def _has_vectors_for(method: ModelSettings, folder: Path, first: Path) -> bool:
+    """A column may have another name in each input. The settings that a run inherits are those of its `first` index."""
+    own = index_settings(folder)
+    if method.vectors_column is not None:
+        return own.get("vectors_column") is not None
+    # An object cannot be told from another of its class: it embeds everything, and its name holds for one index.
+    if not isinstance(name := DEFAULT_MODEL if method.model is None else method.model, str):
+        return False
+    return name == own.get("model") and (not name.startswith("<") or folder.samefile(first))
+
+
+def _read_index(usable: Collection[Path], folder: Path, source: Source) -> Iterator[Records]:
+    """The records of one commit, less the removed ones. Those of a `usable` index have its vectors."""
     source.format, snapshot = "index", Snapshot.open(folder)
-    has_vectors = origin == (snapshot.settings.model, snapshot.settings.vectors_column)
+    has_vectors = folder in usable and snapshot.dimensions
     for segment, first in zip(snapshot.segments, snapshot.firsts, strict=False):
         rows = segment.whole("record_rows")
         rows = np.sort(rows[snapshot.is_live(first + np.arange(len(rows)))]).astype(np.int64)

@@ -63,7 +63,7 @@ def witness(snapshot: Snapshot) -> Witness:
     row = segment.take("record_rows", np.argmax(segment.whole("squares"), keepdims=True)).astype(np.int64)
     [record], [unit] = as_queries(stored_records(segment, row)), _rows(segment, "units", row, snapshot.dimensions)
     origin = f"the column {settings.vectors_column!r}" if settings.vectors_column else f"the model {settings.model}"
-    return Witness(text_to_embed(record.fields), unit, f"The index {snapshot.folder} was built with {origin}")
+    return Witness(text_to_embed(record.fields), unit, f"The index was built with {origin}")
 
 
 def nearest(snapshot: Snapshot, embedding: Embeddings, size: int) -> Array:

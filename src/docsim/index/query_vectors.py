@@ -8,11 +8,15 @@ import numpy as np
 from docsim.embedding.centring import as_units
 from docsim.embedding.collection import mixed_lengths
 from docsim.embedding.model import Model, text_to_embed
-from docsim.errors import UsageError
+from docsim.errors import InputError, UsageError
 from docsim.index import embeddings
 from docsim.index.snapshot import Snapshot
 from docsim.records import Query
 from docsim.runtime import Array, Run
+
+
+class WrongVectorError(InputError, UsageError):
+    """The fault is the asker's, so a server tells it to them, and does not blame its index."""
 
 
 class QueryVectors:
@@ -41,7 +45,8 @@ class QueryVectors:
         dimensions, column = self._snapshot.dimensions, self._snapshot.settings.vectors_column
         if query.vector is not None:
             if len(query.vector) != dimensions:
-                raise mixed_lengths(f"The vector of {query.id[:200]!r}", len(query.vector), "the index's", dimensions)
+                own = f"The vector of {query.id[:200]!r}"
+                raise WrongVectorError(*mixed_lengths(own, len(query.vector), "the index's", dimensions).args)
             with np.errstate(over="ignore"):
                 unit = as_units(np.array([query.vector], np.float32))[0]
         elif column is not None and given is None:
@@ -49,7 +54,6 @@ class QueryVectors:
         elif text := text_to_embed(query.fields):
             [unit], [is_cut] = self.model(given).encode([text])
             run.counts["cut_texts"] += bool(is_cut)
-            return unit
         else:
             return np.zeros(dimensions, np.int16)
         if not unit.any():
@@ -60,6 +64,5 @@ class QueryVectors:
     def require(self) -> None:
         if not self._snapshot.dimensions:
             raise UsageError(
-                f'{self._snapshot.folder} has no embeddings. Build it with `similarity="meaning"`, or ask for '
-                '`similarity="context"`.'
+                'The index has no embeddings. Build it with `similarity="meaning"`, or ask for `similarity="context"`.'
             )

@@ -41,16 +41,16 @@ _DOCUMENTS_PER_READ = 8192
 
 def build_index(folder: Path, job: Job[IndexSettings]) -> None:
     with begin_commit(folder, create=True) as commit:
-        _build(commit, job, _next_generation(folder))
+        _build(commit, job, _next_generation(folder), model_for(job.settings, is_needed=not job.plan.indexes))
 
 
 def compact_index(folder: Path, job: Job[Any]) -> None:
-    """Build again from the stored records, which are the job's input, with the index's settings."""
+    """Build again from the stored records, which are the job's input, with the index's settings and vectors."""
     with begin_commit(folder) as commit:
         settings = IndexSettings.among(own := index_settings(folder))
         plan = plan_for(replace(job.plan, settings=InputSettings()), settings)
         job = Job(plan, Analyser(TextSettings.among(own)), settings, job.run)
-        _build(commit, job, _next_generation(folder))
+        _build(commit, job, _next_generation(folder), None)
 
 
 def add_records(folder: Path, job: Job[ModelSettings]) -> None:
@@ -104,7 +104,7 @@ def _next_generation(folder: Path) -> int:
         return 1
 
 
-def _build(commit: Commit, job: Job[IndexSettings], generation: int) -> None:
+def _build(commit: Commit, job: Job[IndexSettings], generation: int, model: Model | None) -> None:
     def count_phrases() -> tuple[PhraseIndex, Spillable]:
         texts = gather_texts(terms, np.ones(count, bool), run)
         return index_phrases(texts, terms, settings, run, SHARED_RUN), run.memory.hold(texts.terms)
@@ -112,7 +112,7 @@ def _build(commit: Commit, job: Job[IndexSettings], generation: int) -> None:
     analyser, settings, run = job.analyser, job.settings, job.run
     segment, phrases = commit.new_file("segment"), commit.new_file("phrases")
     run.steps.begin("index")
-    model, keep = model_for(settings, is_needed=not job.plan.indexes), fields_to_embed(settings)
+    keep = fields_to_embed(settings)
     intake = run.steps.once("terms", lambda: take_in(read_records(job.plan, run, [*SCHEMA.names, *keep]), job, keep))
     count = len(intake.corpus.catalogue)
     dimensions = _build_embeddings(segment, intake, model, settings, run) if keep else 0
@@ -153,7 +153,8 @@ def _build_embeddings(
     units, languages = _embed(intake, model, settings, run), intake.marked.languages
     if not (totals := units.totals(languages, run)).any():
         raise InputError(
-            f'No record has {"any text" if model else "a vector"}, so `similarity="meaning"` has nothing to index.'
+            'No record has a vector, and an index for `similarity="meaning"` needs one. '
+            f"Add records that have {'text' if settings.vectors_column is None else 'vectors'} first."
         )
     segment.add("centres", (centres := find_centres(totals)).ravel())
     embeddings.write(segment, units, languages, centres, run)
@@ -164,6 +165,9 @@ def _embed(
     intake: Intake, model: Model | None, settings: ModelSettings, run: Run, witness: Witness | None = None
 ) -> Units:
     units = embed(intake.corpus, model, run, witness)
+    if model is None and settings.vectors_column is None:  # A compaction: these are the records without text.
+        del run.counts["without_vector"]
+        run.details.pop("first_without_vector", None)
     warn_of_gaps(run, settings)
     intake.corpus.fields = intake.corpus.fields.only(["title"], run.memory)
     return units
