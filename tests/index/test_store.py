@@ -270,3 +270,22 @@ def test_an_index_of_format_1_opens_whole(tmp_path):
     index.add(write_jsonl(tmp_path / "more.jsonl", [NEW]))
     index.compact()
     assert len(index) == len(expected["records"]) + 1
+
+
+def test_an_index_of_format_2_opens_whole(tmp_path):
+    """As for format 1. Its vectors are made up, and came in the column `v`."""
+    folder = shutil.copytree(ROOT / "tests" / "fixtures" / "format-2" / "index", tmp_path / "index")
+    expected = json.loads((ROOT / "tests" / "fixtures" / "format-2" / "answers.json").read_text())
+    index, new = docsim.Index(folder), expected["new"]
+    index.verify()
+    assert [index.info()[name] for name in ("format_version", "segments", "removed")] == [2, 2, 1]
+    assert docsim.read(folder).to_pylist() == expected["records"]
+    for id, by_similarity in expected["related_by_id"].items():  # One of each segment.
+        for similarity, rows in by_similarity.items():
+            assert index.related(id=id, similarity=similarity, top_links=2, explain=True).to_pylist() == rows
+    assert index.related(new, top_links=3).to_pylist() == expected["related_by_record"]
+    assert docsim.links(index, top_links=1).to_pylist() == expected["links"]
+    index.add([new])
+    index.compact()
+    assert len(index) == len(expected["records"]) + 1
+    assert index.related(id=new["id"])["other_id"][0].as_py() == expected["related_by_record"][0]["other_id"]
