@@ -5,6 +5,7 @@ import sqlite3
 import sys
 import threading
 import warnings
+from contextlib import nullcontext
 
 import pytest
 from fastapi.testclient import TestClient
@@ -13,6 +14,7 @@ import docsim
 from docsim.embedding import collection
 from docsim.web.app import Site, create_app
 from tests.conftest import EXAMPLE, parse_csv, run_cli, run_process, write_jsonl
+from tests.support import fake_spark
 from tests.support.vectors import WordEncoder, word_vector
 
 
@@ -279,3 +281,14 @@ def test_an_emptied_index_says_why_it_is_not_compacted(papers, tmp_path):
     index.add(papers)
     index.compact()
     assert docsim.links(index) == docsim.links(papers, model=WordEncoder())
+
+
+def test_an_index_under_a_relative_name_brings_its_vectors_to_spark(records, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    context = fake_spark.Context({})
+    context.parallelize = lambda files, _: fake_spark.Rdd([files])
+    monkeypatch.setattr("docsim.spark.jobs.spark_context", lambda *_: nullcontext(context))
+    docsim.Index.build(records, "index", vectors_column="v")
+    run_cli("links", "index", "--engine", "spark", "--partitions", 1, "-o", "links.csv")
+    [part] = (tmp_path / "links.csv").glob("part-*")
+    assert parse_csv(part.read_text()) == parse_csv(run_cli("links", "index").stdout)

@@ -34,7 +34,7 @@ def plan_for(plan: ReadPlan, method: Settings) -> ReadPlan:
     if not isinstance(method, ModelSettings):
         return replace(plan, read_index=partial(_read_index, ()))
     reading = VectorInputSettings.of(plan.settings, method.vectors_column)
-    usable = [folder for folder in plan.indexes if _has_vectors_for(method, folder, plan.indexes[0])]
+    usable = [folder.resolve() for folder in plan.indexes if _has_vectors_for(method, folder, plan.indexes[0])]
     return replace(plan, settings=reading, read_index=partial(_read_index, usable))
 
 
@@ -52,7 +52,7 @@ def _has_vectors_for(method: ModelSettings, folder: Path, first: Path) -> bool:
 def _read_index(usable: Collection[Path], folder: Path, source: Source) -> Iterator[Records]:
     """The records of one commit, less the removed ones. Those of a `usable` index have its vectors."""
     source.format, snapshot = "index", Snapshot.open(folder)
-    has_vectors = folder in usable and snapshot.dimensions
+    has_vectors = folder.resolve() in usable and snapshot.dimensions
     for segment, first in zip(snapshot.segments, snapshot.firsts, strict=False):
         rows = segment.whole("record_rows")
         rows = np.sort(rows[snapshot.is_live(first + np.arange(len(rows)))]).astype(np.int64)
