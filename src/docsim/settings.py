@@ -419,7 +419,7 @@ class LeaveOutSettings(Settings):
         metavar="FILE",
     )
     skip_quotes: bool = option(False, bool, "Leave out quotations and block quotes.")
-    skip_references: bool = option(False, bool, "Leave out the reference list, found by its heading.")
+    skip_references: bool = option(False, bool, "Leave out the reference list, and nothing after it.")
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -266,6 +266,7 @@ def test_an_index_of_format_1_opens_whole(tmp_path):
     assert index.related(id="coral-heat", top_links=3, explain=True).to_pylist() == expected["related_by_id"]
     assert index.related(expected["text"], top_links=3).to_pylist() == expected["related_by_text"]
     report = index.check(expected["text"])
+    report["sources"] = [{name: one[name] for name in expected["check"]["sources"][0]} for one in report["sources"]]
     assert {name: report[name] for name in expected["check"]} == expected["check"]
     index.add(write_jsonl(tmp_path / "more.jsonl", [NEW]))
     index.compact()

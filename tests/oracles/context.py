@@ -38,7 +38,7 @@ def plain_scores(records, against=None, has_meaning=False):
         factor = math.sqrt(length / (length + 5))
         value *= factor + (1 - factor) * value**4
         if one in embeddings and other in embeddings:
-            share = 0.3 if one in whole and other in whole else 0.5
+            share = (0.3 if other in whole else 0.5) if one in whole else 1
             value = (1 - share) * value + share * max(embeddings[one] @ embeddings[other], 0)
         return round(value, 6)
 

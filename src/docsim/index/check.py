@@ -42,7 +42,7 @@ def check_document(
     [document] = analyse([cleaned.query.fields], analyser, True)
     # A passage in another language has that language's stems in the index, so the text is read in each that it shows.
     others = (in_language(document, language, analyser) for language in other_languages(document, analyser))
-    checked, *readings = (Checked(reading, snapshot.stock) for reading in (document, *others))
+    checked, *readings = (Checked(reading, snapshot.stock, cleaned.blanks) for reading in (document, *others))
     if len(checked.places) < KNOWN_RUN:
         rest = " outside its bibliography" if skipped else ""
         warn(f"{query.id} has under {KNOWN_RUN} terms{rest}, so it counts as new even if it is a copy.")
@@ -85,7 +85,7 @@ def _terms_in(checked: Checked, sections: list[Section]) -> Array:
 
 def _with_stock(left_out: list[LeftOut], checked: Checked) -> list[LeftOut]:
     """A stretch of stock text ends where something else is left out."""
-    spans, is_stock = checked.located.spans[checked.located.kept], ~checked.is_own
+    spans, is_stock = checked.located.spans[checked.located.kept], ~checked.is_own & ~checked.located.is_blank
     parts = checked.located.fields + np.searchsorted([one["start"] for one in left_out], spans[:, 0])
     goes_on = np.append(is_stock[1:] & is_stock[:-1] & (parts[1:] == parts[:-1]), False)[: len(spans)]
     starts, ends = spans[is_stock & ~np.roll(goes_on, 1), 0].tolist(), spans[is_stock & ~goes_on, 1].tolist()

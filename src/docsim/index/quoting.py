@@ -71,7 +71,7 @@ def quote_sources(
 def _source(
     snapshot: Snapshot, texts: Texts, checked: Checked, record: Query, title: str, has_long_run: bool
 ) -> Source | None:
-    other = Sequence(analyse([record.fields], snapshot.analyser, True)[0], snapshot.stock)
+    other = Sequence(analyse([record.fields], snapshot.analyser, True)[0], snapshot.stock, [])
     names = checked.short_runs.find(other.hashes)
     starts = checked.short_runs.starts_of(names)
     covered, other_covered = count_covered(starts, checked.own), count_covered(names >= 0, other.own)

@@ -120,6 +120,10 @@ class Searcher:
                 question = stored_question(snapshot, str(asked), int(own[0]), has_meaning)
                 yield question, self._titles(own)[0] if titles else None, None
             for query in () if isinstance(asked, str) else asked:
+                if query.vector is not None and not has_meaning:
+                    raise UsageError(
+                        f'A vector is for `similarity="meaning"`, and would not be used with {method.similarity}.'
+                    )
                 unit = self._vectors.unit(query, model, run) if has_meaning else None
                 yield new_question(snapshot, query, unit), query.fields[0] or None, query
 

@@ -25,20 +25,21 @@ _MOST_ALIGNED = 200  # Of the texts that short runs lead to, those with the most
 class Sequence:
     """A document's stem hashes with a zero after each field, and which of them are not stock text."""
 
-    def __init__(self, document: Analysed, stock: Array) -> None:
-        self.located = locate_terms(document, MIN_LETTERS)
+    def __init__(self, document: Analysed, stock: Array, blanks: list[tuple[int, int]]) -> None:
+        self.located = locate_terms(document, MIN_LETTERS, blanks)
         self.places = np.arange(len(self.located.terms)) + self.located.fields  # Of each located term.
         self.hashes = np.zeros(len(self.places) + len(document.bounds) - 1, np.uint64)
         self.hashes[self.places] = self.located.terms
         self.own = own_places(self.hashes, stock)
+        self.own[self.places[self.located.is_blank]] = 0
         self.own_terms = int(np.count_nonzero(self.own))
 
 
 class Checked(Sequence):
     """The document that is checked."""
 
-    def __init__(self, document: Analysed, stock: Array) -> None:
-        super().__init__(document, stock)
+    def __init__(self, document: Analysed, stock: Array, blanks: list[tuple[int, int]]) -> None:
+        super().__init__(document, stock, blanks)
         self.short_runs, self.long_runs = RunTable(self.hashes, SHARED_RUN), RunTable(self.hashes, KNOWN_RUN)
         self.document, self.is_own = document, self.own[self.places] > 0
         self.aligner = Aligner(self.located.terms, self.is_own)
@@ -108,10 +109,12 @@ def find_sources(snapshot: Snapshot, checked: Checked, excluded: Array) -> tuple
     known = within_runs(checked.long_runs.starts_of(names), KNOWN_RUN)
     is_tried, is_explained = np.isin(texts, related), known[checked.places]
     is_tried[order[:_MOST_ALIGNED]] = True
-    for row, is_inside in _with_sections(snapshot, checked, texts, np.flatnonzero(is_tried)):
-        is_source[row] = True
+    strength = SHARED_RUN * short_runs.astype(float)
+    for row, evidence, is_inside in _with_sections(snapshot, checked, texts, np.flatnonzero(is_tried)):
+        is_source[row], strength[row] = True, strength[row] + evidence
         is_needed[row] |= how_many(is_inside & ~is_explained) >= FEWEST_TERMS
         is_explained |= is_inside
+    order = np.argsort(-strength, kind="stable")
     candidates = [
         Candidate(members.values[slice(*members.bounds[row : row + 2])], has_long[row], is_needed[row])
         for row in order[is_source[order]].tolist()
@@ -119,15 +122,17 @@ def find_sources(snapshot: Snapshot, checked: Checked, excluded: Array) -> tuple
     return candidates, known
 
 
-def _with_sections(snapshot: Snapshot, checked: Checked, texts: Array, rows: Array) -> Iterator[tuple[int, Array]]:
-    """Those of these rows of `texts` that have sections, the most evident first, each with the terms in them."""
+def _with_sections(
+    snapshot: Snapshot, checked: Checked, texts: Array, rows: Array
+) -> Iterator[tuple[int, float, Array]]:
+    """Those of these rows of `texts` that have sections, best first, with their evidence and the terms in them."""
     found = []
     for first, (hashes, bounds) in _read(snapshot, texts[rows]):
         for row, (start, stop) in zip(rows[first:].tolist(), pairwise(bounds.tolist()), strict=False):
             terms = hashes[start:stop]
             if stretches := find_stretches(checked.aligner.chains(terms[terms != 0])):
                 found.append((-sum(stretch.evidence for stretch in stretches), row, stretches))
-    return ((row, checked.terms_within(stretches)) for _, row, stretches in sorted(found))
+    return ((row, -lack, checked.terms_within(stretches)) for lack, row, stretches in sorted(found))
 
 
 def _named_texts(snapshot: Snapshot, firsts: Array, excluded: Array) -> tuple[Array, Ragged]:

@@ -12,7 +12,7 @@ from docsim.runtime import Array, Ragged
 from docsim.text.analysed import Analysed
 
 _TERMS, _STEP = 40, 20
-_DOCUMENTS_PER_WINDOW = 5
+_DOCUMENTS_PER_WINDOW = 10
 
 
 def related_to_windows(snapshot: Snapshot, document: Analysed, words: Array) -> Array:

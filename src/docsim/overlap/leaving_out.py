@@ -51,6 +51,10 @@ class Cleaned(NamedTuple):
     left_out: list[LeftOut]  # In order, and none overlaps another. Offsets count in `Query.text`.
     disguised: list[Disguise]
 
+    @property
+    def blanks(self) -> list[tuple[int, int]]:
+        return [(one["start"], one["end"]) for one in self.left_out]
+
 
 class Cleaner:
     """It can be pickled, and any threads may share one."""

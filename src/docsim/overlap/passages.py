@@ -50,14 +50,17 @@ def compare_texts(
     if documents[0].language != documents[1].language:  # Or a passage that they share would get different stems.
         language = min(documents, key=lambda document: (len(document.tokens), document.language)).language
         documents = [in_language(document, language, analyser) for document in documents]
-    one, other = (locate_terms(document, MIN_LETTERS) for document in documents)
-    totals = np.array([len(one.terms), len(other.terms)])
+    one, other = (
+        locate_terms(document, MIN_LETTERS, side.blanks)
+        for document, side in zip(documents, (own, others), strict=True)
+    )
+    totals = np.array([how_many(~one.is_blank), how_many(~other.is_blank)])
     if totals[0] and np.array_equal(one.terms, other.terms):  # Copies match however short they are.
         covered, tiles = totals, [(0, 0, len(one.terms))]
     else:
         covered, tiles = _covered(one.terms, other.terms), tile(one.terms, other.terms, SHARED_RUN)
     score, share, other_share = shares(np.append(covered.sum(), covered), np.append(totals.sum(), totals)).tolist()
-    stretches = find_stretches(Aligner(one.terms).chains(other.terms, hints_from(tiles, len(one.terms))))
+    stretches = find_stretches(Aligner(one.terms, ~one.is_blank).chains(other.terms, hints_from(tiles, len(one.terms))))
     return Comparison(
         score=score,
         covered=share,
@@ -78,14 +81,19 @@ def _covered(one: Array, other: Array) -> Array:
     return np.zeros(2, np.int64)
 
 
-def _bridge(tiles: list[Tile]) -> list[list[int]]:
+def _bridge(tiles: list[Tile], one: Located, other: Located) -> list[list[int]]:
     """Join the tiles that follow each other closely in both texts. Gives [first, last, other first, other last]."""
     other_order = {start: rank for rank, start in enumerate(sorted(other_start for _, other_start, _ in tiles))}
     joined: list[list[int]] = []
     previous = -2
     for start, other_start, size in tiles:
         follows, previous = other_order[other_start] == previous + 1, other_order[other_start]
-        if not (follows and max(start - joined[-1][1], other_start - joined[-1][3]) - 1 <= _BRIDGED_TERMS):
+        is_near = follows and max(start - joined[-1][1], other_start - joined[-1][3]) - 1 <= _BRIDGED_TERMS
+        if (
+            not is_near
+            or one.is_blank[joined[-1][1] : start].any()
+            or other.is_blank[joined[-1][3] : other_start].any()
+        ):
             joined.append([start, start, other_start, other_start])
         joined[-1][1], joined[-1][3] = start + size - 1, other_start + size - 1
     return joined
@@ -93,7 +101,7 @@ def _bridge(tiles: list[Tile]) -> list[list[int]]:
 
 def passages_of(tiles: list[Tile], one: Located, other: Located) -> list[Passage]:
     """From terms to characters. A passage takes in the stop words at its edges that both texts have."""
-    sides, ranges = (one, other), _bridge(tiles)
+    sides, ranges = (one, other), _bridge(tiles, one, other)
     spare = [np.ones(len(side.words) + 1, bool) for side in sides]
     words = np.array([[*one.kept[bounds[:2]], *other.kept[bounds[2:]]] for bounds in ranges], np.int64).reshape(-1, 4)
     for side, is_spare, (firsts, lasts) in zip(sides, spare, (words.T[:2], words.T[2:]), strict=True):

@@ -13,8 +13,8 @@ from docsim.overlap.tiling import Tile, tile
 from docsim.runtime import Array
 from docsim.text.analysed import Located
 
-FEWEST_TERMS = 16
-_EVIDENCE = 30
+FEWEST_TERMS = 12
+_EVIDENCE = 22
 _GAP, _OTHER_GAP = 20, 40  # Terms between the chains of one section.
 _GROUPS_SKIPPED = 2  # Stray chains that may lie in such a gap.
 # A summary is loose chains that follow each other, from a stretch some times as long.

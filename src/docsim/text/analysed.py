@@ -96,11 +96,12 @@ class Located(NamedTuple):
     spans: Array  # Each word's start and end, in characters.
     kept: Array  # The positions of the words that are terms.
     terms: Array  # A hash of the stem of each of those,
-    fields: Array  # and the number of its field.
+    fields: Array  # the number of its field,
+    is_blank: Array  # and whether it only stands for text that is left out.
 
 
-def locate_terms(document: Analysed, min_letters: int) -> Located:
-    """A word under `min_letters` is no term, unless it is a number."""
+def locate_terms(document: Analysed, min_letters: int, blanks: Sequence[tuple[int, int]] = ()) -> Located:
+    """A word under `min_letters` is no term, unless it is a number. `blanks` are ranges of characters, in order."""
     is_term = [
         stem is not None and (len(word) >= min_letters or word.isdigit())
         for word, stem in zip(document.words, document.stems, strict=True)
@@ -108,4 +109,5 @@ def locate_terms(document: Analysed, min_letters: int) -> Located:
     kept = np.flatnonzero(np.array(is_term, bool)[document.tokens])
     words, stems = (digest(pa.array(strings, TEXT)) for strings in (document.words, document.stems))
     fields = np.searchsorted(document.bounds, kept, "right") - 1
-    return Located(words[document.tokens], document.spans, kept, stems[document.tokens[kept]], fields)
+    is_blank = np.searchsorted(np.ravel(blanks), document.spans[kept, 0], "right") % 2 == 1
+    return Located(words[document.tokens], document.spans, kept, stems[document.tokens[kept]], fields, is_blank)

@@ -18,7 +18,10 @@ _LOOK_AHEAD = 4
 
 
 def _mix(graph: NeighbourGraph, own: Ends, others: Ends, settings: LinkSettings) -> NeighbourGraph:
-    """A negative cosine counts as 0. A link with an end that has no vector keeps its score."""
+    """A negative cosine counts as 0. A link with an end that has no vector keeps its score.
+
+    A document without terms has only the model to go by.
+    """
     assert own.embeddings and others.embeddings and own.lengths is not None and others.lengths is not None
     keys = graph.keys._replace(values=graph.keys.values.copy())
     _mix_keys(keys, own.embeddings, others.embeddings, own.lengths, others.lengths)
@@ -42,8 +45,8 @@ def _mix_keys(graph: Ragged, own: Embeddings, others: Embeddings, own_lengths: A
             squares = signed(own.squares[row]) * others.squares[other]
             if not squares:
                 continue
-            has_words = own.languages[row] == others.languages[other] and own_lengths[row] > 0 and lengths[other] > 0
-            share = _SHARE if has_words else _SHARE_WITHOUT_WORDS
+            is_comparable = own.languages[row] == others.languages[other] and lengths[other] > 0
+            share = (_SHARE if is_comparable else _SHARE_WITHOUT_WORDS) if own_lengths[row] else 1.0
             score = (1 - share) * value_of(keys[place]) + share * ONE * max(
                 dot(vector, others.values[other]), 0
             ) / np.sqrt(squares)
