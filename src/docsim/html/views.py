@@ -1,60 +1,76 @@
-"""Results cut into what the templates show. Texts are cut here, by characters, so no offset reaches a browser."""
+"""Results as the templates and the terminal show them."""
 
-from collections.abc import Iterable
-from itertools import pairwise
+from collections import Counter
+from collections.abc import Sequence
 from typing import Any, NamedTuple
 
-import numpy as np
-
+from docsim.errors import counted
+from docsim.html.alignment import Match, Wording, find_matches
+from docsim.html.marking import Marked, Marker
 from docsim.index.check import Report
 from docsim.index.searcher import Searcher
+from docsim.overlap.leaving_out import Disguise, LeftOut
 from docsim.overlap.passages import Comparison
 
-_CONTEXT = 90
+_REASONS = {
+    "ignored": "of ignored text",
+    "quoted": "in quotations",
+    "references": "in the reference list",
+    "stock": "of stock text, which many documents have",
+}
+_DISGUISES = {"look-alike": "look-alike letters from another script", "invisible": "invisible characters"}
 
 
-class Piece(NamedTuple):
-    text: str
-    mark: int  # From 1: the source or passage that it belongs to. 0 for none, and -1 where nothing was checked.
+class Notes(NamedTuple):
+    """What a reader must know of one text to read its figures. Each is a phrase, by its reason or kind."""
+
+    left_out: dict[str, str]
+    disguised: dict[str, str]
 
 
-class Excerpt(NamedTuple):
-    before: str
-    passage: str
-    after: str
-
-
-def cut(text: str, spans: Iterable[tuple[int, int, int]]) -> list[Piece]:
-    """The text in pieces, by (start, end, mark). Where spans overlap, the earlier one in the list shows."""
-    marks = np.zeros(len(text), np.int32)
-    for start, end, mark in reversed(list(spans)):
-        marks[start:end] = mark
-    edges = [0, *(np.flatnonzero(np.diff(marks)) + 1).tolist(), len(text)] if text else []
-    return [Piece(text[start:end], int(marks[start])) for start, end in pairwise(edges)]
-
-
-def excerpt(text: str, start: int, end: int) -> Excerpt:
-    before, after = text[max(start - _CONTEXT, 0) : start], text[end : end + _CONTEXT]
-    before = "… " + before.split(" ", 1)[-1] if start > _CONTEXT else before
-    return Excerpt(before, text[start:end], after.rsplit(" ", 1)[0] + " …" if end + _CONTEXT < len(text) else after)
+def notes_on(text: str, left_out: Sequence[LeftOut], disguised: Sequence[Disguise]) -> Notes:
+    words = Counter[str]()
+    for one in left_out:
+        words[one["reason"]] += len(text[one["start"] : one["end"]].split())
+    kinds = Counter[str](one["kind"] for one in disguised)
+    return Notes(
+        {reason: f"{counted(words[reason], 'word')} {name}" for reason, name in _REASONS.items() if reason in words},
+        {kind: f"{counted(kinds[kind], 'word')} with {name}" for kind, name in _DISGUISES.items() if kind in kinds},
+    )
 
 
 def comparison_view(comparison: Comparison, names: tuple[str, str], texts: tuple[str, str]) -> dict[str, Any]:
-    sides = [cut(text, _spans(comparison["passages"], side)) for text, side in zip(texts, ("", "other_"), strict=True)]
-    return {**comparison, "names": names, "sides": sides}
-
-
-def _spans(passages: list[Any], side: str) -> list[tuple[int, int, int]]:
-    return [(passage[f"{side}start"], passage[f"{side}end"], number) for number, passage in enumerate(passages, 1)]
+    """For the macro `side_by_side`. `excerpts` gives each match in both texts when it is called, for `excerpt_table`."""
+    sides = (
+        (texts[0], comparison["left_out"], comparison["disguised"]),
+        (texts[1], comparison["other_left_out"], comparison["other_disguised"]),
+    )
+    wordings = [Wording(text, left_out) for text, left_out, _ in sides]
+    matches = find_matches(comparison["passages"], comparison["sections"], *wordings)
+    marks = [_marked(match, number) for number, match in enumerate(matches, 1)]
+    markers = [Marker(*side) for side in sides]
+    return {
+        **comparison,
+        "names": names,
+        "sides": [marker.whole([both[side] for both in marks], True) for side, marker in enumerate(markers)],
+        "notes": [notes_on(*side) for side in sides],
+        "excerpts": lambda: [list(map(Marker.excerpt, markers, both)) for both in marks],
+    }
 
 
 def check_view(report: Report, text: str, searcher: Searcher) -> dict[str, Any]:
-    texts, sources, spans = searcher.texts(source["id"] for source in report["sources"]), [], []
+    texts, sources, own_marks = searcher.texts(source["id"] for source in report["sources"]), [], []
+    wording, marker = Wording(text, report["left_out"]), Marker(text, report["left_out"], report["disguised"])
     for number, source in enumerate(report["sources"], 1):
-        own, others = (_spans(source["passages"], side) for side in ("", "other_"))
-        excerpts = [excerpt(text, *span[:2]) for span in own], [excerpt(texts[source["id"]], *s[:2]) for s in others]
-        sources.append({**source, "excerpts": list(zip(*excerpts, strict=True))})
-        spans += [(start, end, number) for start, end, _ in own]
-    if report["skipped"]:
-        spans.append((report["skipped"][0], report["skipped"][1], -1))
-    return {**report, "sources": sources, "pieces": cut(text, spans)}
+        other_text = texts[source["id"]]
+        matches = find_matches(source["passages"], source["sections"], wording, Wording(other_text))
+        marks, other = [_marked(match, number) for match in matches], Marker(other_text)
+        excerpts = [(marker.excerpt(own), other.excerpt(others)) for own, others in marks]
+        sources.append({**source, "excerpts": excerpts})
+        own_marks += [own for own, _ in marks]
+    notes = notes_on(text, report["left_out"], report["disguised"])
+    return {**report, "sources": sources, "stretches": marker.whole(own_marks), "notes": notes}
+
+
+def _marked(match: Match, number: int) -> list[Marked]:
+    return [Marked(number, match.kind, end) for end in match.ends]
