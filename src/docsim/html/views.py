@@ -40,7 +40,7 @@ def notes_on(text: str, left_out: Sequence[LeftOut], disguised: Sequence[Disguis
 
 
 def comparison_view(comparison: Comparison, names: tuple[str, str], texts: tuple[str, str]) -> dict[str, Any]:
-    """For the macro `side_by_side`. `excerpts` gives each match in both texts when it is called, for `excerpt_table`."""
+    """For the macro `side_by_side`. `excerpts()` gives each match in both texts, for `excerpt_table`."""
     sides = (
         (texts[0], comparison["left_out"], comparison["disguised"]),
         (texts[1], comparison["other_left_out"], comparison["other_disguised"]),
