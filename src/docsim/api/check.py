@@ -3,28 +3,34 @@
 from typing import Any
 
 from docsim.html.reports import WriteReport
+from docsim.html.scope import Scope
 from docsim.html.views import check_view
 from docsim.index.check import Report
 from docsim.index.searcher import Searcher
+from docsim.overlap.leaving_out import read_ignored
 from docsim.records import Query
 from docsim.runtime import Run
-from docsim.settings import CheckSettings
+from docsim.settings import CheckSettings, InputSettings
 
 
 def run_check(
-    searcher: Searcher, queries: list[Query], ids: list[str], settings: CheckSettings, report: WriteReport, run: Run
+    searcher: Searcher,
+    queries: list[Query],
+    ids: list[str],
+    settings: CheckSettings,
+    reading: InputSettings,
+    report: WriteReport,
+    run: Run,
 ) -> list[Report]:
     def values() -> dict[str, Any]:
         return {
             "reports": [check_view(one, query.text, searcher) for one, query in zip(reports, queries, strict=True)],
-            "documents": searcher.size,
-            "excluded": ids,
-            "skip_references": settings.skip_references,
-            "warnings": [warning for warning in run.warnings if warning != searcher.stemmer_problem],
+            "scope": Scope.of(settings, ignored, run).against(searcher, ids),
         }
 
     if searcher.stemmer_problem:
         run.warn(searcher.stemmer_problem)
-    reports = searcher.check(queries, ids, settings, run)
+    ignored = read_ignored(settings, reading, run)
+    reports = searcher.check(queries, ids, settings, run, ignored)
     report("check", values)
     return reports

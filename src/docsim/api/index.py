@@ -155,21 +155,25 @@ class Index:
         document: Document,
         *,
         exclude: str | Iterable[str] = (),
+        ignore: PathLike | Iterable[PathLike] | None = None,
+        skip_quotes: bool = CheckSettings.skip_quotes,
         skip_references: bool = CheckSettings.skip_references,
         top_sources: int = CheckSettings.top_sources,
         encoding: str | None = None,
         html: PathLike | None = None,
     ) -> Report:
-        """A dict with the document's `novelty`, `collection_similarity`, `percentile` and `sources`.
+        """A dict with the document's `novelty`, `reworded`, `collection_similarity`, `percentile` and `sources`.
 
-        `document` is as for `related`. Each source has `id`, `title`, `covered`, `other_covered` and `passages`, which
-        are those of `compare` with their `text` and `other_text`. The ids in `exclude` are no sources, and
-        `html` names a file for a report.
+        `document` is as for `related`. Each source has `id`, `title`, `covered`, `other_covered`, `reworded`,
+        `sections` and `passages`, which are those of `compare` with their `text` and `other_text`. The ids in
+        `exclude` are no sources, and `same_as` has those that are the document itself. `ignore`, `skip_quotes`,
+        `skip_references`, `left_out` and `disguised` are as for `compare`. `html` names a file for a report.
         """
         settings, searcher = CheckSettings.among(locals()), self._current.get()
         with library_run(report_file(html)) as run, html_report(html) as report:
-            query = one_query(document, InputSettings(encoding=encoding), run, "Check each record as a dict.")
-            return run_check(searcher, [query], list(_as_ids(exclude)), settings, report, run)[0]
+            reading = InputSettings(encoding=encoding)
+            query = one_query(document, reading, run, "Check each record as a dict.")
+            return run_check(searcher, [query], list(_as_ids(exclude)), settings, reading, report, run)[0]
 
     def __len__(self) -> int:
         return self._current.get().size

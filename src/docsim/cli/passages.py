@@ -1,6 +1,8 @@
 """Shared passages for a terminal."""
 
 import re
+from collections import Counter
+from collections.abc import Iterable
 
 from rich import box
 from rich.console import Console
@@ -10,73 +12,79 @@ from rich.text import Text
 from docsim.cli.messages import printable
 from docsim.cli.tables import cell, document
 from docsim.errors import counted
+from docsim.html.marking import Excerpt
+from docsim.html.views import Notes, check_view, comparison_view
 from docsim.index.check import Report
+from docsim.index.searcher import Searcher
 from docsim.overlap.passages import Comparison
 
 _CONTEXT = 40
-_WORD = re.compile(r"\w+")
 
 
 def draw_comparison(comparison: Comparison, names: tuple[str, str], texts: tuple[str, str]) -> None:
-    console = Console(highlight=False)
+    console, view = Console(highlight=False), comparison_view(comparison, names, texts)
     shares = f"{comparison['covered']:.0%} of {names[0]} and {comparison['other_covered']:.0%} of {names[1]}"
     console.print(
         cell(f"Score {comparison['score']:.3f}: {counted(len(comparison['passages']), 'passage')}, {shares}.")
     )
-    if not comparison["passages"]:
-        return
-    table = _side_by_side(names)
-    for passage in comparison["passages"]:
-        one, other = slice(passage["start"], passage["end"]), slice(passage["other_start"], passage["other_end"])
-        table.add_row(_excerpt(texts[0], one, texts[1][other]), _excerpt(texts[1], other, texts[0][one]))
-    console.print(table)
+    if kinds := Counter(section["kind"] for section in comparison["sections"]):
+        console.print(f"Sections: {', '.join(f'{count:,} {kind}' for kind, count in sorted(kinds.items()))}.")
+    for name, notes in zip(names, view["notes"], strict=True):
+        _draw_notes(console, notes, f" in {name}")
+    if excerpts := view["excerpts"](_CONTEXT):
+        console.print(_side_by_side(names, excerpts))
 
 
-def draw_report(report: Report, text: str) -> None:
-    console = Console(highlight=False)
-    console.print(Text.assemble(cell(report["id"], "bold"), f": novelty {report['novelty']:.3f}"))
+def draw_report(report: Report, text: str, searcher: Searcher) -> None:
+    console, view = Console(highlight=False), check_view(report, text, searcher, _CONTEXT)
+    reworded = f", of which {report['reworded']:.3f} is reworded from its sources" if report["reworded"] else ""
+    console.print(Text.assemble(cell(report["id"], "bold"), f": novelty {report['novelty']:.3f}{reworded}"))
     console.print(
         f"Its phrasing is more common in the collection than that of {report['percentile']:.0f}% of the documents "
         f"(similarity {report['collection_similarity']:.1e}), which says nothing of copying."
     )
     if skipped := report["skipped"]:
         console.print(f"Not checked: the bibliography, characters {skipped[0]:,} to {skipped[1]:,}.")
-    for source in report["sources"]:
-        shares = f"{source['covered']:.1%} of this document, {source['other_covered']:.1%} of the source"
-        console.print(Text.assemble("\n", document(dict(source)), "\n", cell(shares)))
-        table = _side_by_side(("this document", "source"))
-        for passage in source["passages"]:
-            one, other = slice(passage["start"], passage["end"]), passage["other_text"]
-            table.add_row(
-                _excerpt(text, one, other), _excerpt(other, slice(0, len(other)), text[one], passage["other_start"])
-            )
-        console.print(table)
+    _draw_notes(console, view["notes"])
+    for source in view["sources"]:
+        reworded = f" and {source['reworded']:.1%} reworded" if source["reworded"] else ""
+        itself = ". It is this document itself: --exclude leaves it out." * (source["id"] in report["same_as"])
+        shares = f"{source['covered']:.1%} of this document{reworded}, {source['other_covered']:.1%} of the source"
+        console.print(Text.assemble("\n", document(source), "\n", cell(shares + itself)))
+        console.print(_side_by_side(("this document", "source"), source["excerpts"]))
     if report["sources_left_out"]:
         left_out = counted(report["sources_left_out"], "more source")
         console.print(f"\n{left_out} of the same passages: raise --top-sources to see them.")
     console.print("" if report["sources"] else "No indexed document shares a passage with it.\n")
 
 
-def _side_by_side(names: tuple[str, str]) -> Table:
+def _draw_notes(console: Console, notes: Notes, where: str = "") -> None:
+    for heading, phrases in ("Not counted", notes.left_out), ("Read as plain words", notes.disguised):
+        if phrases:
+            console.print(cell(f"{heading}{where}: {'; '.join(phrases.values())}."))
+
+
+def _side_by_side(names: tuple[str, str], excerpts: Iterable[Iterable[Excerpt]]) -> Table:
     table = Table(box=box.SIMPLE_HEAD, pad_edge=False, show_edge=False, leading=1, expand=True)
     for name in names:
         table.add_column(cell(name), overflow="fold", ratio=1)
+    for both in excerpts:
+        table.add_row(*map(_drawn, both))
     return table
 
 
-def _excerpt(text: str, span: slice, counterpart: str, offset: int = 0) -> Text:
-    """The passage in brackets, which outlast a pipe, amid a little context. A word that was edited is not marked."""
+def _drawn(excerpt: Excerpt) -> Text:
+    """In brackets, and what is left out in braces, which outlast a pipe. A word that differs is underlined."""
 
     def shown(part: str, style: str) -> Text:
         return Text(printable(re.sub(r"\s+", " ", part)), style)
 
-    passage = shown(text[span], "black on yellow")
-    common = set(_WORD.findall(printable(counterpart).casefold()))
-    for word in _WORD.finditer(passage.plain):
-        if word[0].casefold() not in common and len(word[0]) < 20:
-            passage.stylize("default on default underline", *word.span())
-    before, after = text[max(span.start - _CONTEXT, 0) : span.start], text[span.stop : span.stop + _CONTEXT]
-    before = "…" + before.split(" ", 1)[-1] if span.start > _CONTEXT else before
-    after = after.rsplit(" ", 1)[0] + "…" if span.stop + _CONTEXT < len(text) else after.rstrip()
-    place = Text(f"characters {offset + span.start:,} to {offset + span.stop:,}\n", "cyan")
-    return Text.assemble(place, shown(before, "dim"), "[", passage, "]", shown(after, "dim"))
+    parts: list[Text] = []
+    for stretch in excerpt.stretches:
+        if stretch.left_out:
+            parts.append(shown(f"{{{stretch.left_out}: {''.join(piece.text for piece in stretch.pieces)}}}", "dim"))
+        else:
+            parts += [shown(one.text, "black on yellow" if one.is_same else "underline") for one in stretch.pieces]
+    (start, end), kind = excerpt.marked.end.span, excerpt.marked.kind
+    place = Text(f"characters {start:,} to {end:,}{f', {kind}' if kind else ''}\n", "cyan")
+    return Text.assemble(place, shown(excerpt.before, "dim"), "[", *parts, "]", shown(excerpt.after.rstrip(), "dim"))

@@ -1,15 +1,24 @@
 """`docsim related` and `docsim check`: asking an index about single documents."""
 
-from typing import Annotated
+from dataclasses import replace
+from typing import Annotated, TypeVar
 
 import typer
 
 from docsim.cli.messages import print_json, say
 from docsim.cli.options import AsJson, Html, IndexFolder, Output
 from docsim.errors import InputError, UsageError
-from docsim.settings import CheckSettings, InputSettings, RelatedSettings
+from docsim.settings import CheckSettings, InputSettings, LeaveOutSettings, RelatedSettings
 
 _BELOW_THRESHOLD = 3
+Kind = TypeVar("Kind", bound=LeaveOutSettings)
+
+
+def with_files_to_ignore(settings: Kind) -> Kind:
+    """On the command line each is a file, so a mistyped name is an error, and never a text to ignore."""
+    from docsim.reading.remote import locate
+
+    return replace(settings, ignore=list(map(locate, settings.ignore or ())))
 
 
 def related(
@@ -84,12 +93,12 @@ def check(
         empty = [query.id for query in queries if not query.text.strip()]
         if len(empty) == len(queries) or (empty and fail_below is not None):  # It would pass as new.
             raise InputError(f"{empty[0] if empty else files[0]}: there is no text in it to check.")
-        reports = run_check(searcher, queries, exclude or [], method, write_report, run)
+        reports = run_check(searcher, queries, exclude or [], with_files_to_ignore(method), reading, write_report, run)
     if as_json:
         print_json(reports)
     else:
         for query, report in zip(queries, reports, strict=True):
-            draw_report(report, query.text)
+            draw_report(report, query.text, searcher)
     if fail_below is not None and (low := [report for report in reports if report["novelty"] < fail_below]):
         named = ", ".join(report["id"] for report in low[:10]) + ", ..." * (len(low) > 10)
         say(f"Novelty is below {fail_below} in {named}.")

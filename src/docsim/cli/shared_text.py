@@ -7,6 +7,7 @@ import typer
 
 from docsim.cli.messages import print_json
 from docsim.cli.options import Against, AsJson, Html, InputNames, Output, file_option
+from docsim.cli.queries import with_files_to_ignore
 from docsim.errors import UsageError, counted
 from docsim.settings import (
     CommonSettings,
@@ -14,6 +15,7 @@ from docsim.settings import (
     EngineSettings,
     InputSettings,
     LargeSettings,
+    LeaveOutSettings,
     NoveltySettings,
     PhraseSettings,
     TextSettings,
@@ -111,6 +113,7 @@ def compare(
     as_json: AsJson = False,
     html: Html = None,
     encoding: Annotated[str | None, typer.Option(metavar="NAME", help="The encoding of text files.")] = None,
+    leaving_out: LeaveOutSettings,
     text: TextSettings,
 ) -> None:
     """Show the passages that two documents share.
@@ -121,14 +124,17 @@ def compare(
     from docsim.api.compare import run_compare
     from docsim.cli.passages import draw_comparison
     from docsim.cli.session import command_run
+    from docsim.overlap.leaving_out import Cleaner
     from docsim.reading.queries import read_document
     from docsim.reading.remote import locate
     from docsim.text.analyser import Analyser
     from docsim.writing.guard import report_file
 
     with command_run(report_file(html), also_read=[text.stop_words]) as run:
-        one, other = (read_document(locate(path), InputSettings(encoding=encoding), run) for path in (a, b))
-        comparison = run_compare((Path(a), Path(b)), (one, other), Analyser(text), html)
+        reading = InputSettings(encoding=encoding)
+        one, other = (read_document(locate(path), reading, run) for path in (a, b))
+        cleaner = Cleaner.of(with_files_to_ignore(leaving_out), Analyser(text), reading, run)
+        comparison = run_compare((Path(a), Path(b)), (one, other), cleaner, html, run)
     if as_json:
         print_json(comparison)
     else:

@@ -11,7 +11,7 @@ from docsim.html.alignment import End, Span
 from docsim.overlap.leaving_out import Disguise, LeftOut
 from docsim.runtime import Array
 
-_CONTEXT = 90
+CONTEXT = 90  # Characters on each side of an excerpt.
 
 
 class Marked(NamedTuple):
@@ -59,13 +59,13 @@ class Marker:
         """With `name_hidden`, a match that lies wholly under others still opens, so that a link can lead to it."""
         return list(self._stretches((0, len(self.text)), marks, name_hidden))
 
-    def excerpt(self, marked: Marked) -> Excerpt:
+    def excerpt(self, marked: Marked, context: int = CONTEXT) -> Excerpt:
         start, end = marked.end.span
-        before, after = self.text[max(start - _CONTEXT, 0) : start], self.text[end : end + _CONTEXT]
+        before, after = self.text[max(start - context, 0) : start], self.text[end : end + context]
         return Excerpt(
-            "… " + before.split(" ", 1)[-1] if start > _CONTEXT else before,
+            "… " + before.split(" ", 1)[-1] if start > context else before,
             list(self._stretches((start, end), [marked], False)),
-            after.rsplit(" ", 1)[0] + " …" if end + _CONTEXT < len(self.text) else after,
+            after.rsplit(" ", 1)[0] + " …" if end + context < len(self.text) else after,
             marked,
         )
 

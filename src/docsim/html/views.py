@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 from docsim.errors import counted
 from docsim.html.alignment import Match, Wording, find_matches
-from docsim.html.marking import Marked, Marker
+from docsim.html.marking import CONTEXT, Marked, Marker
 from docsim.index.check import Report
 from docsim.index.searcher import Searcher
 from docsim.overlap.leaving_out import Disguise, LeftOut
@@ -54,18 +54,18 @@ def comparison_view(comparison: Comparison, names: tuple[str, str], texts: tuple
         "names": names,
         "sides": [marker.whole([both[side] for both in marks], True) for side, marker in enumerate(markers)],
         "notes": [notes_on(*side) for side in sides],
-        "excerpts": lambda: [list(map(Marker.excerpt, markers, both)) for both in marks],
+        "excerpts": lambda context=CONTEXT: [list(map(Marker.excerpt, markers, both, [context] * 2)) for both in marks],
     }
 
 
-def check_view(report: Report, text: str, searcher: Searcher) -> dict[str, Any]:
+def check_view(report: Report, text: str, searcher: Searcher, context: int = CONTEXT) -> dict[str, Any]:
     texts, sources, own_marks = searcher.texts(source["id"] for source in report["sources"]), [], []
     wording, marker = Wording(text, report["left_out"]), Marker(text, report["left_out"], report["disguised"])
     for number, source in enumerate(report["sources"], 1):
         other_text = texts[source["id"]]
         matches = find_matches(source["passages"], source["sections"], wording, Wording(other_text))
         marks, other = [_marked(match, number) for match in matches], Marker(other_text)
-        excerpts = [(marker.excerpt(own), other.excerpt(others)) for own, others in marks]
+        excerpts = [(marker.excerpt(own, context), other.excerpt(others, context)) for own, others in marks]
         sources.append({**source, "excerpts": excerpts})
         own_marks += [own for own, _ in marks]
     notes = notes_on(text, report["left_out"], report["disguised"])

@@ -13,9 +13,12 @@ from docsim.corpus.fields import Beside
 from docsim.corpus.job import Job
 from docsim.errors import counted
 from docsim.overlap.copies import MOST_COPIES, pair_documents, warn_of_huge_groups
+from docsim.overlap.fingerprints import stock_table
 from docsim.overlap.groups import group_duplicates
 from docsim.overlap.matches import Matches, match_texts
 from docsim.overlap.phrase_index import SHARED_RUN, PhraseIndex, read_phrases
+from docsim.overlap.runs import stock_limit
+from docsim.overlap.trie import LENGTH, TEXTS
 from docsim.overlap.verdicts import DUPLICATE, UNRELATED, VERDICTS, text_reasons, text_verdicts, weigh_metadata
 from docsim.records import TEXT, TEXT_FIELDS, Query, Result, as_queries, required
 from docsim.runtime import Array, Run, how_many, joined, ranges
@@ -41,12 +44,14 @@ class Found(NamedTuple):
     pairs: Result  # Ordered by their ids.
     groups: Callable[[], Result]
     best: Callable[[int], list[tuple[dict[str, Any], Query, Query]]]  # So many rows, with their documents.
+    stock: Array  # As `stock_table` gives it.
 
 
 def find_duplicates(job: Job[DuplicateSettings], keep: Sequence[str] = (), with_texts: bool = False) -> Found:
-    """The fields in `keep` are added for both ends of a pair. `best` needs `with_texts`."""
+    """The fields in `keep` are added for both ends of a pair. `best` and `stock` need `with_texts`."""
     settings, run, kept = job.settings, job.run, dict.fromkeys([*CITED_FIELDS, *keep, *TEXT_FIELDS * with_texts])
     corpus, index = read_phrases(job, SHARED_RUN, list(kept))
+    stock = _stock_of(index, settings.stock_df) if with_texts else np.empty(0, np.uint64)
     matches, group_sizes = match_documents(corpus.catalogue, index, settings, run)
     del index
     with run.stage("verdicts"):
@@ -62,18 +67,31 @@ def find_duplicates(job: Job[DuplicateSettings], keep: Sequence[str] = (), with_
     ends, scores = (values[judged.verdicts == DUPLICATE] for values in (judged.matches.ends, judged.matches.score))
 
     def best(count: int) -> list[tuple[dict[str, Any], Query, Query]]:
-        order = np.argsort(-judged.matches.score, kind="stable")[:count]
+        order = _best_of_each(judged.verdicts, judged.matches.score, count)
         some = Judged(judged.matches.take(order), *(values.take(order) for values in judged[1:]))
         batches = (
             pa.record_batch(columns, schema=pa.schema(COLUMNS)) for _, columns in pair_columns(some, ids, settings)
         )
-        ones, others = (
-            as_queries(corpus.fields.take(TEXT_FIELDS, documents).append_column("id", ids.take(documents)))
-            for documents in some.matches.ends.T
-        )
+        documents = np.unique(some.matches.ends)  # Each once: a long one may be in every pair.
+        queries = as_queries(corpus.fields.take(TEXT_FIELDS, documents).append_column("id", ids.take(documents)))
+        ones, others = ([queries[row] for row in rows] for rows in np.searchsorted(documents, some.matches.ends.T))
         return list(zip((row for batch in batches for row in batch.to_pylist()), ones, others, strict=True))
 
-    return Found(Result(schema, batches), lambda: group_duplicates(ids, ends, scores), best)
+    return Found(Result(schema, batches), lambda: group_duplicates(ids, ends, scores), best, stock)
+
+
+def _best_of_each(verdicts: Array, scores: Array, count: int) -> Array:
+    """Rows by verdict and falling score. Each verdict has an equal share, and what it leaves goes to the others."""
+    order = np.lexsort((-scores, verdicts))
+    ranks = np.arange(len(order)) - np.searchsorted(verdicts[order], verdicts[order])
+    return order[np.sort(np.argsort(ranks, kind="stable")[:count])]
+
+
+def _stock_of(index: PhraseIndex, stock_df: int) -> Array:
+    hashes = [np.empty(0, np.uint64)]
+    for nodes in (part.load() for part in index.trie.parts):
+        hashes.append(index.hashes(nodes)[(nodes[:, LENGTH] == SHARED_RUN) & (nodes[:, TEXTS] >= stock_limit(stock_df))])
+    return stock_table(np.concatenate(hashes))
 
 
 def match_documents(

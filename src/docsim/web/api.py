@@ -7,13 +7,15 @@ import orjson
 from fastapi import APIRouter, Query, Response
 from fastapi.concurrency import run_in_threadpool
 
+from docsim import records
 from docsim.index.current import Current
 from docsim.index.searcher import Info
-from docsim.overlap.passages import Comparison, compare_texts
+from docsim.overlap.leaving_out import Cleaner
+from docsim.overlap.passages import compare_texts
 from docsim.runtime import Run
 from docsim.settings import CheckSettings, RelatedSettings, TextSettings
 from docsim.text.analyser import Analyser
-from docsim.web import answers, models
+from docsim.web import answers, forms, models
 
 _PROBLEMS: dict[int | str, dict[str, Any]] = {
     status: {"model": models.Problem, "description": description}
@@ -71,16 +73,22 @@ def api_routes(current: Current) -> APIRouter:
     @routes.post("/check", response_model=models.Report)
     def check(asked: models.CheckRequest) -> Any:
         """One report of `docsim check --json`."""
-        settings, run = CheckSettings.among(vars(asked)), Run(1)
-        [report] = current.get().check([answers.as_query(asked)], asked.exclude, settings, run)
+        settings, run = CheckSettings.among(vars(asked) | {"ignore": None}), Run(1)
+        [report] = current.get().check([answers.as_query(asked)], asked.exclude, settings, run, _ignored(asked))
         return {**report, "warnings": run.warnings}
 
-    @routes.post("/compare", response_model=Comparison)
+    @routes.post("/compare", response_model=models.Comparison)
     def compare(asked: models.CompareRequest) -> Any:
-        """As `docsim compare --json`."""
-        return compare_texts(asked.a, asked.b, analyser)
+        """As `docsim compare --json`, with `warnings` if there are any."""
+        cleaner, run = Cleaner(analyser, _ignored(asked), asked.skip_quotes, asked.skip_references), Run(1)
+        comparison = compare_texts(asked.a, asked.b, analyser, cleaner, run.warn)
+        return {**comparison, "warnings": run.warnings} if run.warnings else comparison
 
     return routes
+
+
+def _ignored(asked: models.LeaveOutOptions) -> list[records.Query]:
+    return forms.within_total(list(map(records.Query.of, asked.ignore)))
 
 
 def _links(rows: list[answers.Row], warnings: Sequence[str] = ()) -> Response:

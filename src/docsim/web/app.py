@@ -35,6 +35,7 @@ class Site:
     own_host: str | None = "127.0.0.1"
     token: str | None = None
     cors: tuple[str, ...] = ()
+    collection: str | None = None  # Its name in a result, if not that of the folder.
 
 
 def create_app(site: Site) -> FastAPI:
@@ -51,7 +52,8 @@ def create_app(site: Site) -> FastAPI:
     # FastAPI's own documentation pages load their scripts from another host.
     app = FastAPI(title="docsim", version=__version__, docs_url=None, redoc_url=None, lifespan=lifespan)
     app.include_router(api_routes(current))
-    app.include_router(page_routes(current, groups))
+    is_temporary = Path(site.folder) == Path(site.scratch, "index")
+    app.include_router(page_routes(current, groups, site.collection or ("A temporary index" if is_temporary else None)))
     for kind in (DocsimError, RequestValidationError, HTTPException):
         app.add_exception_handler(kind, _answer_error)
     app.add_middleware(Guards, own_host=site.own_host, token=site.token)

@@ -9,8 +9,9 @@ from urllib.parse import quote, urlsplit
 from fastapi import Request, Response
 from fastapi.responses import JSONResponse, RedirectResponse
 
+from docsim.web.forms import read_form
 from docsim.web.models import MAX_BODY_BYTES
-from docsim.web.page import page, read_form
+from docsim.web.page import page
 
 Message = MutableMapping[str, Any]
 Receive = Callable[[], Awaitable[Message]]

@@ -1,10 +1,11 @@
 """What the API takes and gives, and its limits."""
 
-from typing import Annotated, Literal
+from typing import Annotated, Literal, NotRequired
 
 from pydantic import BaseModel, ConfigDict, Field
 
 from docsim.index import check
+from docsim.overlap import passages
 from docsim.settings import CheckSettings, RelatedSettings
 
 MAX_BODY_BYTES = 32 << 20
@@ -12,6 +13,7 @@ MAX_TEXT = 1_000_000  # Characters.
 MAX_QUERY = 2000
 MAX_DIMENSIONS = 16_384
 MAX_RESULTS = 100
+MAX_IGNORED = 100
 
 Text = Annotated[str, Field(max_length=MAX_TEXT)]
 Id = Annotated[str, Field(min_length=1, max_length=MAX_QUERY)]
@@ -53,15 +55,22 @@ class RelatedRequest(NewDocument, LinkOptions):
     )
 
 
-class CheckRequest(NewDocument):
+class LeaveOutOptions(_Request):
+    ignore: Annotated[list[Text], Field(max_length=MAX_IGNORED)] = Field(
+        [], description="Texts, never names of files. What is also in one of them does not count."
+    )
+    skip_quotes: bool = CheckSettings().skip_quotes
+    skip_references: bool = CheckSettings().skip_references
+
+
+class CheckRequest(NewDocument, LeaveOutOptions):
     """Give at least one of `title`, `abstract`, `keywords` and `text`."""
 
     exclude: Annotated[list[Id], Field(max_length=1000)] = []
-    skip_references: bool = CheckSettings().skip_references
     top_sources: Count = CheckSettings().top_sources
 
 
-class CompareRequest(_Request):
+class CompareRequest(LeaveOutOptions):
     a: Text
     b: Text
 
@@ -120,6 +129,10 @@ class Links(BaseModel):
 
 class Report(check.Report):
     warnings: list[str]
+
+
+class Comparison(passages.Comparison):
+    warnings: NotRequired[list[str]]
 
 
 class Problem(BaseModel):

@@ -1,24 +1,24 @@
 """The page's views. Each is rendered here, and works without scripts."""
 
 import base64
-import binascii
+import re
+from collections.abc import Sequence
+from pathlib import PurePath
 from typing import Annotated, Any
-from urllib.parse import parse_qsl
 
-from fastapi import APIRouter, Depends, Query, Request, Response
+from fastapi import APIRouter, Query, Response
 from fastapi.responses import HTMLResponse
 
-from docsim import records
-from docsim.errors import DamagedIndexError, InputError, UsageError, Warn
+from docsim.errors import DamagedIndexError, InputError, UsageError
 from docsim.html.rendering import render, static_file
+from docsim.html.scope import Scope
 from docsim.html.views import check_view, comparison_view
 from docsim.index.current import Current
-from docsim.index.searcher import Searcher
+from docsim.overlap.leaving_out import Cleaner
 from docsim.overlap.passages import compare_texts
-from docsim.reading import queries
 from docsim.runtime import Run
 from docsim.settings import CheckSettings, RelatedSettings
-from docsim.web import answers, models
+from docsim.web import answers, forms, models
 from docsim.web.graph import neighbourhood
 from docsim.web.groups import DuplicateGroups
 
@@ -31,18 +31,7 @@ def page(template: str, status: int = 200, **values: Any) -> HTMLResponse:
     return HTMLResponse(render(f"{template}.html", is_served=True, **values), status)
 
 
-async def read_form(request: Request) -> dict[str, str]:
-    """Not as multipart, which would put a large manuscript in a temporary file."""
-    try:
-        return dict(parse_qsl((await request.body()).decode(errors="replace"), max_num_fields=20))
-    except ValueError:
-        raise UsageError("The form has too many fields.") from None
-
-
-Form = Annotated[dict[str, str], Depends(read_form)]
-
-
-def page_routes(current: Current, groups: DuplicateGroups) -> APIRouter:
+def page_routes(current: Current, groups: DuplicateGroups, collection: str | None = None) -> APIRouter:
     routes = APIRouter(include_in_schema=False)
 
     @routes.get("/")
@@ -68,45 +57,52 @@ def page_routes(current: Current, groups: DuplicateGroups) -> APIRouter:
 
     @routes.get("/check")
     def check_form() -> Response:
-        return page("check", form={}, report=None, problem=None, warnings=[])
+        return page("check", form={}, reports=None, problem=None)
 
     @routes.post("/check")
-    def check(form: Form) -> Response:
-        searcher, settings, run = current.get(), CheckSettings(skip_references="skip_references" in form), Run(1)
+    def check(form: forms.Form) -> Response:
+        searcher, settings, run, excluded = current.get(), _settings(form), Run(1), forms.excluded(form)
         try:
-            query, exclude = (
-                _manuscript(form, run.warn),
-                filter(None, map(str.strip, form.get("exclude", "").splitlines())),
-            )
-            [report] = searcher.check([query], exclude, settings, run)
+            query, ignored = forms.document(form, "text", "file", "Your text", run.warn), forms.ignored(form, run.warn)
+            if query is None:
+                raise UsageError("Paste a text, or choose a file.")
+            [report] = searcher.check([query], excluded, settings, run, ignored)
         except DamagedIndexError:
             raise
         except (InputError, UsageError) as error:
-            return page("check", 400, form=form, report=None, problem=str(error), warnings=[])
-        return page(
-            "check", form=form, report=check_view(report, query.text, searcher), problem=None, warnings=run.warnings
-        )
+            return page("check", 400, form=form, excluded=excluded, problem=str(error))
+        scope = Scope.of(settings, ignored, run).against(searcher, excluded, collection)
+        values = {"reports": [check_view(report, query.text, searcher)], "scope": scope}
+        return _result("check", [query.id], values, form=form, excluded=excluded)
 
     @routes.get("/compare")
     def compare_records(id: models.Id | None = None, other_id: models.Id | None = None) -> Response:
         if id is None or other_id is None:
             return page("compare", form={}, comparison=None, problem=None, ids=None)
-        searcher = current.get()
-        one, other = map(searcher.texts([id, other_id]).__getitem__, (id, other_id))
-        comparison = _compared(searcher, (id, other_id), (one[: models.MAX_TEXT], other[: models.MAX_TEXT]))
-        problem = f"Only the first {models.MAX_TEXT:,} characters are compared." * (
-            max(len(one), len(other)) > models.MAX_TEXT
-        )
-        return page("compare", form={}, comparison=comparison, problem=problem, ids=(id, other_id))
+        searcher, ids, run = current.get(), (id, other_id), Run(1)
+        one, other = map(searcher.texts(ids).__getitem__, ids)
+        if max(len(one), len(other)) > models.MAX_TEXT:
+            run.warn(f"Only the first {models.MAX_TEXT:,} characters are compared.")
+        texts = one[: models.MAX_TEXT], other[: models.MAX_TEXT]
+        view = comparison_view(compare_texts(*texts, searcher.analyser), ids, texts)
+        scope = Scope.of(CheckSettings(), [], run).against(searcher, [], collection)
+        return _result("compare", ids, {"comparison": view, "scope": scope}, ids=ids)
 
     @routes.post("/compare")
-    def compare(form: Form) -> Response:
+    def compare(form: forms.Form) -> Response:
+        analyser, settings, run = current.get().analyser, _settings(form), Run(1)
         try:
-            one, other = (_text(form.get(name, ""), "Paste a text into each box.") for name in "ab")
-        except UsageError as error:
-            return page("compare", 400, form=form, comparison=None, problem=str(error), ids=None)
-        comparison = _compared(current.get(), ("First text", "Second text"), (one, other))
-        return page("compare", form=form, comparison=comparison, problem=None, ids=None)
+            one = forms.document(form, "a", "a_file", "First text", run.warn)
+            other = forms.document(form, "b", "b_file", "Second text", run.warn)
+            ignored = forms.ignored(form, run.warn)
+            if one is None or other is None:
+                raise UsageError("Paste a text into each box, or choose a file for it.")
+        except (InputError, UsageError) as error:
+            return page("compare", 400, form=form, problem=str(error), ids=None)
+        names, texts = (one.id, other.id), (one.text, other.text)
+        cleaner = Cleaner(analyser, ignored, settings.skip_quotes, settings.skip_references)
+        view = comparison_view(compare_texts(*texts, analyser, cleaner, run.warn), names, texts)
+        return _result("compare", names, {"comparison": view, "scope": Scope.of(settings, ignored, run)}, form=form, ids=None)
 
     @routes.get("/duplicates")
     def duplicates(number: Annotated[int, Query(alias="page", ge=1, le=10**9)] = 1) -> Response:
@@ -121,25 +117,13 @@ def page_routes(current: Current, groups: DuplicateGroups) -> APIRouter:
     return routes
 
 
-def _compared(searcher: Searcher, names: tuple[str, str], texts: tuple[str, str]) -> dict[str, Any]:
-    return comparison_view(compare_texts(*texts, searcher.analyser), names, texts)
+def _settings(form: forms.Fields) -> CheckSettings:
+    return CheckSettings(skip_quotes="skip_quotes" in form, skip_references="skip_references" in form)
 
 
-def _manuscript(form: dict[str, str], warn: Warn) -> records.Query:
-    if "file_name" not in form:
-        return records.Query.of(_text(form.get("text", ""), "Paste a text, or choose a file."), "Your text")
-    try:
-        content = base64.urlsafe_b64decode(form.get("file", ""))
-    except (binascii.Error, ValueError):
-        raise UsageError("The file did not arrive whole. Choose it again.") from None
-    query = queries.read_upload(form["file_name"][:200], content, warn)
-    _text(query.text, f"{query.id} has no text.")
-    return query
-
-
-def _text(text: str, if_empty: str) -> str:
-    if not text.strip():
-        raise UsageError(if_empty)
-    if len(text) > models.MAX_TEXT:
-        raise UsageError(f"A text may have {models.MAX_TEXT:,} characters here. For more, use the docsim command.")
-    return text
+def _result(kind: str, names: Sequence[str], values: dict[str, Any], **more: Any) -> Response:
+    """The link to the report holds the report. So it is of this very result, and the server keeps nothing for it."""
+    content = base64.b64encode(render(f"report_{kind}.html", **values)).decode()
+    name = re.sub(r"\W+", "-", " ".join([kind, *(PurePath(name).stem[:40] for name in names)]))
+    download = {"name": f"{name}.html", "address": f"data:text/html;base64,{content}"}
+    return page(kind, problem=None, download=download, **values, **more)

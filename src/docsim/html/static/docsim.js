@@ -1,4 +1,4 @@
-// The server renders every view. This adds the loading states, and sends a chosen or dropped file.
+// The server renders every view. This adds the loading states, sends files, and keeps each result in the tab's history.
 "use strict";
 
 const MOST_FILE_BYTES = 20 * 2 ** 20;
@@ -11,17 +11,17 @@ function showLoading(message) {
   if (message) statusTimer = setTimeout(() => (status.textContent = message), 150);
 }
 
-function showResult(...nodes) {
-  const result = document.getElementById("result");
-  result.replaceChildren(...nodes);
-  result.focus();
-  result.scrollIntoView();
-}
+addEventListener("pageshow", () => showLoading(""));
+document.addEventListener("click", (event) => {
+  const link = event.target.closest("a[href^='/']");
+  if (link && !(event.ctrlKey || event.metaKey || event.shiftKey)) showLoading("Loading…");
+});
+document.addEventListener("submit", (event) => event.defaultPrevented || showLoading("Loading…"));
 
 function notice(kind, message) {
   const card = Object.assign(document.createElement("p"), { className: `card ${kind}`, textContent: message });
   card.setAttribute("role", kind === "problem" ? "alert" : "status");
-  return card;
+  return card.outerHTML;
 }
 
 function asBase64(file) {
@@ -33,49 +33,120 @@ function asBase64(file) {
   });
 }
 
-async function send(form) {
-  const button = form.querySelector("button");
-  const file = form.querySelector("[type=file]")?.files[0];
-  const body = new URLSearchParams(new FormData(form));
-  if (file?.size > MOST_FILE_BYTES) {
-    return showResult(notice("problem", `${file.name} is over 20 MB. For a larger file, use docsim check.`));
-  }
-  button.disabled = true;
-  showResult(notice("loading", form.dataset.loading));
-  try {
-    if (file) {
-      body.delete("text");
-      body.set("file_name", file.name);
-      body.set("file", await asBase64(file));
-    }
-    const answer = await fetch(form.action, { method: "POST", body });
-    const page = new DOMParser().parseFromString(await answer.text(), "text/html");
-    showResult(...(page.getElementById("result") ?? page.querySelector("main")).childNodes);
-  } catch {
-    showResult(notice("problem", "The server did not answer. Check that it is running, and try again."));
-  } finally {
-    button.disabled = false;
-  }
+function setFiles(chooser, files) {
+  const transfer = new DataTransfer();
+  for (const file of files) transfer.items.add(file);
+  chooser.files = transfer.files;
 }
 
-addEventListener("pageshow", () => showLoading(""));
-document.addEventListener("click", (event) => {
-  const link = event.target.closest("a[href^='/']");
-  if (link && !(event.ctrlKey || event.metaKey || event.shiftKey)) showLoading("Loading…");
-});
-document.addEventListener("submit", (event) => {
-  if (!event.target.dataset.loading) return showLoading("Loading…");
-  event.preventDefault();
-  send(event.target);
-});
+// An entry of the history is a result together with the values of the form that gave it, so the two never disagree.
+function enhance(form, result) {
+  const controls = [...form.querySelectorAll("textarea, input")];
+  const choosers = controls.filter((control) => control.type === "file");
+  const documents = choosers.filter((chooser) => chooser.dataset.box);
+  const boxOf = (chooser) => form.elements[chooser.dataset.box];
+  const valueOf = ({ type, files, checked, value }) => (files ? [...files] : type === "checkbox" ? checked : value);
+  const entryOf = (values, html) => ({ key: Math.random(), values, html });
+  let shown, request;
 
-const chooser = document.querySelector("[type=file]");
-if (chooser) {
-  const form = chooser.form;
+  function fill(values) {
+    controls.forEach((control, place) => {
+      if (control.files) setFiles(control, values[place]);
+      else control[control.type === "checkbox" ? "checked" : "value"] = values[place];
+      if (values[place].length) control.closest("details")?.setAttribute("open", "");
+    });
+  }
+
+  function restore(entry) {
+    request?.abort();
+    shown = entry;
+    result.innerHTML = entry.html;
+    fill(entry.values);
+  }
+
+  function show(html) {
+    result.innerHTML = html;
+    result.focus();
+    result.scrollIntoView();
+  }
+
+  function remember(method, address) {
+    try {
+      history[method](shown, "", address);
+    } catch {
+      const html = notice("note", "This result was too large for the browser to keep. Send the form again.");
+      history[method]({ key: shown.key, values: shown.values, html }, "", address);
+    }
+  }
+
+  async function answerTo(signal) {
+    const body = new URLSearchParams(new FormData(form));
+    const chosen = choosers.flatMap((chooser) => [...chooser.files].map((file) => [chooser, file]));
+    if (chosen.reduce((sum, [, file]) => sum + file.size, 0) > MOST_FILE_BYTES) {
+      const names = chosen.map(([, file]) => file.name).join(" with ");
+      return notice("problem", `${names} is over 20 MB. For more, use the docsim command.`);
+    }
+    for (const [chooser, file] of chosen) {
+      try {
+        body.append(chooser.dataset.field, await asBase64(file));
+        body.append(`${chooser.dataset.field}_name`, file.name);
+      } catch {
+        if (!signal.aborted) chooser.value = "";
+        return notice("problem", `${file.name} has changed or cannot be read. Choose it again.`);
+      }
+    }
+    try {
+      const answer = await fetch(form.action, { method: "POST", body, signal });
+      const page = new DOMParser().parseFromString(await answer.text(), "text/html");
+      return (page.getElementById("result") ?? page.querySelector("main")).innerHTML;
+    } catch {
+      return notice("problem", "The server did not answer. Check that it is running, and try again.");
+    }
+  }
+
+  async function send() {
+    request?.abort();
+    const { signal } = (request = new AbortController());
+    const values = controls.map(valueOf);
+    fill(values); // Opens whatever holds an exclusion.
+    show(notice("loading", form.dataset.loading));
+    const html = await answerTo(signal);
+    if (signal.aborted) return; // Something else was asked for since.
+    shown = entryOf(values, html);
+    remember("pushState", location.pathname);
+    show(html);
+  }
+
+  function withdraw() {
+    request?.abort();
+    result.replaceChildren();
+  }
+
+  function choose(chosen) {
+    for (const chooser of chosen) boxOf(chooser).value = "";
+    if (documents.every((chooser) => chooser.files.length || boxOf(chooser).value.trim())) send();
+    else withdraw();
+  }
+
+  form.addEventListener("submit", (event) => {
+    event.preventDefault();
+    if (event.submitter?.name === "exclude") {
+      fill(shown.values); // The button is about the result that it stands in.
+      form.querySelector("#exclude").value = `${form.querySelector("#exclude").value}\n${event.submitter.value}`.trim();
+    }
+    send();
+  });
+  for (const chooser of choosers) chooser.closest("[hidden]").hidden = false;
+  for (const chooser of documents) {
+    chooser.addEventListener("change", () => choose([chooser]));
+    boxOf(chooser).addEventListener("input", () => {
+      if (chooser.files.length) withdraw();
+      chooser.value = "";
+    });
+  }
+  form.querySelector("[data-clears]").addEventListener("click", () => (choosers.find((one) => one.multiple).value = ""));
+
   const hasFile = (event) => event.dataTransfer.types.includes("Files");
-  chooser.closest("label").hidden = false;
-  chooser.addEventListener("change", () => chooser.files.length && send(form));
-  form.elements.text.addEventListener("input", () => (chooser.value = ""));
   document.addEventListener("dragleave", () => form.classList.remove("dropping"));
   document.addEventListener("dragover", (event) => {
     if (!hasFile(event)) return;
@@ -86,7 +157,32 @@ if (chooser) {
     if (!hasFile(event)) return;
     event.preventDefault();
     form.classList.remove("dropping");
-    chooser.files = event.dataTransfer.files;
-    send(form);
+    const files = [...event.dataTransfer.files];
+    const aimedAt = event.target.closest("[data-drop], details")?.querySelector("[type=file]");
+    if (aimedAt?.multiple) {
+      aimedAt.closest("details").open = true;
+      return setFiles(aimedAt, [...aimedAt.files, ...files]);
+    }
+    if (files.length > documents.length) {
+      withdraw();
+      return show(notice("problem", `That is ${files.length} files, and this form takes ${documents.length}.`));
+    }
+    const free = documents.find((chooser) => !chooser.files.length && !boxOf(chooser).value);
+    const chosen = files.length > 1 ? documents : [aimedAt ?? free ?? documents[0]];
+    chosen.forEach((chooser, place) => setFiles(chooser, [files[place]]));
+    choose(chosen);
   });
+
+  addEventListener("popstate", ({ state }) => {
+    if (!state) remember("replaceState"); // A link within the result made this entry.
+    else if (state.key !== shown.key) restore(state);
+  });
+  if (history.state?.values?.length === controls.length) restore(history.state);
+  else {
+    shown = entryOf(controls.map(valueOf), result.innerHTML);
+    remember("replaceState");
+  }
 }
+
+const asking = document.getElementById("ask");
+if (asking) enhance(asking, document.getElementById("result"));

@@ -1,0 +1,71 @@
+"""What the page's forms send. A file comes as its name and its bytes, and no value ever names a file of the server."""
+
+import base64
+import binascii
+from typing import Annotated
+from urllib.parse import parse_qsl
+
+from fastapi import Depends, Request
+from starlette.datastructures import ImmutableMultiDict
+
+from docsim.errors import UsageError, Warn
+from docsim.reading.queries import read_upload
+from docsim.records import Query
+from docsim.web import models
+
+Fields = ImmutableMultiDict[str, str]
+
+
+async def read_form(request: Request) -> Fields:
+    """Not as multipart, which would put a large manuscript in a temporary file."""
+    body = (await request.body()).decode(errors="replace")
+    try:
+        return Fields(parse_qsl(body, keep_blank_values=True, max_num_fields=20 + 2 * models.MAX_IGNORED))
+    except ValueError:
+        raise UsageError(f"The form has too many fields. It takes {models.MAX_IGNORED} files to ignore.") from None
+
+
+Form = Annotated[Fields, Depends(read_form)]
+
+
+def document(form: Fields, box: str, chooser: str, name: str, warn: Warn) -> Query | None:
+    """The file that was chosen, or else what is in the box, under this name."""
+    files, text = _files(form, chooser, warn), form.get(box, "")
+    return files[0] if files else _within_limit(Query.of(text, name)) if text.strip() else None
+
+
+def ignored(form: Fields, warn: Warn) -> list[Query]:
+    pasted = [Query.of(text) for text in form.getlist("ignore") if text.strip()]
+    return within_total(pasted + _files(form, "ignore_file", warn))
+
+
+def within_total(ignored: list[Query]) -> list[Query]:
+    if sum(len(query.text) for query in ignored) > models.MAX_TEXT:
+        raise UsageError(
+            f"The texts to ignore may have {models.MAX_TEXT:,} characters in all here. For more, use the docsim command."
+        )
+    return ignored
+
+
+def excluded(form: Fields) -> list[str]:
+    """The ids in the box, and those of the button that was pressed."""
+    return [id for lines in form.getlist("exclude") for line in lines.splitlines() if (id := line.strip())]
+
+
+def _files(form: Fields, chooser: str, warn: Warn) -> list[Query]:
+    try:
+        contents = map(base64.urlsafe_b64decode, form.getlist(chooser))
+        files = list(zip(form.getlist(f"{chooser}_name"), contents, strict=True))
+    except (binascii.Error, ValueError):
+        raise UsageError("The file did not arrive whole. Choose it again.") from None
+    queries = [read_upload(name[:200], content, warn) for name, content in files]
+    for query in queries:
+        if not query.text.strip():
+            raise UsageError(f"{query.id} has no text.")
+    return list(map(_within_limit, queries))
+
+
+def _within_limit(query: Query) -> Query:
+    if len(query.text) > models.MAX_TEXT:
+        raise UsageError(f"A text may have {models.MAX_TEXT:,} characters here. For more, use the docsim command.")
+    return query
