@@ -100,11 +100,11 @@ def test_empty_and_error_states(page, url):
     page.goto(f"{url}/document?id={MARKUP}")
     expect(page.get_by_role("alert")).to_contain_text("no record with the id")
     page.get_by_role("link", name="Check").click()
-    page.get_by_role("button", name="Check").click()
+    page.get_by_role("button", name="Check", exact=True).click()
     expect(page.get_by_role("alert")).to_have_text("Paste a text, or choose a file.")
     held = []
     page.route("**/check", held.append)
-    page.get_by_role("button", name="Check").click()
+    page.get_by_role("button", name="Check", exact=True).click()
     expect(page.get_by_text("Checking the manuscript")).to_be_visible()
     while not held:
         page.wait_for_timeout(20)
@@ -113,7 +113,7 @@ def test_empty_and_error_states(page, url):
 
 
 def assert_shows_the_manuscript(page):
-    marks = page.locator(".manuscript mark")
+    marks = page.locator(".manuscript .text mark")
     expect(marks).to_have_text(COPIED)
     assert len({mark.evaluate("mark => getComputedStyle(mark).backgroundColor") for mark in marks.all()}) == 2
     assert page.locator(".manuscript .text").text_content().replace("\r", "") == MANUSCRIPT
@@ -124,18 +124,18 @@ def assert_shows_the_manuscript(page):
 def test_a_pasted_manuscript_is_coloured_by_source(page, url):
     page.goto(f"{url}/check")
     page.get_by_label("Paste it here").fill(MANUSCRIPT)
-    page.get_by_role("button", name="Check").click()
+    page.get_by_role("button", name="Check", exact=True).click()
     assert_shows_the_manuscript(page)
     page.get_by_text("Leave out the author").click()
     page.get_by_label("The ids of those records").fill(PAPERS[5]["id"])
-    page.get_by_role("button", name="Check").click()
-    expect(page.locator(".manuscript mark")).to_have_text(COPIED[1:])
+    page.get_by_role("button", name="Check", exact=True).click()
+    expect(page.locator(".manuscript .text mark")).to_have_text(COPIED[1:])
 
 
 def test_a_dropped_and_a_chosen_file(page, url, tmp_path):
     page.goto(f"{url}/check")
     make = "([text, name]) => { const drop = new DataTransfer(); drop.items.add(new File([text], name)); return drop }"
-    page.dispatch_event("textarea", "drop", {"dataTransfer": page.evaluate_handle(make, [MANUSCRIPT, f"{MARKUP}.txt"])})
+    page.dispatch_event("#text", "drop", {"dataTransfer": page.evaluate_handle(make, [MANUSCRIPT, f"{MARKUP}.txt"])})
     expect(page.locator("#result h2").first).to_have_text(f"{MARKUP}.txt")
     assert_shows_the_manuscript(page)
     word = docx.Document()
@@ -145,13 +145,92 @@ def test_a_dropped_and_a_chosen_file(page, url, tmp_path):
     expect(page.locator("[data-novelty]")).to_have_text("0%")
 
 
+def written(folder, **texts):
+    for name, text in texts.items():
+        (folder / f"{name}.txt").write_text(text)
+    return [folder / f"{name}.txt" for name in texts]
+
+
+def test_back_and_reload_keep_each_result_with_its_exclusions(page, url, tmp_path):
+    marks, excluded = page.locator(".manuscript .text mark"), page.locator("[data-excluded]")
+    page.goto(f"{url}/check")
+    page.get_by_label("Or choose a file").set_input_files(written(tmp_path, draft=MANUSCRIPT))
+    marks.last.click()
+    page.locator(":target h3 a").click()
+    expect(page.locator("h1")).to_have_text(PAPERS[10]["title"])
+    page.go_back()
+    expect(marks).to_have_text(COPIED)
+    page.reload()
+    page.get_by_text("Leave out the author").click()
+    page.get_by_label("The ids of those records").fill(PAPERS[5]["id"])
+    page.get_by_label("Skip quotations").check()
+    page.get_by_role("button", name="Check", exact=True).click()
+    expect(marks).to_have_text(COPIED[1:])
+    page.reload()
+    expect(excluded).to_contain_text(PAPERS[5]["title"])
+    expect(page.get_by_label("The ids of those records")).to_be_visible()
+    with page.expect_download() as download:
+        page.get_by_role("link", name="Download the report").click()
+    download.value.save_as(report := tmp_path / download.value.suggested_filename)
+    page.go_back()
+    expect(excluded).to_have_text("Nothing")
+    expect(page.get_by_label("The ids of those records")).to_have_value("")
+    expect(page.get_by_label("Skip quotations")).not_to_be_checked()
+    page.goto(report.as_uri())
+    expect(marks).to_have_text(COPIED[1:])
+    assert report.name == "check-draft.html"
+
+
+def test_the_file_chosen_last_is_the_one_shown(page, url, tmp_path):
+    held = []
+    page.goto(f"{url}/check")
+    page.route("**/check", lambda route: route.continue_() if held else held.append(route))
+    for path in written(tmp_path, slow=COPIED[0], quick=COPIED[1]):
+        page.get_by_label("Or choose a file").set_input_files(path)
+        while not held:
+            page.wait_for_timeout(20)
+    expect(page.locator("#result h2").first).to_have_text("quick.txt")
+    held[0].fulfill(content_type="text/html", body="<div id=result><h2>slow.txt</h2></div>")
+    page.wait_for_timeout(200)
+    assert page.locator("#result h2").first.inner_text() == "quick.txt"
+
+
+def test_a_text_that_is_in_the_index_is_excluded_by_one_click(page, url):
+    page.goto(f"{url}/check")
+    page.get_by_label("Paste it here").fill(f"{RECORDS[13]['title']}\n\n{ARABIC}")
+    page.get_by_role("button", name="Check", exact=True).click()
+    expect(page.locator("#result .note")).to_have_count(1)
+    page.get_by_label("Paste it here").fill("Another text")
+    page.get_by_role("button", name="Exclude it").click()
+    expect(page.locator("[data-excluded]")).to_contain_text("The record ar")
+    expect(page.locator("[data-novelty]")).to_have_text("100%")
+    expect(page.locator(".manuscript .text")).to_contain_text(ARABIC)
+
+
+def test_two_files_are_compared_less_those_to_ignore(page, url, tmp_path):
+    draft, both, task, empty = written(tmp_path, draft=MANUSCRIPT, both=". ".join(COPIED), task=COPIED[0], empty="")
+    page.goto(f"{url}/compare")
+    page.get_by_text("Ignore a text").click()
+    page.get_by_label("Files to ignore").set_input_files(task)
+    page.get_by_label("Or the first file").set_input_files(draft)
+    page.get_by_label("Or the second file").set_input_files(empty)
+    expect(page.get_by_role("alert")).to_have_text("empty.txt has no text.")
+    page.get_by_label("Or the second file").set_input_files(both)
+    expect(page.locator(".text mark")).to_have_text(COPIED[1:] * 2)
+    expect(page.locator(".text .left-out")).to_contain_text(COPIED[:1] * 2)
+    expect(page.locator("[data-excluded]")).to_contain_text("task.txt")
+    page.get_by_role("button", name="Remove the files").click()
+    page.get_by_role("button", name="Compare").click()
+    expect(page.locator(".text mark")).to_have_text(COPIED * 2)
+
+
 def test_it_works_without_scripts(browser, url):
     page = browser.new_context(java_script_enabled=False).new_page()
     page.goto(f"{url}/compare")
     page.get_by_label("First text").fill(MANUSCRIPT)
     page.get_by_label("Second text").fill(PAPERS[5]["abstract"])
     page.get_by_role("button", name="Compare").click()
-    expect(page.locator("mark")).to_have_text(COPIED[:1] * 2)
+    expect(page.locator(".text mark")).to_have_text(COPIED[:1] * 2)
     expect(page.get_by_label("First text")).to_have_value(MANUSCRIPT)
 
 
@@ -161,7 +240,7 @@ def test_duplicates_load_and_lead_side_by_side(page, url):
     expect(page.get_by_text("Comparing all records")).to_be_visible()
     expect(page.get_by_text("2 records in 1 group")).to_be_visible()
     page.get_by_role("link", name="side by side").click()
-    expect(page.locator("mark").first).to_be_visible()
+    expect(page.locator(".text mark").first).to_be_visible()
     page.locator("h3 a").first.click()
     expect(page.locator("h1")).to_have_text(RECORDS[12]["title"])
 
@@ -172,8 +251,8 @@ def test_on_a_phone_and_from_right_to_left(page, url):
         page.goto(url + address)
         assert fits(page), address
     page.get_by_label("Paste it here").fill(ARABIC)
-    page.get_by_role("button", name="Check").click()
-    expect(page.locator(".manuscript mark")).to_have_css("direction", "rtl")
+    page.get_by_role("button", name="Check", exact=True).click()
+    expect(page.locator(".manuscript .text mark")).to_have_css("direction", "rtl")
     assert fits(page)
 
 
@@ -205,7 +284,7 @@ def test_each_report_is_one_printable_file(page, folder, tmp_path):
     expect(page.locator("h2").first).to_have_text("<i>draft.txt")
     assert_shows_the_manuscript(page)
     opened("compare", draft, source)
-    expect(page.locator("mark")).to_have_text(COPIED[:1] * 2)
+    expect(page.locator(".text mark")).to_have_text(COPIED[:1] * 2)
     opened("duplicates", folder)
     expect(page.locator("h3")).to_have_text([RECORDS[12]["id"], "coral-heat"])
     expect(page.locator("mark").last).to_contain_text(PAPERS[0]["abstract"][:60])

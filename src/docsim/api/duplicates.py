@@ -8,7 +8,8 @@ import pyarrow as pa
 
 from docsim.api.job import LargeOptions, library_job
 from docsim.corpus.job import Job
-from docsim.html.reports import MOST_PAIRS, html_report, pairs_view
+from docsim.html.pairs import pairs_view
+from docsim.html.reports import html_report
 from docsim.overlap.duplicates import find_duplicates
 from docsim.records import Result
 from docsim.settings import DuplicateSettings, PathLike
@@ -60,5 +61,5 @@ def run_duplicates(
         outcome = use(found.pairs)
         if write_groups:
             write_groups(found.groups())
-        report("duplicates", lambda: pairs_view(found.best(MOST_PAIRS), job))
+        report("duplicates", lambda: pairs_view(found, job))
     return outcome

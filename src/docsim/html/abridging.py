@@ -36,7 +36,7 @@ class Blocks(NamedTuple):
         return Blocks(texts, runs[counts], located.fields[counts].astype(np.int32))
 
     def shared_with(self, runs: Array, longest: int) -> tuple[str, Array]:
-        """The blocks that have most of these runs, with their neighbours, up to `longest` characters; and their runs."""
+        """The blocks with most of these runs, and their neighbours, up to `longest` characters; and their runs."""
         sizes = np.array(list(map(len, self.texts)))
         if sizes.sum() <= longest:
             return "".join(self.texts), self.runs

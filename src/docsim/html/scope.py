@@ -25,7 +25,9 @@ class Scope(NamedTuple):
 
     @staticmethod
     def of(settings: LeaveOutSettings | Cleaner, ignored: Sequence[Query], run: Run) -> "Scope":
-        names = [f"the text “{shorten(one.text, 60, placeholder=' …')}”" if one.id == "text" else one.id for one in ignored]
+        names = [
+            f"the text “{shorten(one.text, 60, placeholder=' …')}”" if one.id == "text" else one.id for one in ignored
+        ]
         return Scope(now(), names, settings.skip_quotes, settings.skip_references, shareable_warnings(run))
 
     def against(self, searcher: Searcher, excluded: list[str], name: str | None = None) -> "Scope":

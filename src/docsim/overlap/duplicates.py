@@ -90,7 +90,9 @@ def _best_of_each(verdicts: Array, scores: Array, count: int) -> Array:
 def _stock_of(index: PhraseIndex, stock_df: int) -> Array:
     hashes = [np.empty(0, np.uint64)]
     for nodes in (part.load() for part in index.trie.parts):
-        hashes.append(index.hashes(nodes)[(nodes[:, LENGTH] == SHARED_RUN) & (nodes[:, TEXTS] >= stock_limit(stock_df))])
+        hashes.append(
+            index.hashes(nodes)[(nodes[:, LENGTH] == SHARED_RUN) & (nodes[:, TEXTS] >= stock_limit(stock_df))]
+        )
     return stock_table(np.concatenate(hashes))
 
 

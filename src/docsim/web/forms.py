@@ -42,7 +42,7 @@ def ignored(form: Fields, warn: Warn) -> list[Query]:
 def within_total(ignored: list[Query]) -> list[Query]:
     if sum(len(query.text) for query in ignored) > models.MAX_TEXT:
         raise UsageError(
-            f"The texts to ignore may have {models.MAX_TEXT:,} characters in all here. For more, use the docsim command."
+            f"The texts to ignore may have {models.MAX_TEXT:,} characters in all. For more, use the docsim command."
         )
     return ignored
 

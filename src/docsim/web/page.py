@@ -10,6 +10,7 @@ from fastapi import APIRouter, Query, Response
 from fastapi.responses import HTMLResponse
 
 from docsim.errors import DamagedIndexError, InputError, UsageError
+from docsim.html.pairs import pair_view
 from docsim.html.rendering import render, static_file
 from docsim.html.scope import Scope
 from docsim.html.views import check_view, comparison_view
@@ -84,7 +85,7 @@ def page_routes(current: Current, groups: DuplicateGroups, collection: str | Non
         if max(len(one), len(other)) > models.MAX_TEXT:
             run.warn(f"Only the first {models.MAX_TEXT:,} characters are compared.")
         texts = one[: models.MAX_TEXT], other[: models.MAX_TEXT]
-        view = comparison_view(compare_texts(*texts, searcher.analyser), ids, texts)
+        view = pair_view(ids, texts, searcher.analyser, searcher._snapshot.stock)
         scope = Scope.of(CheckSettings(), [], run).against(searcher, [], collection)
         return _result("compare", ids, {"comparison": view, "scope": scope}, ids=ids)
 
@@ -102,7 +103,9 @@ def page_routes(current: Current, groups: DuplicateGroups, collection: str | Non
         names, texts = (one.id, other.id), (one.text, other.text)
         cleaner = Cleaner(analyser, ignored, settings.skip_quotes, settings.skip_references)
         view = comparison_view(compare_texts(*texts, analyser, cleaner, run.warn), names, texts)
-        return _result("compare", names, {"comparison": view, "scope": Scope.of(settings, ignored, run)}, form=form, ids=None)
+        return _result(
+            "compare", names, {"comparison": view, "scope": Scope.of(settings, ignored, run)}, form=form, ids=None
+        )
 
     @routes.get("/duplicates")
     def duplicates(number: Annotated[int, Query(alias="page", ge=1, le=10**9)] = 1) -> Response:
