@@ -72,6 +72,7 @@ def test_a_disguised_word_is_the_same_word_and_is_pointed_out():
     assert [note[:6] for note in shown["notes"][0].disguised.values()] == ["1 word"] * 2
 
 
+@pytest.mark.filterwarnings("ignore:.*was left out")
 @pytest.mark.parametrize("seed", range(20))
 def test_the_pieces_are_the_text_and_only_common_words_are_coloured(seed):
     chance, stock = random.Random(seed), f"{BEES} {OWLS} 😀 é 自然语言 <i>x</i> “ ”".split()

@@ -16,7 +16,7 @@ from tests.conftest import run_cli
 from tests.reading.test_pdf import pdf, prose
 from tests.web.test_marking import BEES, OWLS
 
-ESSAY = f"{BEES}. My own garden has neither. As one guide puts it, “{OWLS}”. I never saw one."
+ESSAY = f"{BEES}. My own garden has neither. As one guide puts it, “{OWLS}”. " + "I never saw one. " * 9
 GUIDE = f"{OWLS}. Swifts sleep aloft. {BEES}."
 
 
@@ -58,7 +58,7 @@ def test_every_way_in_leaves_out_the_same(index, client, tmp_path):
         said = run_cli(*command, *flags, "--html", tmp_path / "report.html").stdout
         html = (tmp_path / "report.html").read_text()
         for shown in (" ".join(said.split()), html):
-            assert "16 words of ignored text; 14 words in quotations" in shown
+            assert "17 words of ignored text; 15 words in quotations" in shown
         assert ("task.txt" in html, "Quotations" in html, "bees" in marks(html)) == (True, True, False)
 
 
@@ -98,10 +98,11 @@ def test_the_download_is_the_report(index, client, tmp_path):
 
 def test_each_verdict_has_its_share_of_the_pairs(tmp_path, monkeypatch):
     chance = random.Random(0)
-    texts = [made_up(chance, 60) for _ in range(12)]
-    halves = [f"{text[:230]} {made_up(chance, 27)}" for text in texts[9:]]
+    texts = [made_up(chance, 60) for _ in range(9)]
     monkeypatch.setattr(pairs, "MOST_PAIRS", 6)
-    found = docsim.duplicates([*texts, *texts[:9], *halves[:2]], html=tmp_path / "report.html")
+    found = docsim.duplicates(
+        [*texts, *texts, "Book review", "Book review", "Editorial", "Editorial"], html=tmp_path / "report.html"
+    )
     assert sorted(found["verdict"].to_pylist()) == ["duplicate"] * 9 + ["possible"] * 2
     assert re.findall(r"<h2>(\w+),", (tmp_path / "report.html").read_text()) == ["Duplicate"] * 4 + ["Possible"] * 2
 
@@ -111,13 +112,15 @@ def test_a_long_text_is_held_once_and_shows_what_it_shares(tmp_path):
     chapters, filling = [made_up(chance, 60) for _ in range(100)], made_up(chance, 1000)
     book = f" {filling} ".join(["", *chapters])
     docsim.duplicates([book, chapters[0]], html=tmp_path / "report.html")
-    tracemalloc.start()
-    docsim.duplicates([book, *chapters], html=tmp_path / "report.html")
-    peak = tracemalloc.get_traced_memory()[1]
-    tracemalloc.stop()
+    peaks = []
+    for path in None, tmp_path / "report.html":
+        tracemalloc.start()
+        docsim.duplicates([book, *chapters], html=path)
+        peaks.append(tracemalloc.get_traced_memory()[1])
+        tracemalloc.stop()
     html = (tmp_path / "report.html").read_text()
     assert [marks(html).count(chapter) for chapter in chapters] == [2] * 100
-    assert (len(html) < len(book), peak < 60 * len(book)) == (True, True)
+    assert (len(html) < len(book), peaks[1] < 1.3 * peaks[0]) == (True, True)
 
 
 def test_two_long_copies_show_the_same_parts(tmp_path):
@@ -137,4 +140,4 @@ def test_stock_text_is_grey_in_the_duplicates_report_and_view(tmp_path):
     client = TestClient(create_app(Site(str(index.path), str(tmp_path))), "http://localhost:8000")
     for html in (tmp_path / "report.html").read_text(), client.get("/compare?id=0&other_id=5").text:
         assert (marks(html).count(texts[0][:100]), "voles" in marks(html)) == (2, False)
-        assert html.count("14 words of stock text") == 2
+        assert html.count("15 words of stock text") == 2

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from functools import cache, cached_property
+from itertools import compress
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -78,8 +79,8 @@ def find_matches(passages: Sequence[Passage], sections: Sequence[Section], one: 
         bounds = np.array(_spans(section))
         is_inside = is_alone & ((spans[..., 0] < bounds[:, 1]) & (spans[..., 1] > bounds[:, 0])).all(axis=1)
         is_alone &= ~is_inside
-        matches.append(_match(section, [passages[row] for row in np.flatnonzero(is_inside)], one, other))
-    matches += [_match(None, [passages[row]], one, other) for row in np.flatnonzero(is_alone)]
+        matches.append(_match(section, list(compress(passages, is_inside)), one, other))
+    matches += [_match(None, [passage], one, other) for passage in compress(passages, is_alone)]
     return sorted(matches, key=lambda match: match.ends[0].span)
 
 

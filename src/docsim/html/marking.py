@@ -65,12 +65,13 @@ class Marker:
         return Excerpt(
             "… " + before.split(" ", 1)[-1] if start > context else before,
             list(self._stretches((start, end), [marked], False)),
-            after.rsplit(" ", 1)[0] + " …" if end + context < len(self.text) else after,
+            after.rsplit(" ", 1)[0] + "\u00a0…" if end + context < len(self.text) else after,
             marked,
         )
 
     def _stretches(self, window: Span, marks: Sequence[Marked], name_hidden: bool) -> Iterator[Stretch]:
-        text, left_out, disguised = (one[slice(*window)] for one in (self.text, self._left_out, self._disguised))
+        shown = slice(*window)
+        text, left_out, disguised = self.text[shown], self._left_out[shown], self._disguised[shown]
         passages = [(span, row) for row, marked in enumerate(marks) for span in marked.end.passages]
         owners = _owners(window, passages + [(marked.end.span, row) for row, marked in enumerate(marks)])
         owners[left_out >= 0] = -1

@@ -11,14 +11,14 @@ from docsim.corpus.job import Job
 from docsim.html.abridging import Blocks, abridge
 from docsim.html.scope import now, shareable_warnings
 from docsim.html.views import comparison_view
-from docsim.index.sources import Sequence as Terms
 from docsim.overlap.duplicates import Found
+from docsim.overlap.fingerprints import own_places
 from docsim.overlap.leaving_out import Cleaner, LeftOut
 from docsim.overlap.passages import compare_texts
-from docsim.overlap.phrase_index import KNOWN_RUN, SHARED_RUN
+from docsim.overlap.phrase_index import KNOWN_RUN, MIN_LETTERS, SHARED_RUN
 from docsim.records import Query
 from docsim.runtime import Array
-from docsim.text.analysed import analyse
+from docsim.text.analysed import analyse, locate_terms
 from docsim.text.analyser import Analyser
 
 MOST_PAIRS = 500
@@ -68,8 +68,9 @@ def pair_view(ids: tuple[str, str], texts: tuple[str, str], analyser: Analyser, 
 
 def _stock_in(text: str, passages: Sequence[tuple[int, int]], analyser: Analyser, stock: Array) -> list[LeftOut]:
     """Long stretches of stock text, and passages that have little else. A set phrase amid copied words is copied."""
-    terms = Terms(analyse([[Cleaner(analyser).clean(Query.of(text)).query.text]], analyser, True)[0], stock)
-    is_own, (starts, ends) = terms.own[terms.places] > 0, terms.located.spans[terms.located.kept].T
+    [document] = analyse([[Cleaner(analyser).clean(Query.of(text)).query.text]], analyser, True)
+    located = locate_terms(document, MIN_LETTERS)
+    is_own, (starts, ends) = own_places(located.terms, stock) > 0, located.spans[located.kept].T
     is_grey = np.zeros(len(text), bool)
     for start, end in passages:
         own = is_own[slice(*np.searchsorted(starts, (start, end)))]

@@ -1,8 +1,8 @@
 """What a result was made from, and without: a report that is filed must say so itself."""
 
+import re
 from collections.abc import Sequence
 from datetime import datetime
-from pathlib import Path
 from textwrap import shorten
 from typing import NamedTuple
 
@@ -12,6 +12,9 @@ from docsim.overlap.leaving_out import Cleaner
 from docsim.records import Query
 from docsim.runtime import Run
 from docsim.settings import LeaveOutSettings
+
+# A reader's warning begins with the file's path, and then a colon or the place in it.
+_FOLDER = re.compile(r"^(?:(?![:,] ).)*[/\\](?=[^/\\]*\.\w+[:,] )|^/\S*/")
 
 
 class Scope(NamedTuple):
@@ -48,7 +51,4 @@ def now() -> str:
 
 def shareable_warnings(run: Run) -> list[str]:
     """With the inputs' names for their paths, since a report is sent to others."""
-    warnings = run.warnings
-    for path in (file["file"] for file in run.details.get("files", ())):
-        warnings = [warning.replace(path, Path(path).name) for warning in warnings]
-    return list(warnings)
+    return [_FOLDER.sub("", warning) for warning in run.warnings]

@@ -1,5 +1,6 @@
 """Results as the templates and the terminal show them."""
 
+import re
 from collections import Counter
 from collections.abc import Sequence
 from typing import Any, NamedTuple
@@ -11,7 +12,9 @@ from docsim.index.check import Report
 from docsim.index.searcher import Searcher
 from docsim.overlap.leaving_out import Disguise, LeftOut
 from docsim.overlap.passages import Comparison
+from docsim.text.words import UNSPACED_PATTERN
 
+_WORD = re.compile(rf"{UNSPACED_PATTERN}|\w(?:(?!{UNSPACED_PATTERN})\S)*")
 _REASONS = {
     "ignored": "of ignored text",
     "quoted": "in quotations",
@@ -31,7 +34,7 @@ class Notes(NamedTuple):
 def notes_on(text: str, left_out: Sequence[LeftOut], disguised: Sequence[Disguise]) -> Notes:
     words = Counter[str]()
     for one in left_out:
-        words[one["reason"]] += len(text[one["start"] : one["end"]].split())
+        words[one["reason"]] += len(_WORD.findall(text, one["start"], one["end"]))
     kinds = Counter[str](one["kind"] for one in disguised)
     return Notes(
         {reason: f"{counted(words[reason], 'word')} {name}" for reason, name in _REASONS.items() if reason in words},

@@ -2,6 +2,7 @@
 "use strict";
 
 const MOST_FILE_BYTES = 20 * 2 ** 20;
+const MOST_KEPT_BYTES = 5 * 2 ** 20; // Of a file in the history, which browsers limit.
 const status = document.getElementById("status");
 let statusTimer;
 
@@ -24,12 +25,12 @@ function notice(kind, message) {
   return card.outerHTML;
 }
 
-function asBase64(file) {
+function asBase64(bytes) {
   return new Promise((resolve, reject) => {
     const reader = new FileReader();
     reader.onload = () => resolve((reader.result.split(",")[1] ?? "").replaceAll("+", "-").replaceAll("/", "_"));
     reader.onerror = reject;
-    reader.readAsDataURL(new Blob([file]));
+    reader.readAsDataURL(new Blob([bytes]));
   });
 }
 
@@ -45,23 +46,41 @@ function enhance(form, result) {
   const choosers = controls.filter((control) => control.type === "file");
   const documents = choosers.filter((chooser) => chooser.dataset.box);
   const boxOf = (chooser) => form.elements[chooser.dataset.box];
-  const valueOf = ({ type, files, checked, value }) => (files ? [...files] : type === "checkbox" ? checked : value);
-  const entryOf = (values, html) => ({ key: Math.random(), values, html });
+  const largeFiles = new Map(); // By an entry's key, until the page is left.
   let shown, request;
 
-  function fill(values) {
-    controls.forEach((control, place) => {
-      if (control.files) setFiles(control, values[place]);
-      else control[control.type === "checkbox" ? "checked" : "value"] = values[place];
-      if (values[place].length) control.closest("details")?.setAttribute("open", "");
+  // A file is kept as its bytes: Chromium forgets a whole entry that holds a File.
+  function valueOf(control) {
+    if (!control.files) return control.type === "checkbox" ? control.checked : control.value;
+    const read = async (file) => ({ name: file.name, bytes: await file.arrayBuffer().catch(() => null) });
+    return Promise.all([...control.files].map(read));
+  }
+
+  function entryOf(values, html) {
+    const key = Math.random();
+    const isLarge = (value) => Array.isArray(value) && value.some(({ bytes }) => !(bytes?.byteLength <= MOST_KEPT_BYTES));
+    if (values.some(isLarge)) largeFiles.set(key, values);
+    return { key, html, values: values.map((value) => (isLarge(value) ? [] : value)) };
+  }
+
+  function fill({ key, values }) {
+    (largeFiles.get(key) ?? values).forEach((value, place) => {
+      const control = controls[place];
+      if (control.files) setFiles(control, value.filter((one) => one.bytes).map((one) => new File([one.bytes], one.name)));
+      else control[control.type === "checkbox" ? "checked" : "value"] = value;
     });
+    showExclusions();
+  }
+
+  function showExclusions() {
+    for (const control of controls) if (control.value) control.closest("details")?.setAttribute("open", "");
   }
 
   function restore(entry) {
     request?.abort();
     shown = entry;
     result.innerHTML = entry.html;
-    fill(entry.values);
+    fill(entry);
   }
 
   function show(html) {
@@ -79,20 +98,12 @@ function enhance(form, result) {
     }
   }
 
-  async function answerTo(signal) {
-    const body = new URLSearchParams(new FormData(form));
-    const chosen = choosers.flatMap((chooser) => [...chooser.files].map((file) => [chooser, file]));
-    if (chosen.reduce((sum, [, file]) => sum + file.size, 0) > MOST_FILE_BYTES) {
-      const names = chosen.map(([, file]) => file.name).join(" with ");
-      return notice("problem", `${names} is over 20 MB. For more, use the docsim command.`);
-    }
-    for (const [chooser, file] of chosen) {
-      try {
-        body.append(chooser.dataset.field, await asBase64(file));
-        body.append(`${chooser.dataset.field}_name`, file.name);
-      } catch {
-        if (!signal.aborted) chooser.value = "";
-        return notice("problem", `${file.name} has changed or cannot be read. Choose it again.`);
+  async function answerTo(body, values, signal) {
+    for (const chooser of choosers) {
+      for (const { name, bytes } of values[controls.indexOf(chooser)]) {
+        if (!bytes) return notice("problem", `${name} has changed or cannot be read. Choose it again.`);
+        body.append(chooser.dataset.field, await asBase64(bytes));
+        body.append(`${chooser.dataset.field}_name`, name);
       }
     }
     try {
@@ -107,12 +118,19 @@ function enhance(form, result) {
   async function send() {
     request?.abort();
     const { signal } = (request = new AbortController());
-    const values = controls.map(valueOf);
-    fill(values); // Opens whatever holds an exclusion.
+    const files = choosers.flatMap((chooser) => [...chooser.files]);
+    if (files.reduce((sum, file) => sum + file.size, 0) > MOST_FILE_BYTES) {
+      const names = files.map((file) => file.name).join(" with ");
+      return show(notice("problem", `${names} is over 20 MB. For more, use the docsim command.`));
+    }
+    showExclusions();
     show(notice("loading", form.dataset.loading));
-    const html = await answerTo(signal);
+    const body = new URLSearchParams(new FormData(form));
+    const values = await Promise.all(controls.map(valueOf));
+    const html = await answerTo(body, values, signal);
     if (signal.aborted) return; // Something else was asked for since.
     shown = entryOf(values, html);
+    for (const chooser of choosers) if (values[controls.indexOf(chooser)].some((one) => !one.bytes)) chooser.value = "";
     remember("pushState", location.pathname);
     show(html);
   }
@@ -131,7 +149,7 @@ function enhance(form, result) {
   form.addEventListener("submit", (event) => {
     event.preventDefault();
     if (event.submitter?.name === "exclude") {
-      fill(shown.values); // The button is about the result that it stands in.
+      fill(shown); // The button is about the result that it stands in.
       form.querySelector("#exclude").value = `${form.querySelector("#exclude").value}\n${event.submitter.value}`.trim();
     }
     send();
@@ -179,7 +197,7 @@ function enhance(form, result) {
   });
   if (history.state?.values?.length === controls.length) restore(history.state);
   else {
-    shown = entryOf(controls.map(valueOf), result.innerHTML);
+    shown = entryOf(controls.map((control) => (control.files ? [] : valueOf(control))), result.innerHTML);
     remember("replaceState");
   }
 }
