@@ -15,7 +15,7 @@ from docsim.text.analyser import Analyser
 
 _BLOCK = re.compile(r".{1,400}(?:\s|\Z)|.{400}", re.DOTALL)
 _GAP = "\n[…]\n"
-_FEW_RUNS = 0.1  # Of the best block's. A long text shares some runs with any other, by chance.
+_FEW_RUNS = 0.3  # Of the best block's. A long text shares some runs with any other, by chance.
 
 
 class Blocks(NamedTuple):
@@ -36,18 +36,14 @@ class Blocks(NamedTuple):
         return Blocks(texts, runs[counts], located.fields[counts].astype(np.int32))
 
     def shared_with(self, runs: Array, longest: int) -> tuple[str, Array]:
-        """The blocks with most of these runs, and their neighbours, up to `longest` characters; and their runs."""
+        """The blocks with many of these runs, and their neighbours, up to `longest` characters; and their runs."""
         sizes = np.array(list(map(len, self.texts)))
         if sizes.sum() <= longest:
             return "".join(self.texts), self.runs
-        is_shared = _is_among(self.runs, runs)
-        own = np.bincount(self.owners[is_shared], minlength=len(sizes))
-        is_rich = own >= _FEW_RUNS * own.max()
-        is_near = np.convolve(is_rich, np.ones(3), "same") > 0
-        # In the text's order among equals, so that two long copies show their beginnings, and not scattered blocks.
-        order = np.argsort(np.convolve(own >= own.max() / 3, np.ones(3), "same") == 0, kind="stable")
-        order = order[is_near[order]]
-        chosen = np.sort(order[np.cumsum(sizes[order]) <= longest])
+        shared = np.bincount(self.owners[_is_among(self.runs, runs)], minlength=len(sizes))
+        # In the text's order, so that two long copies show their beginnings, and not scattered blocks.
+        order = np.flatnonzero(np.convolve(shared >= _FEW_RUNS * shared.max(), np.ones(3), "same"))
+        chosen = order[np.cumsum(sizes[order]) <= longest]
         gaps = np.diff(chosen, prepend=-1) > 1
         text = "".join(_GAP * bool(gap) + self.texts[block] for block, gap in zip(chosen, gaps, strict=True))
         return (text + _GAP * bool(chosen[-1] < len(sizes) - 1)).strip(), self.runs[np.isin(self.owners, chosen)]
@@ -60,6 +56,9 @@ def abridge(one: Blocks, other: Blocks, longest: int) -> tuple[str, str]:
 
 
 def _is_among(values: Array, wanted: Array) -> Array:
-    """As `np.isin`, which would sort a book's runs for each short text."""
-    wanted = np.append(np.sort(wanted), np.uint64(0))
-    return wanted[np.searchsorted(wanted[:-1], values)] == values
+    """As `np.isin`, but it sorts only the values whose low bits fit: a book is held against many short texts."""
+    may_be = np.zeros(1 << 16, bool)
+    may_be[wanted.astype(np.uint16)] = True
+    is_among = may_be[values.astype(np.uint16)]
+    is_among[is_among] = np.isin(values[is_among], wanted)
+    return is_among

@@ -15,6 +15,7 @@ from docsim.settings import LeaveOutSettings
 
 # A reader's warning begins with the file's path, and then a colon or the place in it.
 _FOLDER = re.compile(r"^(?:(?![:,] ).)*[/\\](?=[^/\\]*\.\w+[:,] )|^/\S*/")
+_ITSELF = " is itself in the index, as "  # That warning has a note of its own, beside each document that it is about.
 
 
 class Scope(NamedTuple):
@@ -40,7 +41,7 @@ class Scope(NamedTuple):
         return self._replace(
             collection=f"{name or searcher.folder.resolve().name}: {size}, generation {generation}",
             excluded=list(zip(ids, searcher.titles(ids), strict=True)),
-            warnings=[warning for warning in self.warnings if warning != searcher.stemmer_problem],
+            warnings=[one for one in self.warnings if one != searcher.stemmer_problem and _ITSELF not in one],
         )
 
 

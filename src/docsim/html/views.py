@@ -19,7 +19,7 @@ _REASONS = {
     "ignored": "of ignored text",
     "quoted": "in quotations",
     "references": "in the reference list",
-    "stock": "of stock text, which many documents have",
+    "stock": "of stock text (phrases that many documents have)",
 }
 _DISGUISES = {"look-alike": "look-alike letters from another script", "invisible": "invisible characters"}
 
