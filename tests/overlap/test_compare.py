@@ -45,7 +45,8 @@ def test_other_scripts(language):
 
 @pytest.mark.parametrize(("a", "b"), [("", ""), ("", FIRST), ("the of", "the of"), (FIRST, SECOND), ("one two", FIRST)])
 def test_nothing_shared(a, b):
-    assert docsim.compare(a, b) == {"score": 0, "covered": 0, "other_covered": 0, "passages": []}
+    lists = "passages sections left_out other_left_out disguised other_disguised".split()
+    assert docsim.compare(a, b) == {"score": 0, "covered": 0, "other_covered": 0} | {name: [] for name in lists}
 
 
 def test_books_of_one_sentence():

@@ -17,6 +17,7 @@ _TAKEN = 0.7  # The share of a reused stretch's terms that come from its source.
 _IN_STEP = 0.35  # The share of those that keep their distance from the last.
 _SPREAD = 4  # How far the others move, on average.
 _RAREST = 1 / 2000  # Two texts cannot show that a term is rarer than this.
+_FEWEST = 200  # Nor do two short ones show that it is common, so they count as this many terms.
 _OPENING = 10  # The evidence that a chain must have to be worth beginning.
 _LONGEST_MISS = 12  # Terms in a row.
 _REACH = 40  # The farthest that a term may have moved.
@@ -55,7 +56,7 @@ class Aligner:
         numbers = np.searchsorted(self._distinct[:-1], other)
         lists = Ragged.group(np.where(self._distinct[numbers] == other, numbers, -1), len(self._distinct))
         sizes, hints = lists.sizes, np.full(len(self._numbers), -1) if hints is None else hints
-        chance = np.maximum((self._counts + sizes - 1) / (len(self._numbers) + len(other)), _RAREST)
+        chance = np.maximum((self._counts + sizes - 1) / max(len(self._numbers) + len(other), _FEWEST), _RAREST)
         is_common = sizes[self._numbers] > _MOST_PLACES
         places = np.flatnonzero(self._counted & (~is_common | (hints >= 0)))
         numbers = self._numbers[places]
