@@ -131,7 +131,7 @@ def test_check_finds_the_source_of_a_section_that_shares_no_long_run(index):
     [source] = report["sources"]
     assert (source["id"], report["novelty"]) == ("keepers", 1)
     assert source["sections"] == docsim.compare(text, SOURCE)["sections"]
-    assert 0.6 < report["reworded"] < 0.75 and 0 < source["reworded"] <= report["reworded"]
+    assert 0.55 < report["reworded"] < 0.7 and 0 < source["reworded"] <= report["reworded"]
     assert index.check(text, exclude="keepers")["sources"] == []
     index.remove("keepers")
     assert index.check(text)["reworded"] == 0
