@@ -11,6 +11,7 @@ from fastapi.testclient import TestClient
 
 import docsim
 from docsim.html import pairs
+from docsim.index.searcher import Searcher
 from docsim.web.app import Site, create_app
 from tests.conftest import run_cli
 from tests.reading.test_pdf import pdf, prose
@@ -94,6 +95,39 @@ def test_the_download_is_the_report(index, client, tmp_path):
         assert undated(download) == (undated((tmp_path / f"{kind}.html").read_text())[0], 1)
         assert "scan.pdf: page 2 has no text layer" in download
         assert ("nature: 13 documents" in download, "A guide" in download) == (kind == "check",) * 2
+
+
+def test_stock_text_is_grey_in_a_manuscript_and_in_its_source(tmp_path):
+    chance = random.Random(0)
+    texts = [f"{made_up(chance, 20)}. {OWLS}. {made_up(chance, 20)}." for _ in range(5)]
+    docsim.Index.build(texts, tmp_path / "stock", stock_df=4).check(f"Mine. {texts[0]}", html=tmp_path / "report.html")
+    html = (tmp_path / "report.html").read_text()
+    assert re.findall(r'title="Not counted: stock">(.*?)<', html) == [OWLS] * 3
+    assert (marks(html).count(texts[0][:100]), "voles" in marks(html)) == (3, False)
+
+
+def test_a_source_with_only_a_section_is_shown(index, tmp_path, monkeypatch):
+    section = {"start": 0, "end": len(BEES), "other_start": 0, "other_end": 60, "kind": "reworded"}
+    report = index.check(ESSAY) | {"reworded": 0.25}
+    report["sources"][0] |= {"passages": [], "sections": [section], "covered": 0.0, "reworded": 0.25}
+    monkeypatch.setattr(Searcher, "check", lambda *_: [report])
+    said = run_cli("check", index.path, "-", "--html", tmp_path / "report.html", input=ESSAY).stdout
+    assert "0.250 is reworded" in said
+    assert f"characters 0 to {len(BEES)}, reworded" in said
+    html = (tmp_path / "report.html").read_text()
+    assert ('data-label="1 reworded"' in html, "data-reworded>25%" in html, "bees" in marks(html)) == (
+        True,
+        True,
+        False,
+    )
+
+
+def test_a_report_says_once_that_a_file_is_itself_in_the_index(index, tmp_path):
+    (copy := tmp_path / "copy.txt").write_text(f"A guide\n\n{GUIDE}")
+    with pytest.warns(docsim.DocsimWarning, match="itself"):
+        index.check(copy, html=tmp_path / "report.html")
+    html = (tmp_path / "report.html").read_text()
+    assert (html.count("is itself in"), "--exclude <bdi>guide</bdi>" in html) == (1, True)
 
 
 def test_each_verdict_has_its_share_of_the_pairs(tmp_path, monkeypatch):

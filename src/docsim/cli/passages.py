@@ -47,7 +47,7 @@ def draw_report(report: Report, text: str, searcher: Searcher) -> None:
         console.print(f"Not checked: the bibliography, characters {skipped[0]:,} to {skipped[1]:,}.")
     _draw_notes(console, view["notes"])
     for source in view["sources"]:
-        reworded = f" and {source['reworded']:.1%} reworded" if source["reworded"] else ""
+        reworded = f" and a further {source['reworded']:.1%} reworded" if source["reworded"] else ""
         itself = ". It is this document itself: --exclude leaves it out." * (source["id"] in report["same_as"])
         shares = f"{source['covered']:.1%} of this document{reworded}, {source['other_covered']:.1%} of the source"
         console.print(Text.assemble("\n", document(source), "\n", cell(shares + itself)))

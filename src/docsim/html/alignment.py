@@ -1,5 +1,6 @@
 """Which words of a passage or a section are the same in both texts. Only those are ever coloured."""
 
+from bisect import bisect
 from collections.abc import Mapping, Sequence
 from functools import cache, cached_property
 from itertools import compress
@@ -69,6 +70,23 @@ class Wording:
 
     def span_of(self, positions: Array) -> Span:
         return int(self._located.spans[positions[0], 0]), int(self._located.spans[positions[-1], 1])
+
+
+def stock_in_source(stock: Sequence[Span], matches: Sequence[Match], one: Wording, other: Wording) -> list[LeftOut]:
+    """Where a source repeats the text's stock phrases within a match. Unmarked, they would look like words that differ.
+
+    `one` leaves nothing out.
+    """
+    found = set()
+    for own, others in (match.ends for match in matches):
+        places, words = other.within(others.span)
+        hashes = np.array(words, np.uint64)
+        for span in stock[max(bisect(stock, own.span[:1]) - 1, 0) : bisect(stock, own.span[1:])]:
+            phrase = one.within((max(span[0], own.span[0]), min(span[1], own.span[1])))[1]
+            for first in np.flatnonzero(hashes == np.uint64(phrase[0])) if phrase else ():
+                if words[first : first + len(phrase)] == phrase:
+                    found.add(other.span_of(places[first : first + len(phrase)]))
+    return [LeftOut(start=start, end=end, reason="stock") for start, end in sorted(found)]
 
 
 def find_matches(passages: Sequence[Passage], sections: Sequence[Section], one: Wording, other: Wording) -> list[Match]:

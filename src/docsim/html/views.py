@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 from docsim.errors import counted
-from docsim.html.alignment import Match, Wording, find_matches
+from docsim.html.alignment import Match, Wording, find_matches, stock_in_source
 from docsim.html.marking import CONTEXT, Marked, Marker
 from docsim.index.check import Report
 from docsim.index.searcher import Searcher
@@ -64,10 +64,12 @@ def comparison_view(comparison: Comparison, names: tuple[str, str], texts: tuple
 def check_view(report: Report, text: str, searcher: Searcher, context: int = CONTEXT) -> dict[str, Any]:
     texts, sources, own_marks = searcher.texts(source["id"] for source in report["sources"]), [], []
     wording, marker = Wording(text, report["left_out"]), Marker(text, report["left_out"], report["disguised"])
+    whole, stock = Wording(text), [(one["start"], one["end"]) for one in report["left_out"] if one["reason"] == "stock"]
     for number, source in enumerate(report["sources"], 1):
-        other_text = texts[source["id"]]
-        matches = find_matches(source["passages"], source["sections"], wording, Wording(other_text))
-        marks, other = [_marked(match, number) for match in matches], Marker(other_text)
+        other_wording = Wording(other_text := texts[source["id"]])
+        matches = find_matches(source["passages"], source["sections"], wording, other_wording)
+        marks = [_marked(match, number) for match in matches]
+        other = Marker(other_text, stock_in_source(stock, matches, whole, other_wording))
         excerpts = [(marker.excerpt(own, context), other.excerpt(others, context)) for own, others in marks]
         sources.append({**source, "excerpts": excerpts})
         own_marks += [own for own, _ in marks]
