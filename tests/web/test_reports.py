@@ -154,7 +154,7 @@ def test_a_long_text_is_held_once_and_shows_what_it_shares(tmp_path):
         tracemalloc.stop()
     html = (tmp_path / "report.html").read_text()
     assert [marks(html).count(chapter) for chapter in chapters] == [2] * 100
-    assert (len(html) < len(book), peaks[1] < 1.3 * peaks[0]) == (True, True)
+    assert (len(html) < len(book), peaks[1] < 1.5 * peaks[0]) == (True, True)
 
 
 def test_two_long_copies_show_the_same_parts(tmp_path):

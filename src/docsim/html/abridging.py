@@ -29,8 +29,8 @@ class Blocks(NamedTuple):
     def of(text: str, analyser: Analyser, stock: Array) -> "Blocks":
         texts, plain = _BLOCK.findall(text), Cleaner(analyser).clean(Query.of(text)).query.text
         ends = np.cumsum(list(map(len, texts))).tolist()
-        [document] = analyse([[plain[end - len(one) : end] for one, end in zip(texts, ends, strict=True)]], analyser)
-        located = locate_terms(document, MIN_LETTERS)
+        fields = [plain[end - len(one) : end] for one, end in zip(texts, ends, strict=True)]
+        located = locate_terms(analyse([fields], analyser, True)[0], MIN_LETTERS)
         runs = run_hashes(located.terms)
         counts = (runs != 0) & (own_places(located.terms, stock) > 0)
         return Blocks(texts, runs[counts], located.fields[counts].astype(np.int32))
