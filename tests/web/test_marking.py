@@ -57,6 +57,12 @@ def test_both_uses_of_a_passage_are_marked_and_can_be_linked_to():
     assert [[marked.number for one in side for marked in one.opens] for side in sides] == [[1, 2], [1, 2]]
 
 
+@pytest.mark.parametrize("side", [0, 1])
+def test_a_repeated_passage_needs_no_section_to_be_marked_twice(side):
+    texts = [f"{BEES}. {OWLS}. {BEES}", BEES][:: 1 - 2 * side]
+    assert coloured(view(*texts, {"sections": []})["sides"][side]) == BEES.split() * 2
+
+
 def test_what_is_left_out_wins_on_both_sides():
     start = BEES.index("from the hive")
     shown = view(BEES, BEES, {"left_out": [{"start": start, "end": start + 13, "reason": "stock"}]})

@@ -1,7 +1,7 @@
 """Which words of a passage or a section are the same in both texts. Only those are ever coloured."""
 
 from bisect import bisect
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from functools import cache, cached_property
 from itertools import compress
 from typing import Any, NamedTuple
@@ -20,6 +20,7 @@ from docsim.text.analyser import Analyser
 
 Span = tuple[int, int]
 _SIDES = "", "other_"
+_REPEATED_WORDS = 10  # A shorter passage comes again by chance.
 
 
 class End(NamedTuple):
@@ -70,6 +71,34 @@ class Wording:
 
     def span_of(self, positions: Array) -> Span:
         return int(self._located.spans[positions[0], 0]), int(self._located.spans[positions[-1], 1])
+
+    def repeats(self, spans: Sequence[Span]) -> Iterator[tuple[int, Span]]:
+        """Each further place, outside all the spans, that has the words of one of them; with that one's number."""
+        free, found = np.zeros_like(self._located.words), list(map(self.within, spans))
+        free[self._counted[0]] = self._located.words[self._counted[0]]
+        for places, _ in found:
+            free[places] = 0
+        order = np.argsort(free, kind="stable")
+        ascending = free[order]
+        for number, (places, _) in enumerate(found):
+            if len(words := self._located.words[places]) < _REPEATED_WORDS:
+                continue
+            firsts = order[ascending.searchsorted(words[0]) : ascending.searchsorted(words[0], "right")]
+            firsts = firsts[firsts + len(words) <= len(free)]
+            for first in firsts[(free[firsts + 1] == words[1]) & (free[firsts + len(words) - 1] == words[-1])]:
+                if np.array_equal(free[first : first + len(words)], words):
+                    free[first : first + len(words)] = 0
+                    yield number, self.span_of(first + np.arange(len(words)))
+
+
+def with_repeats(passages: Sequence[Passage], one: Wording, other: Wording) -> list[Passage]:
+    """`compare` gives each word to one passage, but a text that uses a passage twice is marked at both places."""
+    spans, found = list(map(_spans, passages)), list(passages)
+    for number, (start, end) in one.repeats([own for own, _ in spans]) if spans else ():
+        found.append({**passages[number], "start": start, "end": end})
+    for number, (start, end) in other.repeats([others for _, others in spans]) if spans else ():
+        found.append({**passages[number], "other_start": start, "other_end": end})
+    return found
 
 
 def stock_in_source(stock: Sequence[Span], matches: Sequence[Match], one: Wording, other: Wording) -> list[LeftOut]:

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 from docsim.errors import counted
-from docsim.html.alignment import Match, Wording, find_matches, stock_in_source
+from docsim.html.alignment import Match, Wording, find_matches, stock_in_source, with_repeats
 from docsim.html.marking import CONTEXT, Marked, Marker
 from docsim.index.check import Report
 from docsim.index.searcher import Searcher
@@ -49,7 +49,7 @@ def comparison_view(comparison: Comparison, names: tuple[str, str], texts: tuple
         (texts[1], comparison["other_left_out"], comparison["other_disguised"]),
     )
     wordings = [Wording(text, left_out) for text, left_out, _ in sides]
-    matches = find_matches(comparison["passages"], comparison["sections"], *wordings)
+    matches = find_matches(with_repeats(comparison["passages"], *wordings), comparison["sections"], *wordings)
     marks = [_marked(match, number) for number, match in enumerate(matches, 1)]
     markers = [Marker(*side) for side in sides]
     return {
