@@ -142,7 +142,7 @@ def test_what_is_copied_is_not_also_reworded(index):
 
 
 def test_a_passage_that_is_used_twice_is_found_twice(index):
-    text = SOURCE + AFTER + " " + BEFORE * 3 + SOURCE
+    text = SOURCE + AFTER + " " + SOURCE
     [source] = index.check(text)["sources"]
     for found in (source["passages"], source["sections"], docsim.compare(text, SOURCE)["sections"]):
         assert [one["start"] for one in found] == [0, text.rindex(SOURCE)]
@@ -170,3 +170,12 @@ def test_no_passage_reaches_across_what_is_left_out(index):
     [quote], [source] = report["left_out"], report["sources"]
     assert (report["novelty"], source["covered"]) == (0, 1)
     assert all(one["end"] <= quote["start"] or quote["end"] <= one["start"] for one in source["passages"])
+
+
+def test_a_sentence_of_ones_own_between_two_copies_is_in_no_section():
+    other = SOURCE + " " + SAME_TOPIC
+    sections = docsim.compare(text := SOURCE + " " + BEFORE + SAME_TOPIC, other)["sections"]
+    assert [(text[one["start"] : one["end"]], one["kind"]) for one in sections] == [
+        (SOURCE, "copied"),
+        (SAME_TOPIC, "copied"),
+    ]

@@ -75,6 +75,11 @@ class Searcher:
     def analyser(self) -> Analyser:
         return self._snapshot.analyser
 
+    @property
+    def stock(self) -> Array:
+        """The table of stock text, as `overlap.fingerprints` takes it."""
+        return self._snapshot.stock
+
     def has(self, id: str) -> bool:
         return bool(self._snapshot.find(pa.array([id.encode(errors="replace")], TEXT))[0] >= 0)
 

@@ -15,7 +15,7 @@ from docsim.overlap.phrase_index import KNOWN_RUN, MIN_LETTERS, SHARED_RUN
 from docsim.overlap.repeats import RunTable, within_runs
 from docsim.overlap.sections import FEWEST_TERMS, Stretch, find_stretches
 from docsim.runtime import Array, Ragged, bounds_of, how_many
-from docsim.runtime.keys import first_of, pair, second_of
+from docsim.runtime.keys import distinct, first_of, pair, second_of
 from docsim.text.analysed import Analysed, locate_terms
 
 _TOKENS_PER_READ = 1 << 21
@@ -82,7 +82,9 @@ def find_sources(snapshot: Snapshot, checked: Checked, excluded: Array) -> tuple
     prints, _ = fingerprints(checked.hashes, np.array([[0, len(checked.hashes)]]), snapshot.stock, window=1)
     related = related_to_windows(snapshot, checked.document, checked.located.kept[checked.is_own])
     texts, members = _named_texts(
-        snapshot, np.union1d(snapshot.look_up("fingerprints", np.unique(prints))[1], related), excluded
+        snapshot,
+        np.union1d(snapshot.look_up("fingerprints", np.unique(prints))[1], np.array(list(related), np.int64)),
+        excluded,
     )
     short_counts = checked.counts_in(checked.short_runs, SHARED_RUN)
     long_counts = checked.counts_in(checked.long_runs, KNOWN_RUN)
@@ -107,10 +109,15 @@ def find_sources(snapshot: Snapshot, checked: Checked, excluded: Array) -> tuple
     is_source = has_long | (may_be_copy & (short_runs > 0))
 
     known = within_runs(checked.long_runs.starts_of(names), KNOWN_RUN)
-    is_tried, is_explained = np.isin(texts, related), known[checked.places]
-    is_tried[order[:_MOST_ALIGNED]] = True
+    own, is_explained = np.flatnonzero(checked.is_own), known[checked.places]
+    tried: dict[int, Array | None] = {
+        row: own[distinct(np.concatenate([np.arange(*span) for span in related[text]]))]
+        for row, text in enumerate(texts.tolist())
+        if text in related
+    }
+    tried |= dict.fromkeys(order[:_MOST_ALIGNED][short_runs[order[:_MOST_ALIGNED]] > 0].tolist())
     strength = SHARED_RUN * short_runs.astype(float)
-    for row, evidence, is_inside in _with_sections(snapshot, checked, texts, np.flatnonzero(is_tried)):
+    for row, evidence, is_inside in _with_sections(snapshot, checked, texts, tried):
         is_source[row], strength[row] = True, strength[row] + evidence
         is_needed[row] |= how_many(is_inside & ~is_explained) >= FEWEST_TERMS
         is_explained |= is_inside
@@ -123,14 +130,17 @@ def find_sources(snapshot: Snapshot, checked: Checked, excluded: Array) -> tuple
 
 
 def _with_sections(
-    snapshot: Snapshot, checked: Checked, texts: Array, rows: Array
+    snapshot: Snapshot, checked: Checked, texts: Array, tried: dict[int, Array | None]
 ) -> Iterator[tuple[int, float, Array]]:
-    """Those of these rows of `texts` that have sections, best first, with their evidence and the terms in them."""
-    found = []
+    """The rows of `texts` that have sections, best first, with their evidence and the terms in them.
+
+    `tried` has the rows to align, each with the terms to align it with, or None for all.
+    """
+    found, rows = [], np.array(sorted(tried), np.int64)
     for first, (hashes, bounds) in _read(snapshot, texts[rows]):
         for row, (start, stop) in zip(rows[first:].tolist(), pairwise(bounds.tolist()), strict=False):
             terms = hashes[start:stop]
-            if stretches := find_stretches(checked.aligner.chains(terms[terms != 0])):
+            if stretches := find_stretches(checked.aligner.chains(terms[terms != 0], within=tried[row])):
                 found.append((-sum(stretch.evidence for stretch in stretches), row, stretches))
     return ((row, -lack, checked.terms_within(stretches)) for lack, row, stretches in sorted(found))
 

@@ -1,5 +1,7 @@
 """The indexed documents that are most related to each short stretch of a text: where a reworded one may be from."""
 
+from collections import defaultdict
+
 import numpy as np
 import pyarrow as pa
 
@@ -15,20 +17,22 @@ _TERMS, _STEP = 40, 20
 _DOCUMENTS_PER_WINDOW = 10
 
 
-def related_to_windows(snapshot: Snapshot, document: Analysed, words: Array) -> Array:
-    """For the terms at these positions among the document's words. The documents ascend."""
+def related_to_windows(snapshot: Snapshot, document: Analysed, words: Array) -> dict[int, list[tuple[int, int]]]:
+    """For the terms at these positions among the document's words: each related document, with its ranges of those."""
     lexicon, settings = snapshot.lexicon, snapshot.settings.for_links(refine=False, top_terms=_TERMS)
     stems = pa.array(document.stems, TEXT).fill_null("").dictionary_encode()
     terms = lexicon.numbers(stems.dictionary)[stems.indices.to_numpy()][document.tokens[words]]
-    tokens = ((terms[terms < len(lexicon)] + 1) << 1).astype(np.uint32)
+    tokens = ((terms[known := np.flatnonzero(terms < len(lexicon))] + 1) << 1).astype(np.uint32)
     if not len(tokens):
-        return np.empty(0, np.int64)
+        return {}
     starts = np.arange(0, max(len(tokens) - _STEP, 1), _STEP)
     windows = Ragged.gather(tokens, starts, np.minimum(starts + _TERMS, len(tokens)))
     batch, numbers = sequences.as_batch(np.insert(windows.values, windows.bounds[1:].repeat(FIELDS), 0), lexicon)
     cut, _, order = weigh_few(batch, lexicon.df[numbers] + 1, lexicon.documents + 1, settings)
-    found = [
-        best_matches(snapshot, None, cut.entries[start:stop], numbers[order], _DOCUMENTS_PER_WINDOW)
-        for start, stop in cut.spans.tolist()
-    ]
-    return np.unique(np.concatenate(found))
+    found = defaultdict(list)
+    for first, (start, stop) in zip(starts.tolist(), cut.spans.tolist(), strict=True):
+        # A section may begin in the window before, and end in the next.
+        around = int(known[max(first - _STEP, 0)]), int(known[min(first + _TERMS + _STEP, len(known)) - 1]) + 1
+        for related in best_matches(snapshot, None, cut.entries[start:stop], numbers[order], _DOCUMENTS_PER_WINDOW):
+            found[int(related)].append(around)
+    return found

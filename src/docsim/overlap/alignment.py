@@ -47,23 +47,30 @@ class Aligner:
 
     def __init__(self, terms: Array, counted: Array | None = None) -> None:
         self._distinct, self._numbers, self._counts = np.unique(terms, return_inverse=True, return_counts=True)
-        self._counted = np.ones(len(terms), bool) if counted is None else counted
+        self._is_counted = np.ones(len(terms), bool) if counted is None else counted
+        self._counted = np.flatnonzero(self._is_counted)
 
-    def chains(self, other: Array, hints: Array | None = None) -> Chains:
-        """`hints` has, for each place inside a known common run, its place in `other`; and otherwise -1."""
+    def chains(self, other: Array, hints: Array | None = None, within: Array | None = None) -> Chains:
+        """`hints` has, for each place inside a known common run, its place in `other`; and otherwise -1.
+
+        With `within`, only these ascending places are aligned.
+        """
         if not (len(self._numbers) and len(other)):
             return Chains(np.empty((0, 4), np.int64), np.empty(0))
         numbers = np.searchsorted(self._distinct[:-1], other)
         lists = Ragged.group(np.where(self._distinct[numbers] == other, numbers, -1), len(self._distinct))
-        sizes, hints = lists.sizes, np.full(len(self._numbers), -1) if hints is None else hints
-        chance = np.maximum((self._counts + sizes - 1) / max(len(self._numbers) + len(other), _FEWEST), _RAREST)
-        is_common = sizes[self._numbers] > _MOST_PLACES
-        places = np.flatnonzero(self._counted & (~is_common | (hints >= 0)))
-        numbers = self._numbers[places]
-        bounds = bounds_of(np.where(is_common[places], 1, sizes[numbers]))
+        places, sizes = self._counted if within is None else within[self._is_counted[within]], lists.sizes
+        hints = np.full(len(places), -1) if hints is None else hints[places]
+        is_common = sizes[self._numbers[places]] > _MOST_PLACES
+        is_kept = ~is_common | (hints >= 0)
+        numbers, places, hints = self._numbers[places[is_kept]], places[is_kept], hints[is_kept]
+        chance = np.maximum(
+            (self._counts[numbers] + sizes[numbers] - 1) / max(len(self._numbers) + len(other), _FEWEST), _RAREST
+        )
+        bounds = bounds_of(np.where(is_common[is_kept], 1, sizes[numbers]))
         matches = _Matches(*(np.empty(bounds[-1], kind) for kind in (np.int64, float, np.int64, bool)))
         found = Chains(np.empty((len(places), 4), np.int64), np.empty(len(places)))
-        count = _align(places, numbers, hints, lists, chance, bounds, matches, found)
+        count = _align(places, numbers, hints, lists, chance, bounds, matches, np.empty(_LONGEST_MISS, np.int64), found)
         return Chains(found.bounds[:count][::-1], found.evidence[:count][::-1])
 
 
@@ -76,6 +83,7 @@ def _align(
     chance: Array,
     bounds: Array,
     matches: _Matches,
+    cursors: Array,
     found: Chains,
 ) -> int:
     """Fill `found` from the last chain to the first, and count them."""
@@ -84,16 +92,24 @@ def _align(
     for row in range(len(places)):
         first, before, before_match = lists.bounds[numbers[row]], best, best_match
         is_common = lists.bounds[numbers[row] + 1] - first > _MOST_PLACES
+        for earlier in range(max(row - _LONGEST_MISS, 0), row):
+            cursors[row - earlier - 1] = bounds[earlier]
         for match in range(bounds[row], bounds[row + 1]):
-            other_places[match] = hints[places[row]] if is_common else lists.values[first + match - bounds[row]]
+            other_places[match] = hints[row] if is_common else lists.values[first + match - bounds[row]]
             total, origin, is_first = before - _OPENING, before_match, True
             for earlier in range(row - 1, max(row - _LONGEST_MISS, 0) - 1, -1):
                 expected = other_places[match] - (places[row] - places[earlier])
-                for candidate in range(bounds[earlier], bounds[earlier + 1]):
+                start, stop = cursors[row - earlier - 1], bounds[earlier + 1]
+                while start < stop and other_places[start] < expected - _REACH:
+                    start += 1
+                cursors[row - earlier - 1] = start  # A place's matches ascend, so none before this is needed again.
+                for candidate in range(start, stop):
                     shift = abs(other_places[candidate] - expected)
-                    if shift <= _REACH and other_places[candidate] != other_places[match]:
+                    if shift > _REACH:
+                        break
+                    if other_places[candidate] != other_places[match]:
                         value = totals[candidate] + missed * (row - earlier - 1)
-                        value += math.log(_MOVED[shift] / chance[numbers[row]] + 1 - _TAKEN)
+                        value += math.log(_MOVED[shift] / chance[row] + 1 - _TAKEN)
                         if value > total:
                             total, origin, is_first = value, candidate, False
             totals[match], previous[match], opens[match] = total, origin, is_first

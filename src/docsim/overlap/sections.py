@@ -16,6 +16,7 @@ from docsim.text.analysed import Located
 FEWEST_TERMS = 12
 _EVIDENCE = 22
 _GAP, _OTHER_GAP = 20, 40  # Terms between the chains of one section.
+_CLOSE, _OWN_TERMS = 3, 8  # The evidence for each term of a close copy, and the terms that part two of those.
 _GROUPS_SKIPPED = 2  # Stray chains that may lie in such a gap.
 # A summary is loose chains that follow each other, from a stretch some times as long.
 _LOOSE, _SUMMARY_GAP, _SHORTENING, _LONGEST_SUMMARISED = 3, 30, 3, 800
@@ -104,13 +105,20 @@ def _join_near(chains: list[Stretch]) -> list[Stretch]:
         for at in range(len(groups) - 1, max(len(groups) - 2 - _GROUPS_SKIPPED, -1), -1):
             group = groups[at]
             other_gap = max(chain.other_first - group.other_last, group.other_first - chain.other_last)
-            if chain.first - group.last <= _GAP and other_gap <= _OTHER_GAP:
+            is_near = chain.first - group.last <= _GAP and other_gap <= _OTHER_GAP
+            if is_near and not _stand_apart(group, chain):
                 chain = group.joined(chain)
                 del groups[at:]
             if chain.first == group.first or group.evidence >= _EVIDENCE:
                 break
         groups.append(chain)
     return groups
+
+
+def _stand_apart(group: Stretch, chain: Stretch) -> bool:
+    """Two close copies, between which the text has words of its own, or of which the second repeats the first."""
+    added = (chain.first - group.last) - (chain.other_first - group.other_last)
+    return added > _OWN_TERMS and all(one.evidence >= max(_EVIDENCE, _CLOSE * one.size) for one in (group, chain))
 
 
 def _join_summaries(groups: list[Stretch]) -> list[Stretch]:

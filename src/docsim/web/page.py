@@ -85,7 +85,7 @@ def page_routes(current: Current, groups: DuplicateGroups, collection: str | Non
         if max(len(one), len(other)) > models.MAX_TEXT:
             run.warn(f"Only the first {models.MAX_TEXT:,} characters are compared.")
         texts = one[: models.MAX_TEXT], other[: models.MAX_TEXT]
-        view = pair_view(ids, texts, searcher.analyser, searcher._snapshot.stock)
+        view = pair_view(ids, texts, searcher.analyser, searcher.stock)
         scope = Scope.of(CheckSettings(), [], run).against(searcher, [], collection)
         return _result("compare", ids, {"comparison": view, "scope": scope}, ids=ids)
 
