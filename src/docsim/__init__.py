@@ -12,6 +12,7 @@ if TYPE_CHECKING:
     from docsim.api.duplicates import duplicates
     from docsim.api.evaluate import evaluate
     from docsim.api.index import Index
+    from docsim.api.reuse import reuse
     from docsim.api.tables import links, novelty, phrases, read
 
 __all__ = [
@@ -29,6 +30,7 @@ __all__ = [
     "novelty",
     "phrases",
     "read",
+    "reuse",
 ]
 
 

@@ -422,6 +422,7 @@ class LeaveOutSettings(Settings):
 class ReuseSettings(LeaveOutSettings):
     """The method behind `reuse`."""
 
+    min_words: int = option(15, int, "List only the pairs that share at least this many words.", low=1)
     stock_df: int = same_option(NoveltySettings, "stock_df")
 
 

@@ -7,7 +7,7 @@ from typing import Annotated, NoReturn
 
 import typer
 
-from docsim.cli import evaluate, index, links, openaire, queries, records, serve, shared_text
+from docsim.cli import evaluate, index, links, openaire, queries, records, reuse, serve, shared_text
 from docsim.cli.messages import say
 from docsim.cli.options import with_settings
 from docsim.errors import DocsimError, InputError, UsageError
@@ -25,6 +25,7 @@ for command in (
     links.links,
     shared_text.duplicates,
     records.dedupe,
+    reuse.reuse,
     shared_text.compare,
     shared_text.novelty,
     shared_text.phrases,

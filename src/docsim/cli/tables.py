@@ -13,6 +13,7 @@ from docsim.cli.messages import printable
 
 Row = dict[str, Any]
 _SHOWN_WORDS = 6
+_REUSE_NUMBERS = 31  # Characters.
 
 
 def cell(value: object, style: str = "") -> Text:
@@ -55,6 +56,17 @@ def draw_duplicates(rows: list[Row]) -> None:
     for row in rows:
         pair = Text("\n").join([document(row), document(row, "other_"), cell(row["reason"], "dim")])
         table.add_row(f"{row['score']:.3f}", row["verdict"], pair, end_section=True)
+    Console().print(table)
+
+
+def draw_reuse(rows: list[Row]) -> None:
+    table = new_table(["words", "longest", "covered"], ["documents"])
+    for row in rows:
+        covered = "\n".join(f"{row[side + 'covered']:.1%}" for side in ("", "other_"))
+        pair = [document(row, side) for side in ("", "other_")]
+        for line in pair:  # On one line each, or a share would not stand beside its document.
+            line.truncate(max(Console().width - _REUSE_NUMBERS, len(row["id"]), len(row["other_id"])), overflow="ellipsis")
+        table.add_row(f"{row['words']:,}", f"{row['longest']:,}", covered, Text("\n").join(pair), end_section=True)
     Console().print(table)
 
 

@@ -1,6 +1,6 @@
 """Finds the pairs of texts that can reach a score, by walking inverted lists. No pair that can is missed.
 
-Both searches leave out a text's longest lists, as many as could not make a match on their own (prefix filtering).
+The searches for a score leave out a text's longest lists, as many as could not make a match on their own (prefix filtering).
 """
 
 import math
@@ -48,11 +48,14 @@ def covering_pairs(
 
     `lists` has each run's texts. Those past the last of `spans` may be only the other end of a pair.
     """
-    if lists is None:
-        with run.stage("lists"):
-            run.memory.require(4 * int(runs.texts.sum()) + 20 * len(runs.texts), "the lists of shared runs")
-            lists = _texts_having(runs.numbers, spans, runs.texts, run)
+    lists = _lists_of_runs(spans, runs, run) if lists is None else lists
     return _search(len(spans), len(sides.has_query), partial(_find_covering, spans, runs, lists, sides, share), run)
+
+
+def sharing_pairs(spans: Array, runs: Runs, length: int, sides: Sides, run: Run, lists: Ragged | None = None) -> Array:
+    """As `covering_pairs`, where `other` has any one of the first text's runs of `length` that hold no stock text."""
+    lists = _lists_of_runs(spans, runs, run) if lists is None else lists
+    return _search(len(spans), len(sides.has_query), partial(_find_sharing, spans, runs, lists, sides, length), run)
 
 
 def similar_pairs(
@@ -66,6 +69,12 @@ def similar_pairs(
         )
     sought = descriptions, lists, is_stock, min_score, min_shared
     return _search(descriptions.rows, descriptions.rows, partial(_find_similar, sought, sides), run)
+
+
+def _lists_of_runs(spans: Array, runs: Runs, run: Run) -> Ragged:
+    with run.stage("lists"):
+        run.memory.require(4 * int(runs.texts.sum()) + 20 * len(runs.texts), "the lists of shared runs")
+        return _texts_having(runs.numbers, spans, runs.texts, run)
 
 
 def _texts_having(items: Array, spans: Array, sizes: Array, run: Run) -> Ragged:
@@ -153,6 +162,30 @@ def _find_covering(
                 scratch.pairs[written] = pair(text, other)
                 written += 1
             scratch.sums[other] = scratch.reached[other] = 0
+    return last, written
+
+
+@kernel
+def _find_sharing(
+    spans: Array, runs: Runs, lists: Ragged, sides: Sides, length: int, first: int, last: int, scratch: _Scratch
+) -> tuple[int, int]:
+    written = 0
+    for text in range(first, last):
+        if written + len(scratch.sums) > len(scratch.pairs):
+            return text, written
+        touched = own_terms = 0
+        for place in range(spans[text, 1] - 1, spans[text, 0] - 1, -1):
+            own_terms, number = (own_terms + 1) * runs.counts[place], runs.numbers[place]
+            if number >= 0 and own_terms >= length:
+                for other in lists.values[lists.bounds[number] : lists.bounds[number + 1]]:
+                    if scratch.sums[other] == 0:
+                        scratch.sums[other], scratch.touched[touched] = 1, other
+                        touched += 1
+        for other in scratch.touched[:touched]:
+            if _may_pair(sides, text, other):
+                scratch.pairs[written] = pair(text, other)
+                written += 1
+            scratch.sums[other] = 0
     return last, written
 
 

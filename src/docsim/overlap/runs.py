@@ -1,6 +1,7 @@
-"""Marks the collection's shared runs of three terms, and its stock text."""
+"""Marks the collection's shared runs of one length, three terms unless it is given, and its stock text."""
 
 from collections.abc import Callable
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -28,34 +29,35 @@ def stock_limit(stock_df: int) -> int:
     return max(stock_df, 2) if stock_df else 2**62
 
 
-def mark_runs(index: PhraseIndex, stock_df: int, run: Run) -> Runs:
+def mark_runs(index: PhraseIndex, stock_df: int, run: Run, length: int = SHARED_RUN) -> Runs:
+    def are_shared(nodes: Array) -> Array:
+        return (nodes[:, LENGTH] == length) & (nodes[:, TEXTS] > 1)
+
     texts, trie = index.texts, index.trie
     with run.stage("stock text"):
         run.memory.require(5 * len(trie.deepest) + 8 * trie.size + 16 * len(texts.spans), "the shared runs")
-        sizes = list(run.workers.map(lambda part: (nodes := part.load())[_is_shared(nodes), TEXTS], trie.parts))
+        sizes = list(run.workers.map(lambda part: (nodes := part.load())[are_shared(nodes), TEXTS], trie.parts))
         starts, firsts = (bounds_of(list(map(len, parts))).tolist() for parts in (trie.parts, sizes))
         first_run = dict(zip(starts, firsts, strict=True))
 
         def number(nodes: Array, first: int) -> Array:
-            is_shared = _is_shared(nodes)
-            inherit(nodes, SHARED_RUN, numbers := np.where(is_shared, np.cumsum(is_shared) + first_run[first] - 1, -1))
+            is_shared = are_shared(nodes)
+            inherit(nodes, length, numbers := np.where(is_shared, np.cumsum(is_shared) + first_run[first] - 1, -1))
             return numbers
 
         number_of = trie.by_node(number, np.int32, run)
     runs = _unmarked(len(trie.deepest), texts.spans, np.concatenate([np.empty(0, np.int32), *sizes]), stock_df)
-    for_each_stretch(
-        index, "stock text", lambda some, deepest, first: _mark(texts.spans, some, deepest, first, number_of, runs), run
-    )
+    for_each_stretch(index, "stock text", partial(_mark, texts.spans, number_of, length, runs), run)
     run.counts["mostly_stock"] = int(texts.copies[2 * runs.own_terms < runs.all_terms].sum())
     warn_of_stock(stock_df, run)
     return runs
 
 
-def mark_places(sequence: Array, spans: Array, numbers: Array, texts: Array, stock_df: int) -> Runs:
+def mark_places(sequence: Array, spans: Array, numbers: Array, texts: Array, stock_df: int, length: int = SHARED_RUN) -> Runs:
     """As `mark_runs`, where the run at each place of a sequence is known by its number, or -1."""
     runs = _unmarked(len(numbers), spans, texts, stock_df)
     numbers[sequence == 0] = FIELD_END
-    _mark(spans, np.arange(len(spans)), numbers, 0, np.arange(len(texts), dtype=np.int32), runs)
+    _mark(spans, np.arange(len(texts), dtype=np.int32), length, runs, np.arange(len(spans)), numbers, 0)
     return runs
 
 
@@ -85,12 +87,8 @@ def _unmarked(places: int, spans: Array, texts: Array, stock_df: int) -> Runs:
     return Runs(np.empty(places, np.int32), texts, np.empty(places, np.uint8), own, every, stock_limit(stock_df))
 
 
-def _is_shared(nodes: Array) -> Array:
-    return (nodes[:, LENGTH] == SHARED_RUN) & (nodes[:, TEXTS] > 1)
-
-
 @kernel
-def _mark(spans: Array, texts: Array, deepest: Array, first: int, number_of: Array, runs: Runs) -> None:
+def _mark(spans: Array, number_of: Array, length: int, runs: Runs, texts: Array, deepest: Array, first: int) -> None:
     for text in texts:
         start, stop = spans[text, 0], spans[text, 1]
         for place in range(start, stop):
@@ -101,7 +99,7 @@ def _mark(spans: Array, texts: Array, deepest: Array, first: int, number_of: Arr
         stock_until = start
         for place in range(start, stop):
             if runs.numbers[place] >= 0 and runs.texts[runs.numbers[place]] >= runs.stock_df:
-                stock_until = place + SHARED_RUN
+                stock_until = place + length
             is_term = deepest[place - first] != FIELD_END
             runs.counts[place] = is_term & (place >= stock_until)
             runs.own_terms[text] += runs.counts[place]

@@ -1,0 +1,1 @@
+"""`reuse`: the pairs of documents that share a passage."""

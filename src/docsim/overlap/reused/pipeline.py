@@ -1,0 +1,149 @@
+"""`reuse`, from records to rows."""
+
+from collections.abc import Iterator, Sequence
+from copy import copy
+from dataclasses import dataclass, replace
+
+import numpy as np
+import pyarrow as pa
+
+from docsim.corpus.catalogue import Catalogue
+from docsim.corpus.job import Job
+from docsim.corpus.scanning import Corpus
+from docsim.errors import counted
+from docsim.overlap.candidates import Sides, sharing_pairs
+from docsim.overlap.copies import MOST_COPIES, expand_pairs, warn_of_huge_groups
+from docsim.overlap.leaving_out import Cleaner
+from docsim.overlap.phrase_index import KNOWN_RUN, PhraseIndex, read_phrases
+from docsim.overlap.reused.measures import COLUMNS, Measures, Pairs, Spans, WordStore, cut_into
+from docsim.overlap.reused.words import Wording, mark_seeds
+from docsim.overlap.runs import Runs, mark_runs
+from docsim.overlap.trie import FIELD_END
+from docsim.records import TEXT_FIELDS, Query, Result, as_queries, required
+from docsim.runtime import Array, Ragged, Run, how_many, ranges
+from docsim.runtime.keys import distinct, first_of, pair, second_of
+from docsim.settings import PhraseSettings, ReuseSettings
+from docsim.text.languages import language_number
+
+PASSAGE_COLUMNS = pa.schema(
+    [
+        *required(id=pa.string(), other_id=pa.string()),
+        *required(**dict.fromkeys(["start", "end", "other_start", "other_end", "words"], pa.int64())),
+        *required(text=pa.string(), other_text=pa.string()),
+    ]
+)
+_ROWS_PER_BATCH = 1 << 16
+_WORDS_PER_BATCH = 1 << 21  # Of the documents whose passages are listed together.
+
+
+@dataclass
+class Reuse:
+    """What a run found. The pairs come most words first, and then in the order of their ids."""
+
+    corpus: Corpus
+    documents: Array  # Those that the pairs' ends and the store number.
+    store: WordStore
+    pairs: Pairs
+    measures: Measures
+    cleaner: Cleaner
+
+    def rows(self, keep: Sequence[str] = ()) -> Result:
+        """The fields in `keep` are added for both ends of a pair."""
+        ids, kept = self.corpus.catalogue.ids.take(self.documents), self.corpus.fields.take(keep, self.documents)
+        schema = pa.schema([*COLUMNS, *(one.with_name(side + one.name) for side in ("", "other_") for one in kept.schema)])
+
+        def batch(rows: slice) -> pa.RecordBatch:
+            ends = self.pairs.ends[rows].T
+            beside = [column.take(end).combine_chunks() for end in ends for column in kept.columns]
+            return pa.record_batch([*map(ids.take, ends), *self.measures.take(rows).columns(), *beside], schema=schema)
+
+        return Result(schema, (batch(slice(*span)) for span in ranges(len(self.pairs.ends), _ROWS_PER_BATCH)))
+
+    def passages(self) -> Result:
+        """In the order of the pairs, and of the starts. They are found anew, so that they need not all be held."""
+        pieces = cut_into(self.store.sizes[self.pairs.ends].sum(axis=1), _WORDS_PER_BATCH)
+        return Result(PASSAGE_COLUMNS, (self._passage_rows(self.pairs.take(rows)) for rows in pieces))
+
+    def queries(self, documents: Array) -> Iterator[Query]:
+        """Documents of the corpus."""
+        yield from as_queries(_records(self.corpus, documents))
+
+    def _passage_rows(self, pairs: Pairs) -> pa.RecordBatch:
+        found = Spans(*map(np.concatenate, zip(*map(Spans.joined, self.store.stretches(pairs)), strict=True)))
+        order = np.argsort(found.pairs, kind="stable")
+        used, positions = np.unique(self.documents[pairs.ends[found.pairs[order]]], return_inverse=True)
+        ids, texts = self.corpus.catalogue.ids.take(used), [query.text for query in self.queries(used)]
+        ends, sides = positions.reshape(-1, 2).T, (found.own[order], found.others[order])
+        quoted = [
+            [texts[at][start:stop] for at, (start, stop) in zip(end.tolist(), side.tolist(), strict=True)]
+            for end, side in zip(ends, sides, strict=True)
+        ]
+        offsets = np.column_stack(sides).T.copy()
+        return pa.record_batch([*map(ids.take, ends), *offsets, found.words[order], *quoted], schema=PASSAGE_COLUMNS)
+
+
+def find_reuse(job: Job[ReuseSettings]) -> Reuse:
+    settings, run, analyser = job.settings, job.run, copy(job.analyser)
+    cleaner = Cleaner.of(settings, job.analyser, job.plan.settings, run)
+    corpus, index = read_phrases(replace(job, settings=PhraseSettings()), KNOWN_RUN, TEXT_FIELDS, cleaner)
+    analyser.main_language = language_number(run.details.get("main_language", "auto"))
+    texts, deepest, runs = index.texts, index.trie.deepest, mark_runs(index, settings.stock_df, run, KNOWN_RUN)
+    run.counts["with_stock"] = int(texts.copies[runs.own_terms < runs.all_terms].sum())
+    candidates = _candidates(corpus.catalogue, index, runs, run)
+    del index
+
+    # In the order in which they were read, so that each batch of the fields is loaded once.
+    used, positions = np.unique(corpus.catalogue.rows[candidates.ends], return_inverse=True)
+    documents = np.empty(len(used), np.int64)
+    documents[positions.ravel()] = candidates.ends.ravel()
+    pairs, spans = candidates._replace(ends=positions.reshape(-1, 2)), texts.spans[texts.of_document[documents]]
+
+    def marks(some: Array) -> Ragged:
+        return mark_seeds(runs, spans[some], deepest.gather(*spans[some].T).values != FIELD_END)
+
+    store = WordStore(
+        np.diff(spans).ravel(), lambda some: _records(corpus, documents[some]), marks, Wording(analyser, cleaner), run
+    )
+    measures = store.measure(pairs)
+    order = listed(measures, settings, run)
+    if not len(order):
+        run.warn("No pairs: " + why_no_reuse(settings, run))
+    return Reuse(corpus, documents, store, pairs.take(order), measures.take(order), cleaner)
+
+
+def listed(measures: Measures, settings: ReuseSettings, run: Run) -> Array:
+    """The pairs that share enough, most words first. The others are counted."""
+    kept = np.flatnonzero(measures.words >= settings.min_words)
+    run.counts["pairs"], run.counts["under_min_words"] = len(kept), how_many(measures.words) - len(kept)
+    return kept[np.argsort(-measures.words[kept], kind="stable")]
+
+
+def why_no_reuse(settings: ReuseSettings, run: Run) -> str:
+    if run.counts["documents"] < 2:
+        return f"the input has {counted(run.counts['documents'], 'document')} with text, and a pair needs two."
+    if run.counts["under_min_words"]:
+        return f"none shares `min_words` ({settings.min_words}) words. A lower one shows pairs that share less."
+    return f"no two documents share a run of {KNOWN_RUN} terms that counts."
+
+
+def _candidates(catalogue: Catalogue, index: PhraseIndex, runs: Runs, run: Run) -> Pairs:
+    """The copies, and the documents of which one has a seed of the other, in the order of their ids."""
+    texts = index.texts
+    has_query = np.zeros(len(texts.spans), bool)
+    has_query[texts.of_document[catalogue.is_query & (texts.of_document >= 0)]] = True
+    sides = Sides(has_query, texts.targets > 0)
+    found = sharing_pairs(texts.spans, runs, KNOWN_RUN, sides, run)
+    copies = np.flatnonzero((texts.copies > 1) & sides.has_query & sides.has_target)
+    keys = np.append(distinct(pair(found.min(axis=1), found.max(axis=1))), pair(copies, copies))
+    one_sided = bool(catalogue.is_query.all() and catalogue.is_target.all())
+    text_pairs = np.column_stack([first_of(keys), second_of(keys)])
+    pairs = expand_pairs(
+        catalogue.is_query, catalogue.is_target, one_sided, texts.of_document, texts.targets, text_pairs, run
+    )
+    if pairs.group_sizes.any():
+        warn_of_huge_groups(how_many(texts.targets > MOST_COPIES), int(pairs.group_sizes.max()), run)
+    return Pairs(pairs.ends, np.equal(*texts.of_document[pairs.ends].T))
+
+
+def _records(corpus: Corpus, documents: Array) -> pa.Table:
+    return corpus.fields.take(TEXT_FIELDS, documents).append_column("id", corpus.catalogue.ids.take(documents))
