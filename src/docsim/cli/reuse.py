@@ -33,7 +33,9 @@ def reuse(
     to = Destination(output)
     if engine.engine == "spark" and (passages or html):
         raise UsageError("--passages and --html are not available on Spark. Run those on the documents that it pairs.")
-    with command_job(inputs, against, method, on_engine(common, engine), *reuse_outputs(to.path, passages, html)) as job:
+    with command_job(
+        inputs, against, method, on_engine(common, engine), *reuse_outputs(to.path, passages, html)
+    ) as job:
         if engine.engine == "spark":
             from docsim.spark.jobs import write_table_parts
 

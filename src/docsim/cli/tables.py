@@ -65,7 +65,9 @@ def draw_reuse(rows: list[Row]) -> None:
         covered = "\n".join(f"{row[side + 'covered']:.1%}" for side in ("", "other_"))
         pair = [document(row, side) for side in ("", "other_")]
         for line in pair:  # On one line each, or a share would not stand beside its document.
-            line.truncate(max(Console().width - _REUSE_NUMBERS, len(row["id"]), len(row["other_id"])), overflow="ellipsis")
+            line.truncate(
+                max(Console().width - _REUSE_NUMBERS, len(row["id"]), len(row["other_id"])), overflow="ellipsis"
+            )
         table.add_row(f"{row['words']:,}", f"{row['longest']:,}", covered, Text("\n").join(pair), end_section=True)
     Console().print(table)
 

@@ -53,7 +53,9 @@ def mark_runs(index: PhraseIndex, stock_df: int, run: Run, length: int = SHARED_
     return runs
 
 
-def mark_places(sequence: Array, spans: Array, numbers: Array, texts: Array, stock_df: int, length: int = SHARED_RUN) -> Runs:
+def mark_places(
+    sequence: Array, spans: Array, numbers: Array, texts: Array, stock_df: int, length: int = SHARED_RUN
+) -> Runs:
     """As `mark_runs`, where the run at each place of a sequence is known by its number, or -1."""
     runs = _unmarked(len(numbers), spans, texts, stock_df)
     numbers[sequence == 0] = FIELD_END

@@ -1,5 +1,5 @@
-"""`links` and `duplicates` on Spark, from DataFrame to DataFrame. Needs the extra `spark`."""
+"""`links`, `duplicates` and `reuse` on Spark, from DataFrame to DataFrame. Needs the extra `spark`."""
 
-from docsim.spark.dataframes import duplicates, links
+from docsim.spark.dataframes import duplicates, links, reuse
 
-__all__ = ["duplicates", "links"]
+__all__ = ["duplicates", "links", "reuse"]

@@ -1,4 +1,4 @@
-"""`docsim.spark.links` and `docsim.spark.duplicates`."""
+"""`docsim.spark.links`, `duplicates` and `reuse`."""
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import fields
@@ -24,13 +24,14 @@ from docsim.settings import (
     EngineSettings,
     InputSettings,
     LinkSettings,
+    ReuseSettings,
     TextSettings,
     VectorInputSettings,
 )
 from docsim.spark.context import refuse_connect, spark_version
 from docsim.spark.documents import Reading
 from docsim.spark.flow import Flow
-from docsim.spark.jobs import pipeline_for
+from docsim.spark.jobs import columns_for, pipeline_for
 from docsim.text.analyser import Analyser
 
 _PACKED = "side int, content binary"
@@ -54,6 +55,14 @@ def duplicates(data: Any, *, against: Any = None, partitions: int | None = None,
     return _run(DuplicateSettings, data, against, partitions, options)
 
 
+def reuse(data: Any, *, against: Any = None, partitions: int | None = None, **options: Any) -> Any:
+    """As `docsim.reuse`, from a Spark DataFrame with an id column to one of pairs, in no order.
+
+    `options` are those of the method, the text and the columns. Files in `ignore` are read on the driver.
+    """
+    return _run(ReuseSettings, data, against, partitions, options)
+
+
 def _run(kind: type[Any], data: Any, against: Any, partitions: int | None, options: Mapping[str, Any]) -> Any:
     for frame in (data, against):
         refuse_connect(frame)
@@ -66,13 +75,14 @@ def _run(kind: type[Any], data: Any, against: Any, partitions: int | None, optio
     if not all(isinstance(frame, DataFrame) for frame in frames.values()):
         raise UsageError("docsim.spark takes Spark DataFrames. For anything else, use the functions of docsim itself.")
     settings, reading = kind.among(options), InputSettings.among(options)
-    (pipeline, schema), analyser = pipeline_for(settings), Analyser(TextSettings.among(options))
+    analyser = Analyser(TextSettings.among(options))
     partitions, session = EngineSettings(engine="spark", partitions=partitions).partitions, data.sparkSession
-    keep: Sequence[str] = CITED_FIELDS
+    keep: Sequence[str] = () if isinstance(settings, ReuseSettings) else CITED_FIELDS
     if isinstance(settings, LinkSettings):
         keep = [*Ranking(settings).fields, *fields_to_embed(settings)]
         reading = VectorInputSettings.of(reading, settings.vectors_column)
     with library_run(depth=1) as run:
+        pipeline = pipeline_for(settings, analyser, reading, run)
         packed = [_packed(name, side, frame, reading, keep) for side, (name, frame) in enumerate(frames.items())]
         items = Reading(
             session.sparkContext.union(packed), partial(_unpacked, reading), against is not None, partitions
@@ -80,7 +90,7 @@ def _run(kind: type[Any], data: Any, against: Any, partitions: int | None, optio
         cells = session.createDataFrame(
             pipeline(Flow(session.sparkContext, run), items, analyser, settings, _as_cells), _PACKED, verifySchema=False
         )
-    return cells.mapInArrow(_from_cells, from_arrow_schema(schema))
+    return cells.mapInArrow(_from_cells, from_arrow_schema(columns_for(settings)))
 
 
 def _packed(name: str, side: int, frame: Any, settings: InputSettings, keep: Sequence[str]) -> Any:

@@ -1,8 +1,9 @@
-"""`links` and `duplicates` on Spark, from files to a folder of parts."""
+"""`links`, `duplicates` and `reuse` on Spark, from files to a folder of parts."""
 
 import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 import pyarrow as pa
@@ -12,40 +13,55 @@ from docsim.errors import UsageError
 from docsim.linking.graph import link_schema
 from docsim.linking.pipeline import why_no_links
 from docsim.overlap.duplicates import COLUMNS, why_no_pairs
+from docsim.overlap.leaving_out import Cleaner
+from docsim.overlap.reused import measures
+from docsim.overlap.reused.pipeline import why_no_reuse
 from docsim.reading.fields.records import Records
 from docsim.reading.files import InputFile
 from docsim.reading.inputs import read_records
 from docsim.reading.remote import locate, resolved
 from docsim.records import Result
 from docsim.runtime import Run
-from docsim.settings import DuplicateSettings, EngineSettings, LinkSettings
+from docsim.settings import DuplicateSettings, EngineSettings, InputSettings, LinkSettings, ReuseSettings
 from docsim.spark.context import spark_context
 from docsim.spark.documents import Reading
 from docsim.spark.flow import Flow, Here
 from docsim.spark.linking import find_links
 from docsim.spark.overlap import find_duplicates
+from docsim.spark.reusing import find_reuse
+from docsim.text.analyser import Analyser
 from docsim.writing.folders import parts_folder
 from docsim.writing.output import table_output, writable_formats
 
+Method = LinkSettings | DuplicateSettings | ReuseSettings
 WritePart = Callable[[int, Iterable[pa.RecordBatch]], None]
 _MOST_READ_TASKS = 1000
 _PART = re.compile(r"part-\d+-docsim\.\w+")
 
 
-def pipeline_for(settings: LinkSettings | DuplicateSettings) -> tuple[Callable[..., Any], pa.Schema]:
-    """The function that these settings are for, and the columns of its rows."""
+def pipeline_for(settings: Method, analyser: Analyser, reading: InputSettings, run: Run) -> Callable[..., Any]:
+    """The function that these settings are for. What is to be ignored is read here, on the driver."""
+    if isinstance(settings, ReuseSettings):
+        return partial(find_reuse, cleaner=Cleaner.of(settings, analyser, reading, run))
     if isinstance(settings, LinkSettings):
         if settings.explain:
             raise UsageError("`explain=True` is not available on Spark. To explain single links, use docsim related.")
-        return find_links, link_schema(False)
+        return find_links
     if not settings.verify:
         raise UsageError("`verify=False` is not available on Spark, where pairs are always verified.")
-    return find_duplicates, pa.schema(COLUMNS)
+    return find_duplicates
+
+
+def columns_for(settings: Method) -> pa.Schema:
+    if isinstance(settings, LinkSettings):
+        return link_schema(False)
+    return measures.COLUMNS if isinstance(settings, ReuseSettings) else pa.schema(COLUMNS)
 
 
 def write_parts(job: Job[Any], engine: EngineSettings, write: WritePart, executor_memory: int | None = None) -> None:
     """Run the command that the job's settings are for. The executors read the files, and `write` their rows."""
-    settings, run, plan, (pipeline, _) = job.settings, job.run, replace(job.plan, parts=[]), pipeline_for(job.settings)
+    settings, run, plan = job.settings, job.run, replace(job.plan, parts=[])
+    pipeline = pipeline_for(settings, job.analyser, plan.settings, run)
     files = [(side, part) for side, part in job.plan.parts if isinstance(part, InputFile) and part.stamp]
     if len(files) < len(job.plan.parts):
         raise UsageError("Spark's executors read the input themselves, so it must be files and not a pipe.")
@@ -67,6 +83,8 @@ def write_parts(job: Job[Any], engine: EngineSettings, write: WritePart, executo
         queries, targets = run.details.pop("queries"), run.details.pop("targets")
         if not run.counts["links"]:
             run.warn("No links: " + why_no_links(queries, targets, settings, run))
+    elif not run.counts["pairs"] and isinstance(settings, ReuseSettings):
+        run.warn("No pairs: " + why_no_reuse(settings, run))
     elif not run.counts["pairs"]:
         run.warn("No duplicates: " + why_no_pairs(settings, run))
 
@@ -75,7 +93,7 @@ def write_table_parts(job: Job[Any], engine: EngineSettings, output: str | None)
     """As `write_parts`, to a folder whose extension names the format of its parts. Without one, that is Parquet."""
     if output is None:
         raise UsageError("--engine spark writes a folder of parts. Name it with -o, such as -o links.parquet.")
-    folder, (_, schema) = locate(output), pipeline_for(job.settings)
+    folder, schema = locate(output), columns_for(job.settings)
     suffix = next((suffix for suffix in writable_formats() if folder.name.lower().endswith(suffix)), ".parquet")
 
     def write(number: int, batches: Iterable[pa.RecordBatch]) -> None:

@@ -1,6 +1,7 @@
 """Texts as they travel between partitions: their stem hashes, and the documents that have them."""
 
-from typing import NamedTuple
+from collections.abc import Sequence
+from typing import Any, NamedTuple
 
 import numpy as np
 import pyarrow as pa
@@ -10,8 +11,8 @@ from docsim.corpus.terms import find_terms
 from docsim.overlap.candidates import Sides
 from docsim.overlap.phrase_index import MIN_LETTERS
 from docsim.overlap.texts import gather_texts
-from docsim.runtime import Ragged, digest, from_buffers, number_alike, ranges
-from docsim.spark.documents import Documents
+from docsim.runtime import Array, Ragged, digest, from_buffers, number_alike, ranges
+from docsim.spark.documents import Documents, home_of
 from docsim.spark.flow import Flow, Here, Step
 from docsim.spark.messages import Letters, Mail
 
@@ -25,7 +26,7 @@ class Bundle(NamedTuple):
     documents: Ragged  # Ascending.
     is_query: Ragged  # Beside each of those.
     is_target: Ragged
-    counts: Ragged | None = None  # By place, as in `Runs`, once stock text is known.
+    counts: Ragged | None = None  # By place, as in `Searched`, once stock text is known.
 
     def sides(self) -> Sides:
         return Sides(*(side.sums(side.values) > 0 for side in (self.is_query, self.is_target)))
@@ -60,3 +61,18 @@ def distinct_texts(flow: Flow, documents: Documents) -> Step:
         return Bundle._make([sequences.take(leading), *columns, None])
 
     return flow.keep("texts", merge, flow.exchange(deal, documents.corpora))
+
+
+def fetch_fields(flow: Flow, documents: Documents, wanted: Step, names: Sequence[str]) -> Step:
+    """Mail with these fields and the id of each partition's `wanted.documents`, which ascend."""
+    firsts = documents.firsts
+
+    def ask(here: Here, own: Any) -> Letters[Array]:
+        return here.scatter(own.documents, home_of(firsts, own.documents))
+
+    def answer(here: Here, corpus: Corpus, mail: Mail[Array]) -> Letters[pa.Table]:
+        senders, asked = mail.senders(), mail.all() - firsts[here.number]
+        records = corpus.fields.take(names, asked).append_column("id", corpus.catalogue.ids.take(asked))
+        return here.scatter(records, senders)
+
+    return flow.exchange(answer, documents.corpora, flow.exchange(ask, wanted))

@@ -99,10 +99,18 @@ class WordStore:
     def take(self, documents: Array) -> Ragged:
         """`documents` ascend."""
         parts = []
-        for part, some in Ragged.group(np.searchsorted(self._firsts, documents, "right") - 1, values=documents).filled():
+        for part, some in Ragged.group(
+            np.searchsorted(self._firsts, documents, "right") - 1, values=documents
+        ).filled():
             first = self._bounds[self._firsts[part]]
             parts.append(self._parts[part].gather(self._bounds[some] - first, self._bounds[some + 1] - first))
         return Ragged.concatenate(parts)
+
+    def stock_text(self, document: int) -> Array:
+        """The start and the end of each stretch of it, in characters."""
+        words = self.take(np.array([document])).values
+        edges = np.flatnonzero(np.diff(words[:, MARK] == STOCK, prepend=False, append=False))
+        return characters(words, edges[::2], edges[1::2] - 1)
 
     def measure(self, pairs: Pairs) -> Measures:
         """A pair without a passage has no words."""
@@ -111,7 +119,7 @@ class WordStore:
             np.add.at(words, passages.pairs, passages.words)
             np.maximum.at(longest, passages.pairs, passages.words)
         wholes = np.where(pairs.are_copies[:, None], self._all_words[pairs.ends], self.own_words[pairs.ends])
-        return Measures(words, longest, shares(words[:, None], wholes))
+        return Measures(words, longest, shares(words[:, None], wholes).clip(max=1))
 
     def stretches(self, pairs: Pairs) -> Iterator[Spans]:
         """Yield those of some pairs at a time, with the pairs in no order."""

@@ -50,7 +50,9 @@ class Reuse:
     def rows(self, keep: Sequence[str] = ()) -> Result:
         """The fields in `keep` are added for both ends of a pair."""
         ids, kept = self.corpus.catalogue.ids.take(self.documents), self.corpus.fields.take(keep, self.documents)
-        schema = pa.schema([*COLUMNS, *(one.with_name(side + one.name) for side in ("", "other_") for one in kept.schema)])
+        schema = pa.schema(
+            [*COLUMNS, *(one.with_name(side + one.name) for side in ("", "other_") for one in kept.schema)]
+        )
 
         def batch(rows: slice) -> pa.RecordBatch:
             ends = self.pairs.ends[rows].T

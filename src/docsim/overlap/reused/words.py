@@ -95,7 +95,10 @@ def _in_characters(words: Words, plain: pa.Array, marked_up: pa.Array) -> Array:
     spans -= np.searchsorted(inside_characters, spans + starts[:, None])
     spans += np.searchsorted(inside_characters, starts)[:, None]
     for field in np.flatnonzero(as_mask(pc.not_equal(plain, marked_up))).tolist():
-        own, (_, sources) = spans[slice(*words.bounds[field : field + 2])], plain_text_with_sources(marked_up[field].as_py())
+        own, (_, sources) = (
+            spans[slice(*words.bounds[field : field + 2])],
+            plain_text_with_sources(marked_up[field].as_py()),
+        )
         own[:, 0], own[:, 1] = sources[own[:, 0], 0], sources[own[:, 1] - 1, 1]
     return spans
 
