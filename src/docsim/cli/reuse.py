@@ -8,6 +8,7 @@ from docsim.cli.options import Against, Html, InputNames, Output, file_option
 from docsim.errors import UsageError, counted
 from docsim.settings import EngineSettings, LargeSettings, ReuseSettings
 
+_CROWDED = 3  # Pairs a document.
 _LEFT_OUT = {"ignored": "of ignored text", "quoted": "of quotations", "references": "of reference lists"}
 
 
@@ -47,6 +48,8 @@ def reuse(
     counts = job.run.counts
     if left_out := ", ".join(_left_out(counts, method)):
         say(f"Left out: {left_out}.")
+    if counts["pairs"] > _CROWDED * counts["documents"]:
+        say("Many pairs. If all were given some text, --ignore, --skip-quotes or --skip-references leaves it out.")
     fewer = f" (and {counts['under_min_words']:,} under --min-words {method.min_words})"
     say_summary(job.run, counted(counts["pairs"], "pair") + fewer * bool(counts["under_min_words"]), to.path)
 

@@ -8,7 +8,7 @@ import numpy as np
 
 from docsim.corpus.job import Job
 from docsim.html.reuse_pages import Pages
-from docsim.html.reuse_picture import Link, draw_groups
+from docsim.html.reuse_picture import Link, draw_groups, standing_out
 from docsim.overlap.reused.pipeline import Reuse
 from docsim.runtime import Array, how_many
 from docsim.settings import ReuseSettings
@@ -50,6 +50,8 @@ def reuse_view(found: Reuse, job: Job[ReuseSettings]) -> dict[str, Any]:
         "links": links,
         "measures": found.measures,
         "groups": draw_groups(links, names),
+        "strong": (strong := standing_out(links)),
+        "strong_groups": draw_groups(strong, names),
         "pages": pages.pages,
         "with_page": set(with_page),
         "excerpts": pages.excerpts,

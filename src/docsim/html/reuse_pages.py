@@ -13,10 +13,10 @@ from docsim.html.views import Notes, notes_on
 from docsim.overlap.leaving_out import LeftOut
 from docsim.overlap.reused.measures import Spans
 from docsim.overlap.reused.pipeline import Reuse
-from docsim.runtime import Array
+from docsim.runtime import Array, bounds_of
 
-# In characters: of all passages, and the least of each pair's; of all whole texts, and the most of one.
-_PASSAGE_BUDGET, _LEAST_OF_A_PAIR = 600_000, 400
+# In characters: of all passages; of all whole texts, and the most of one.
+_PASSAGE_BUDGET = 1_500_000
 _TEXT_BUDGET, _LONGEST_TEXT = 3_000_000, 40_000
 _CONTEXT = 200
 _MOST_BESIDE = 3
@@ -62,8 +62,7 @@ class Pages:
 
     def __init__(self, found: Reuse, count: int, documents: Sequence[int]) -> None:
         self._found, self._passages, self._cut = found, defaultdict[int, list[Passage]](list), Counter[int]()
-        weights = 1 / (np.arange(count) + 10)
-        allowances = np.maximum(_PASSAGE_BUDGET * weights / weights.sum(), _LEAST_OF_A_PAIR).astype(int)
+        allowances = _allowances(found, count)
         for stretches in found.store.stretches(found.pairs.take(slice(count))):
             self._choose(stretches, allowances)
         partners = defaultdict(list)
@@ -165,6 +164,16 @@ class _Text(NamedTuple):
             yield Row(before, omitted=start - cut)
         if start < end:
             yield Row(self.show(start, end))
+
+
+def _allowances(found: Reuse, count: int) -> Array:
+    """The characters that each pair may show: all that it has, up to the one limit at which all fit the budget."""
+    needs = np.zeros(count, np.int64)
+    for passages in map(Spans.joined, found.store.stretches(found.pairs.take(slice(count)))):
+        np.add.at(needs, passages.pairs, np.maximum(np.diff(passages.own), np.diff(passages.others)).ravel())
+    ascending = np.sort(needs)
+    limits = (_PASSAGE_BUDGET - bounds_of(ascending)[:-1]) // np.arange(count, 0, -1)
+    return np.minimum(needs, limits.max(initial=0))
 
 
 def _end(start: int, end: int, same: Array) -> End:
