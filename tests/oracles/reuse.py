@@ -7,7 +7,7 @@ from docsim.text.folding import fold
 from docsim.text.languages import built_in_stop_words
 from tests.oracles.text import plain_words, stems
 
-SEED = 8
+SEED, LEAST = 5, 8
 
 
 class Document:
@@ -88,6 +88,14 @@ def passages(one, other):
             a, b = start + step, other_start + step
             if min(equal(a, b, 1), -length - step) >= (1 if are_copies else SEED):
                 terms = sorted({*grow(a, b, -1), *grow(a, b, 1)})
+                in_seeds = {
+                    a + step
+                    for a, b in terms
+                    if a in one.runs and b in other.runs and all((a + step, b + step) in terms for step in range(SEED))
+                    for step in range(SEED)
+                }
+                if len(in_seeds) < LEAST and not are_copies:
+                    continue
                 fixed = [(one.word_of[a], other.word_of[b]) for a, b in terms]
                 fixed = sorted([*edge(*fixed[0], -1), *fixed, *edge(*fixed[-1], 1)])
                 for side in range(2):

@@ -10,7 +10,7 @@ import pytest
 import docsim
 from docsim.overlap import copies
 from docsim.overlap.leaving_out import Cleaner
-from docsim.overlap.reused import measures, pipeline
+from docsim.overlap.reused import listing, measures
 from docsim.records import Query
 from docsim.settings import ReuseSettings, TextSettings
 from docsim.spark.reusing import find_reuse
@@ -50,7 +50,7 @@ def in_small_batches(monkeypatch):
         (measures, "_TERMS_AT_ONCE", 60),
         (measures, "_WORDS_AT_ONCE", 200),
         (measures, "_FETCHED_AT_ONCE", 2),
-        (pipeline, "_WORDS_PER_BATCH", 500),
+        (listing, "_WORDS_PER_BATCH", 500),
     ]:
         monkeypatch.setattr(module, name, value)
 

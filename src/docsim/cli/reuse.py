@@ -32,15 +32,15 @@ def reuse(
     from docsim.cli.session import Destination, command_job, on_engine, say_summary
 
     to = Destination(output)
-    if engine.engine == "spark" and (passages or html):
-        raise UsageError("--passages and --html are not available on Spark. Run those on the documents that it pairs.")
+    if engine.engine == "spark" and html:
+        raise UsageError("--html is not available on Spark. For a report, run on one machine with the paired documents.")
     with command_job(
         inputs, against, method, on_engine(common, engine), *reuse_outputs(to.path, passages, html)
     ) as job:
         if engine.engine == "spark":
             from docsim.spark.jobs import write_table_parts
 
-            write_table_parts(job, engine, to.path)
+            write_table_parts(job, engine, to.path, passages)
         else:
             with to.open() as write:
                 run_reuse(job, passages, html, write, to.keep)

@@ -102,7 +102,7 @@ class Pages:
 
     def _text(self, document: int, partners: list[Partner]) -> "_Text":
         found = self._found
-        query = next(found.queries(np.array([document])))
+        query = found.query(document)
         _, left_out, disguised = found.cleaner.clean(query)
         if partners and not found.pairs.are_copies[[partner.pair for partner in partners]].any():
             stock = found.store.stock_text(found.pairs.ends[partners[0].pair, partners[0].side]).tolist()
@@ -125,7 +125,7 @@ class Pages:
             own, beside = zip(*sorted(marks[first:last], key=lambda mark: mark[0].number), strict=True)
             numbers = list(dict.fromkeys(one.number for one in beside))
             shown = [one for one in beside if one.number in numbers[:_MOST_BESIDE]]
-            yield Row(text.show(start, reached[last], own), shown, len(numbers[_MOST_BESIDE:]))
+            yield Row(text.show(start, text.closed(reached[last]), own), shown, len(numbers[_MOST_BESIDE:]))
         yield from text.between(reached[-1], len(text.text), is_whole)
 
 
@@ -152,9 +152,14 @@ class _Text(NamedTuple):
         own = [one._replace(end=end) for one, end in zip(marks, ends, strict=True)]
         return Marker(self.text[start:end], left_out, disguised).whole(own)
 
+    def closed(self, end: int) -> int:
+        """With the mark that closes a passage, which would else stand on a line of its own."""
+        return end + self.text.startswith(tuple(".,;:!?。"), end)
+
     def between(self, start: int, end: int, is_whole: bool) -> Iterator[Row]:
-        """Text in no passage, less the punctuation that closed the last."""
-        while start < end and (self.text[start].isspace() or (start and self.text[start] in ".,;:!?")):
+        """Text in no passage."""
+        start = start and self.closed(start)
+        while start < end and self.text[start].isspace():
             start += 1
         while start < end and self.text[end - 1].isspace():
             end -= 1

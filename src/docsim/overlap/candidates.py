@@ -31,6 +31,7 @@ class Sides(NamedTuple):
 
 
 _Similar = tuple[Ragged, Ragged, Array, float, int]  # Descriptions, their lists, what is stock, and the two limits.
+_Sharing = tuple[Runs, Ragged, int, int]  # Runs, their lists, their length, and the terms that they must cover.
 
 
 class _Scratch(NamedTuple):
@@ -52,10 +53,12 @@ def covering_pairs(
     return _search(len(spans), len(sides.has_query), partial(_find_covering, spans, runs, lists, sides, share), run)
 
 
-def sharing_pairs(spans: Array, runs: Runs, length: int, sides: Sides, run: Run, lists: Ragged | None = None) -> Array:
-    """As `covering_pairs`, where `other` has any one of the first text's runs of `length` that hold no stock text."""
-    lists = _lists_of_runs(spans, runs, run) if lists is None else lists
-    return _search(len(spans), len(sides.has_query), partial(_find_sharing, spans, runs, lists, sides, length), run)
+def sharing_pairs(
+    spans: Array, runs: Runs, length: int, least: int, sides: Sides, run: Run, lists: Ragged | None = None
+) -> Array:
+    """As `covering_pairs`, where shared runs of `length` that hold no stock text cover `least` terms of the first."""
+    sought = runs, _lists_of_runs(spans, runs, run) if lists is None else lists, length, least
+    return _search(len(spans), len(sides.has_query), partial(_find_sharing, spans, sought, sides), run)
 
 
 def similar_pairs(
@@ -167,25 +170,29 @@ def _find_covering(
 
 @kernel
 def _find_sharing(
-    spans: Array, runs: Runs, lists: Ragged, sides: Sides, length: int, first: int, last: int, scratch: _Scratch
+    spans: Array, sought: _Sharing, sides: Sides, first: int, last: int, scratch: _Scratch
 ) -> tuple[int, int]:
-    written = 0
+    written, (runs, lists, length, least) = 0, sought
     for text in range(first, last):
         if written + len(scratch.sums) > len(scratch.pairs):
             return text, written
         touched = own_terms = 0
-        for place in range(spans[text, 1] - 1, spans[text, 0] - 1, -1):
-            own_terms, number = (own_terms + 1) * runs.counts[place], runs.numbers[place]
-            if number >= 0 and own_terms >= length:
-                for other in lists.values[lists.bounds[number] : lists.bounds[number + 1]]:
-                    if scratch.sums[other] == 0:
-                        scratch.sums[other], scratch.touched[touched] = 1, other
-                        touched += 1
+        for end in range(spans[text, 0] + 1, spans[text, 1] + 1):
+            own_terms = (own_terms + 1) * runs.counts[end - 1]
+            number = runs.numbers[end - length] if own_terms >= length else -1
+            if number < 0:
+                continue
+            for other in lists.values[lists.bounds[number] : lists.bounds[number + 1]]:
+                if scratch.reached[other] == 0:
+                    scratch.touched[touched] = other
+                    touched += 1
+                scratch.sums[other] += min(end - scratch.reached[other], length)
+                scratch.reached[other] = end
         for other in scratch.touched[:touched]:
-            if _may_pair(sides, text, other):
+            if scratch.sums[other] >= least and _may_pair(sides, text, other):
                 scratch.pairs[written] = pair(text, other)
                 written += 1
-            scratch.sums[other] = 0
+            scratch.sums[other] = scratch.reached[other] = 0
     return last, written
 
 

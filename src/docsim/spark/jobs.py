@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import ExitStack, contextmanager
 from dataclasses import replace
 from functools import partial
 from typing import Any
@@ -15,6 +16,7 @@ from docsim.linking.pipeline import why_no_links
 from docsim.overlap.duplicates import COLUMNS, why_no_pairs
 from docsim.overlap.leaving_out import Cleaner
 from docsim.overlap.reused import measures
+from docsim.overlap.reused.listing import PASSAGE_COLUMNS
 from docsim.overlap.reused.pipeline import why_no_reuse
 from docsim.reading.fields.records import Records
 from docsim.reading.files import InputFile
@@ -58,8 +60,11 @@ def columns_for(settings: Method) -> pa.Schema:
     return measures.COLUMNS if isinstance(settings, ReuseSettings) else pa.schema(COLUMNS)
 
 
-def write_parts(job: Job[Any], engine: EngineSettings, write: WritePart, executor_memory: int | None = None) -> None:
-    """Run the command that the job's settings are for. The executors read the files, and `write` their rows."""
+def write_parts(job: Job[Any], engine: EngineSettings, write: WritePart, executor_memory: int | None = None, **more: WritePart) -> None:
+    """Run the command that the job's settings are for. The executors read the files, and `write` their rows.
+
+    `more` has the pipeline's further outputs.
+    """
     settings, run, plan = job.settings, job.run, replace(job.plan, parts=[])
     pipeline = pipeline_for(settings, job.analyser, plan.settings, run)
     files = [(side, part) for side, part in job.plan.parts if isinstance(part, InputFile) and part.stamp]
@@ -76,7 +81,7 @@ def write_parts(job: Job[Any], engine: EngineSettings, write: WritePart, executo
 
     with spark_context(engine, executor_memory, run) as context:
         flow, items = Flow(context, run), context.parallelize(files, max(1, min(len(files), _MOST_READ_TASKS)))
-        parts = pipeline(flow, Reading(items, read, plan.two_sided, engine.partitions), job.analyser, settings, finish)
+        parts = pipeline(flow, Reading(items, read, plan.two_sided, engine.partitions), job.analyser, settings, finish, **more)
         with flow.waiting("join and write" if pipeline is find_links else "write"):
             parts.collect()
     if isinstance(settings, LinkSettings):
@@ -89,11 +94,20 @@ def write_parts(job: Job[Any], engine: EngineSettings, write: WritePart, executo
         run.warn("No duplicates: " + why_no_pairs(settings, run))
 
 
-def write_table_parts(job: Job[Any], engine: EngineSettings, output: str | None) -> None:
-    """As `write_parts`, to a folder whose extension names the format of its parts. Without one, that is Parquet."""
+def write_table_parts(job: Job[Any], engine: EngineSettings, output: str | None, passages: str | None = None) -> None:
+    """As `write_parts`, to a folder whose extension names the format of its parts. `passages` is one for `reuse`."""
     if output is None:
         raise UsageError("--engine spark writes a folder of parts. Name it with -o, such as -o links.parquet.")
-    folder, schema = locate(output), columns_for(job.settings)
+    with ExitStack() as stack:
+        write = stack.enter_context(_parts_in(output, columns_for(job.settings)))
+        more = {"write_passages": stack.enter_context(_parts_in(passages, PASSAGE_COLUMNS))} if passages else {}
+        write_parts(job, engine, write, None, **more)
+
+
+@contextmanager
+def _parts_in(output: str, schema: pa.Schema) -> Iterator[WritePart]:
+    """Without an extension, the parts are Parquet."""
+    folder = locate(output)
     suffix = next((suffix for suffix in writable_formats() if folder.name.lower().endswith(suffix)), ".parquet")
 
     def write(number: int, batches: Iterable[pa.RecordBatch]) -> None:
@@ -101,4 +115,4 @@ def write_table_parts(job: Job[Any], engine: EngineSettings, output: str | None)
             write_result(Result(schema, batches))
 
     with parts_folder(folder, lambda file: bool(_PART.fullmatch(file.name)), "a folder of docsim's parts") as staging:
-        write_parts(job, engine, write)
+        yield write

@@ -1,6 +1,6 @@
 """`reuse` over partitions. The steps and their kernels are those of `docsim.overlap.reused`."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from functools import partial
 from typing import Any, NamedTuple
 
@@ -11,9 +11,10 @@ from docsim.overlap.candidates import sharing_pairs
 from docsim.overlap.copies import MOST_COPIES, expand_pairs, warn_of_huge_groups
 from docsim.overlap.leaving_out import Cleaner, warn_of_disguise
 from docsim.overlap.phrase_index import KNOWN_RUN
+from docsim.overlap.reused.listing import list_passages
 from docsim.overlap.reused.measures import COLUMNS, Pairs, WordStore
 from docsim.overlap.reused.pipeline import listed
-from docsim.overlap.reused.words import Wording, mark_seeds
+from docsim.overlap.reused.words import SEED, Wording, mark_seeds
 from docsim.overlap.runs import stock_limit, warn_of_stock
 from docsim.records import TEXT_FIELDS
 from docsim.runtime import Array, Ragged, Run, how_many
@@ -41,9 +42,26 @@ class _Paired(NamedTuple):
 
 
 def find_reuse(
-    flow: Flow, reading: Reading, analyser: Analyser, settings: ReuseSettings, finish: Finish, cleaner: Cleaner
+    flow: Flow,
+    reading: Reading,
+    analyser: Analyser,
+    settings: ReuseSettings,
+    finish: Finish,
+    cleaner: Cleaner,
+    write_passages: Callable[[int, Iterator[pa.RecordBatch]], None] | None = None,
 ) -> Any:
-    """An RDD of what `finish` makes of each partition's pairs."""
+    """An RDD of what `finish` makes of each partition's pairs. `write_passages` gets its number and their passages."""
+
+    def rows(here: Here, own: _Paired, mail: Mail[pa.Table]) -> Any:
+        records = mail.all()
+        store = WordStore(own.marks.sizes, records.take, own.marks.take, wording, here.run)
+        measures = store.measure(own.pairs)
+        order, ids = listed(measures, settings, here.run), records["id"].combine_chunks()
+        if write_passages:
+            write_passages(here.number, list_passages(store, own.pairs.take(order), records.take))
+        columns = [*map(ids.take, own.pairs.ends[order].T), *measures.take(order).columns()]
+        return finish(here, iter([pa.record_batch(columns, schema=COLUMNS)]))
+
     documents = read_documents(flow, reading, analyser, TEXT_FIELDS, clean=cleaner.clean_table)
     warn_of_disguise(flow.run)
     texts, stock_df = distinct_texts(flow, documents), stock_limit(settings.stock_df)
@@ -51,17 +69,15 @@ def find_reuse(
     searched = flow.keep("candidates", partial(_search, stock_df), texts, shared_runs)
     warn_of_stock(settings.stock_df, flow.run)
     paired = _pair_documents(flow, texts, searched, not reading.two_sided)
-    records, wording = fetch_fields(flow, documents, paired, TEXT_FIELDS), Wording(documents.analyser, cleaner)
-    return flow.results(
-        lambda here, own, mail: finish(here, _rows(own, mail.all(), wording, settings, here.run)), paired, records
-    )
+    wording = Wording(documents.analyser, cleaner)
+    return flow.results(rows, paired, fetch_fields(flow, documents, paired, TEXT_FIELDS))
 
 
 def _seed_hashes(sequence: Array) -> Array:
-    """For each place, a hash of the run of KNOWN_RUN terms that begins there, or zero."""
-    padded = np.append(sequence, np.zeros(KNOWN_RUN, np.uint64))
+    """For each place, a hash of the run of SEED terms that begins there, or zero."""
+    padded = np.append(sequence, np.zeros(SEED, np.uint64))
     hashes, is_run = np.zeros(len(sequence), np.uint64), np.ones(len(sequence), bool)
-    for shift in range(KNOWN_RUN):
+    for shift in range(SEED):
         terms = padded[shift : shift + len(sequence)]
         hashes = (hashes ^ hashes >> np.uint64(29) ^ terms) * GOLDEN
         is_run &= terms != 0
@@ -71,9 +87,9 @@ def _seed_hashes(sequence: Array) -> Array:
 def _search(stock_df: int, here: Here, own: Bundle, mail: Mail[SharedRuns]) -> Searched:
     """Its `counts` are the marks of the terms, with a zero for the end of a field."""
     shared, sequence, spans = mail.all(), own.sequences.values, own.sequences.spans
-    around = look_around(here, own, shared, _seed_hashes(sequence), stock_df, KNOWN_RUN)
+    around = look_around(here, own, shared, _seed_hashes(sequence), stock_df, SEED)
     here.run.counts["with_stock"] = int(own.documents.sizes[around.runs.own_terms < around.runs.all_terms].sum())
-    pairs = sharing_pairs(spans, around.runs, KNOWN_RUN, around.sides, here.run, around.lists)
+    pairs = sharing_pairs(spans, around.runs, SEED, KNOWN_RUN, around.sides, here.run, around.lists)
     marks, names = np.zeros(len(sequence), np.int64), (shared.runs >> np.uint64(1)).astype(np.int64)
     marks[sequence != 0] = mark_seeds(around.runs, spans, sequence != 0, names).values
     return Searched(marks, around.keys(pairs))
@@ -99,9 +115,3 @@ def _pair_documents(flow: Flow, texts: Step, searched: Step, one_sided: bool) ->
     if largest.any():
         warn_of_huge_groups(max(int(huge.sum()), 1), int(largest.max()), flow.run)
     return paired
-
-
-def _rows(own: _Paired, records: pa.Table, how: Wording, settings: ReuseSettings, run: Run) -> Iterator[pa.RecordBatch]:
-    measures = WordStore(own.marks.sizes, records.take, own.marks.take, how, run).measure(own.pairs)
-    order, ids = listed(measures, settings, run), records["id"].combine_chunks()
-    yield pa.record_batch([*map(ids.take, own.pairs.ends[order].T), *measures.take(order).columns()], schema=COLUMNS)

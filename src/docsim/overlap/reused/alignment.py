@@ -1,8 +1,8 @@
 """Finds the passages of pairs of documents, and the words in them that are the same.
 
 1. The seeds that both documents have are extended to whole common runs of terms.
-2. The runs are placed, the longest first, and no term twice. What is left of one must hold KNOWN_RUN terms.
-3. A placed run grows at both ends over light edits, and is then a passage.
+2. The runs are placed, the longest first, and no term twice. What is left of one must be as long as a seed.
+3. A placed run grows at both ends over light edits, and is a passage if its seeds then cover KNOWN_RUN terms.
 4. The words of a passage are matched in order, and so are the equal stop words at its edges.
 """
 
@@ -11,7 +11,7 @@ from typing import NamedTuple
 import numpy as np
 
 from docsim.overlap.phrase_index import KNOWN_RUN, SHARED_RUN
-from docsim.overlap.reused.words import MARK, SPELLING, STOCK, TERM
+from docsim.overlap.reused.words import MARK, SEED, SPELLING, STOCK, TERM
 from docsim.runtime import Array, Ragged, bounds_of, helper, kernel
 
 _BRIDGED_TERMS = 4  # As in `compare`.
@@ -35,7 +35,7 @@ class _Sequence(NamedTuple):
 
     values: Array
     bounds: Array
-    is_stock: Array
+    marks: Array
     taken: Array  # The last pair that has it in a passage.
 
 
@@ -61,9 +61,9 @@ def align(words: Ragged, ends: Array, are_copies: Array) -> Stretches:
     is_term = words.values[:, TERM] != 0
     word_of, term_bounds = np.flatnonzero(is_term), bounds_of(is_term)[words.bounds]
     marks = words.values[word_of, MARK]
-    terms = _Sequence(words.values[word_of, TERM], term_bounds, marks == STOCK, np.full(len(marks), -1))
+    terms = _Sequence(words.values[word_of, TERM], term_bounds, marks, np.full(len(marks), -1))
     spellings = _Sequence(
-        words.values[:, SPELLING].copy(), words.bounds, words.values[:, MARK] == STOCK, np.full(len(is_term), -1)
+        words.values[:, SPELLING].copy(), words.bounds, words.values[:, MARK].copy(), np.full(len(is_term), -1)
     )
     seeds = _sorted_seeds(marks, term_bounds)
     most = (2 * _NEAR_RANKS + 1) * int(np.diff(seeds.bounds)[ends].min(axis=1).sum()) + len(ends)
@@ -91,7 +91,7 @@ def _sorted_seeds(marks: Array, term_bounds: Array) -> _Seeds:
 @helper
 def _is_free(items: _Sequence, pair: _Pair, document: int, at: int) -> bool:
     is_inside = items.bounds[document] <= at < items.bounds[document + 1]
-    return is_inside and items.taken[at] != pair.number and (pair.are_copies or not items.is_stock[at])
+    return is_inside and items.taken[at] != pair.number and (pair.are_copies or items.marks[at] != STOCK)
 
 
 @kernel
@@ -174,6 +174,17 @@ def _grow(terms: _Sequence, pair: _Pair, at: int, other_at: int, step: int, part
 
 
 @helper
+def _in_seeds(marks: Array, partners: Array, first: int, last: int) -> int:
+    """How many of these terms lie in a seed that is paired with its like."""
+    count, reached, in_step = 0, first - 1, 0
+    for end in range(first, last + 1):
+        in_step = 0 if partners[end] < 0 else in_step + 1 if in_step and partners[end] == partners[end - 1] + 1 else 1
+        if in_step >= SEED and 0 < marks[end - SEED + 1] == marks[partners[end - SEED + 1]]:
+            count, reached = count + min(end - reached, SEED), end
+    return count
+
+
+@helper
 def _note(found: Array, written: int, pair: int, passage: int, at: int, other_at: int) -> int:
     """Add a word that is the same to the last stretch, or begin one."""
     last = written - 1
@@ -223,11 +234,14 @@ def _place_runs(
         pair, end = _Pair(number, ends[number, 0], ends[number, 1], are_copies[number]), place + runs[run, _LENGTH]
         while place < end:
             free = _equal(terms, pair, place, place + shift, forwards, end - place)
-            if free < KNOWN_RUN and not pair.are_copies:
+            if free < SEED and not pair.are_copies:
                 place += free + 1
                 continue
             first, other_first = _grow(terms, pair, place, place + shift, backwards, partners)
             last, other_last = _grow(terms, pair, place, place + shift, forwards, partners)
+            if _in_seeds(terms.marks, partners, first, last) < KNOWN_RUN and not pair.are_copies:
+                place += free
+                continue
             before = _stop_words(words, word_of, pair, first, other_first, backwards)
             after = _stop_words(words, word_of, pair, last, other_last, forwards)
             at, other_at = word_of[first] - before, word_of[other_first] - before

@@ -11,6 +11,7 @@ from docsim.overlap.reused.alignment import Stretches, align
 from docsim.overlap.reused.words import BLANK, MARK, STOCK, Wording, characters, words_of
 from docsim.records import required
 from docsim.runtime import Array, Ragged, Run, Spillable, bounds_of, shares
+from docsim.runtime.keys import distinct
 
 COLUMNS = pa.schema(
     [
@@ -21,8 +22,8 @@ COLUMNS = pa.schema(
 _TERMS_AT_ONCE = 1 << 16
 _WORDS_AT_ONCE = 1 << 17
 _FETCHED_AT_ONCE = 64  # Times _TERMS_AT_ONCE: a fetch may have to read all the spilled fields.
-_BYTES_PER_TERM = 400  # While its document is split into words,
-_BYTES_PER_WORD = 200  # and while that is aligned.
+_BYTES_PER_TERM = 300  # While its document is split into words,
+_BYTES_PER_WORD = 150  # and while that is aligned.
 
 
 class Pairs(NamedTuple):
@@ -87,8 +88,8 @@ class WordStore:
 
         pieces, self._run = cut_into(terms, _TERMS_AT_ONCE), run
         with run.stage("words"):
-            largest = run.workers.threads * (int(terms.max(initial=0)) + _TERMS_AT_ONCE)
-            run.memory.require(_BYTES_PER_TERM * min(largest, int(terms.sum())), "the words of the paired documents")
+            largest = sorted(int(terms[piece].sum()) for piece in pieces)[-run.workers.threads :]
+            run.memory.require(_BYTES_PER_TERM * sum(largest), "the words of the paired documents")
             made = list(run.workers.map(split, with_records()))
         self._parts = [part for part, _ in made]
         self._firsts = bounds_of(list(map(len, pieces)))
@@ -128,16 +129,16 @@ class WordStore:
         longer = pairs.ends[np.arange(len(sizes)), sizes.argmax(axis=1)]
         order = np.argsort(longer, kind="stable")
         costs = sizes.min(axis=1)[order] + sizes.max(axis=1)[order] * (np.diff(longer[order], prepend=-1) > 0)
-        at_once = max(_WORDS_AT_ONCE, int(sizes.max(initial=0)))
-        needed = min(run.workers.threads * (at_once + 2 * int(sizes.max(initial=0))), int(sizes.sum()))
-        run.memory.require(_BYTES_PER_WORD * needed, "the passages")
+        pieces = [order[piece] for piece in cut_into(costs, max(_WORDS_AT_ONCE, int(sizes.max(initial=0))))]
+        loaded = sorted(int(self.sizes[distinct(pairs.ends[rows].ravel())].sum()) for rows in pieces)
+        run.memory.require(_BYTES_PER_WORD * sum(loaded[-run.workers.threads :]), "the passages")
 
         def find(rows: Array) -> Spans:
             documents, ends = np.unique(pairs.ends[rows], return_inverse=True)
             words = self.take(documents)
             return _in_characters(align(words, ends.reshape(-1, 2), pairs.are_copies[rows]), rows, words.values)
 
-        return run.stream("passages", find, [order[piece] for piece in cut_into(costs, at_once)])
+        return run.stream("passages", find, pieces)
 
 
 def cut_into(sizes: Array, size: int) -> list[Array]:

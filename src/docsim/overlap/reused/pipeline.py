@@ -15,8 +15,9 @@ from docsim.overlap.candidates import Sides, sharing_pairs
 from docsim.overlap.copies import MOST_COPIES, expand_pairs, warn_of_huge_groups
 from docsim.overlap.leaving_out import Cleaner
 from docsim.overlap.phrase_index import KNOWN_RUN, PhraseIndex, read_phrases
+from docsim.overlap.reused.listing import PASSAGE_COLUMNS, list_passages
 from docsim.overlap.reused.measures import COLUMNS, Measures, Pairs, Spans, WordStore, cut_into
-from docsim.overlap.reused.words import Wording, mark_seeds
+from docsim.overlap.reused.words import SEED, Wording, mark_seeds
 from docsim.overlap.runs import Runs, mark_runs
 from docsim.overlap.trie import FIELD_END
 from docsim.records import TEXT_FIELDS, Query, Result, as_queries, required
@@ -25,15 +26,7 @@ from docsim.runtime.keys import distinct, first_of, pair, second_of
 from docsim.settings import PhraseSettings, ReuseSettings
 from docsim.text.languages import language_number
 
-PASSAGE_COLUMNS = pa.schema(
-    [
-        *required(id=pa.string(), other_id=pa.string()),
-        *required(**dict.fromkeys(["start", "end", "other_start", "other_end", "words"], pa.int64())),
-        *required(text=pa.string(), other_text=pa.string()),
-    ]
-)
 _ROWS_PER_BATCH = 1 << 16
-_WORDS_PER_BATCH = 1 << 21  # Of the documents whose passages are listed together.
 
 
 @dataclass
@@ -62,34 +55,20 @@ class Reuse:
         return Result(schema, (batch(slice(*span)) for span in ranges(len(self.pairs.ends), _ROWS_PER_BATCH)))
 
     def passages(self) -> Result:
-        """In the order of the pairs, and of the starts. They are found anew, so that they need not all be held."""
-        pieces = cut_into(self.store.sizes[self.pairs.ends].sum(axis=1), _WORDS_PER_BATCH)
-        return Result(PASSAGE_COLUMNS, (self._passage_rows(self.pairs.take(rows)) for rows in pieces))
+        batches = list_passages(self.store, self.pairs, lambda some: _records(self.corpus, self.documents[some]))
+        return Result(PASSAGE_COLUMNS, batches)
 
-    def queries(self, documents: Array) -> Iterator[Query]:
-        """Documents of the corpus."""
-        yield from as_queries(_records(self.corpus, documents))
-
-    def _passage_rows(self, pairs: Pairs) -> pa.RecordBatch:
-        found = Spans(*map(np.concatenate, zip(*map(Spans.joined, self.store.stretches(pairs)), strict=True)))
-        order = np.argsort(found.pairs, kind="stable")
-        used, positions = np.unique(self.documents[pairs.ends[found.pairs[order]]], return_inverse=True)
-        ids, texts = self.corpus.catalogue.ids.take(used), [query.text for query in self.queries(used)]
-        ends, sides = positions.reshape(-1, 2).T, (found.own[order], found.others[order])
-        quoted = [
-            [texts[at][start:stop] for at, (start, stop) in zip(end.tolist(), side.tolist(), strict=True)]
-            for end, side in zip(ends, sides, strict=True)
-        ]
-        offsets = np.column_stack(sides).T.copy()
-        return pa.record_batch([*map(ids.take, ends), *offsets, found.words[order], *quoted], schema=PASSAGE_COLUMNS)
+    def query(self, document: int) -> Query:
+        """A document of the corpus."""
+        return as_queries(_records(self.corpus, np.array([document])))[0]
 
 
 def find_reuse(job: Job[ReuseSettings]) -> Reuse:
     settings, run, analyser = job.settings, job.run, copy(job.analyser)
     cleaner = Cleaner.of(settings, job.analyser, job.plan.settings, run)
-    corpus, index = read_phrases(replace(job, settings=PhraseSettings()), KNOWN_RUN, TEXT_FIELDS, cleaner)
+    corpus, index = read_phrases(replace(job, settings=PhraseSettings(window=SEED)), SEED, TEXT_FIELDS, cleaner)
     analyser.main_language = language_number(run.details.get("main_language", "auto"))
-    texts, deepest, runs = index.texts, index.trie.deepest, mark_runs(index, settings.stock_df, run, KNOWN_RUN)
+    texts, deepest, runs = index.texts, index.trie.deepest, mark_runs(index, settings.stock_df, run, SEED)
     run.counts["with_stock"] = int(texts.copies[runs.own_terms < runs.all_terms].sum())
     candidates = _candidates(corpus.catalogue, index, runs, run)
     del index
@@ -125,16 +104,16 @@ def why_no_reuse(settings: ReuseSettings, run: Run) -> str:
         return f"the input has {counted(run.counts['documents'], 'document')} with text, and a pair needs two."
     if run.counts["under_min_words"]:
         return f"none shares `min_words` ({settings.min_words}) words. A lower one shows pairs that share less."
-    return f"no two documents share a run of {KNOWN_RUN} terms that counts."
+    return f"no two documents share a passage, which takes {KNOWN_RUN} terms in runs of {SEED} or more."
 
 
 def _candidates(catalogue: Catalogue, index: PhraseIndex, runs: Runs, run: Run) -> Pairs:
-    """The copies, and the documents of which one has a seed of the other, in the order of their ids."""
+    """The copies, and the documents that share enough seeds for a passage, in the order of their ids."""
     texts = index.texts
     has_query = np.zeros(len(texts.spans), bool)
     has_query[texts.of_document[catalogue.is_query & (texts.of_document >= 0)]] = True
     sides = Sides(has_query, texts.targets > 0)
-    found = sharing_pairs(texts.spans, runs, KNOWN_RUN, sides, run)
+    found = sharing_pairs(texts.spans, runs, SEED, KNOWN_RUN, sides, run)
     copies = np.flatnonzero((texts.copies > 1) & sides.has_query & sides.has_target)
     keys = np.append(distinct(pair(found.min(axis=1), found.max(axis=1))), pair(copies, copies))
     one_sided = bool(catalogue.is_query.all() and catalogue.is_target.all())

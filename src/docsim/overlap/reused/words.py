@@ -7,7 +7,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from docsim.overlap.leaving_out import Cleaner
-from docsim.overlap.phrase_index import KNOWN_RUN, MIN_LETTERS
+from docsim.overlap.phrase_index import MIN_LETTERS
 from docsim.overlap.runs import Runs
 from docsim.records import FIELD_GAP, FIELDS, TEXT_FIELDS, as_text
 from docsim.runtime import Array, Ragged, as_mask, bounds_of, digest, text_buffers
@@ -19,10 +19,11 @@ from docsim.text.languages import LANGUAGES, stem
 from docsim.text.markup import plain_text_with_sources, strip_markup
 from docsim.text.words import Words, split_words
 
+SEED = 5  # Terms.
 # The columns of a word: hashes of its folded spelling and of its term (0 for a stop word), its mark, and the pair of
 # its start and end in the document's text.
 SPELLING, TERM, MARK, SPAN = range(4)
-# A mark above zero names the seed that begins there: a run of KNOWN_RUN terms, none stock, that another text has.
+# A mark above zero names the seed that begins there: a run of SEED terms, none stock, that another text has.
 PLAIN, STOCK, BLANK = 0, -1, -2
 
 
@@ -36,8 +37,8 @@ class Wording(NamedTuple):
 def mark_seeds(runs: Runs, spans: Array, is_term: Array, names: Array | None = None) -> Ragged:
     """The marks of some texts' terms. `is_term` tells those among their places, and `names` has the runs' names."""
     (numbers, bounds), (counts, _) = (Ragged.gather(values, *spans.T) for values in (runs.numbers, runs.counts))
-    own_before = bounds_of(np.append(counts, np.zeros(KNOWN_RUN - 1, counts.dtype)))
-    is_seed = (numbers >= 0) & (own_before[KNOWN_RUN:] - own_before[:-KNOWN_RUN] == KNOWN_RUN)
+    own_before = bounds_of(np.append(counts, np.zeros(SEED - 1, counts.dtype)))
+    is_seed = (numbers >= 0) & (own_before[SEED:] - own_before[:-SEED] == SEED)
     marks = np.where(counts, PLAIN, STOCK)
     marks[is_seed] = numbers[is_seed] + 1 if names is None else names[numbers[is_seed]]
     return Ragged(marks, bounds).where(is_term)
