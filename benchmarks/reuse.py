@@ -25,7 +25,9 @@ def quality() -> None:
     print_header("One word replaced in", f"Found, of {len(sources)}", "Mean `covered`")
     for step in (15, 10, 8, 6, 4):
         edited = [["zzz" if at % step == step - 1 else word for at, word in enumerate(words)] for words in sources]
-        data, against = ([{"id": str(n), "text": " ".join(one)} for n, one in enumerate(side)] for side in (edited, sources))
+        data, against = (
+            [{"id": str(n), "text": " ".join(one)} for n, one in enumerate(side)] for side in (edited, sources)
+        )
         rows = [row for row in docsim.reuse(data, against=against).to_pylist() if row["id"] == row["other_id"]]
         print_row(step, len(rows), f"{sum(row['covered'] for row in rows) / len(sources):.2f}")
 

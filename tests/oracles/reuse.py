@@ -1,7 +1,7 @@
 """`reuse`, the slow and obvious way: every pair of documents, and every pair of places."""
 
 from collections import Counter
-from itertools import combinations, product
+from itertools import combinations, pairwise, product
 
 from docsim.text.folding import fold
 from docsim.text.languages import built_in_stop_words
@@ -102,7 +102,7 @@ def passages(one, other):
                     free[side] -= {*range(terms[0][side], terms[-1][side] + 1)}
                     spare[side] -= {*range(fixed[0][side], fixed[-1][side] + 1)}
                 same = [(a, b) for a, b in fixed if one.words[a] == other.words[b]]
-                yield sorted(same + [pair for ends in zip(fixed, fixed[1:], strict=False) for pair in between(*ends)])
+                yield sorted(same + [pair for ends in pairwise(fixed) for pair in between(*ends)])
 
 
 def plain_reuse(records, against, language, stock_df, min_words):

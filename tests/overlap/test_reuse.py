@@ -40,7 +40,8 @@ def page_of(path, id):
 
 
 def coloured(page):
-    return [unescape(re.sub("<.*?>", "", mark)) for mark in re.findall("<mark>(.*?)</mark>", page, re.DOTALL)]
+    marks = re.findall("<mark>(.*?)</mark>", page.replace("</mark><mark>", ""), re.DOTALL)
+    return [unescape(re.sub("<.*?>", "", mark)) for mark in marks]
 
 
 @pytest.fixture
@@ -80,9 +81,9 @@ def test_quotations_and_references_are_left_out_on_request():
     assert [sum(row[2] for row in pairs(records, **one)) for one in options] == [32 + 22, 22, 32, 0]
 
 
-def test_every_ninth_word_changed():
-    edited = " ".join("zebra" if place % 9 == 8 else word for place, word in enumerate(f"{FERRY}. {MILLS}".split()))
-    assert pairs([essay(0, f"{FERRY}. {MILLS}"), essay(1, edited)])[0][2] >= 30
+def test_an_edited_copy_needs_no_unbroken_run_of_eight_terms():
+    edited = MILLS.replace("toll", "fee").replace("barn", "shed")
+    assert pairs([essay(0, MILLS), essay(1, edited)]) == [("p00", "p01", 30)]
 
 
 def test_offsets_count_characters_of_the_text_as_given(tmp_path):
@@ -122,7 +123,9 @@ def test_a_second_run_passes_over_its_own_outputs(pupils, tmp_path):
     write_jsonl(tmp_path / "in.jsonl", pupils[:3])
     names = {"-o": "pairs.csv", "--passages": "passages.csv", "--html": "report.html"}
     for _ in range(2):
-        result = run_cli("reuse", tmp_path, *(f"{flag}={tmp_path / name}".replace("-o=", "-o") for flag, name in names.items()))
+        result = run_cli(
+            "reuse", tmp_path, *(f"{flag}={tmp_path / name}".replace("-o=", "-o") for flag, name in names.items())
+        )
         assert "Read 3 records from 1 file" in result.stderr
 
 

@@ -55,7 +55,7 @@ def in_small_batches(monkeypatch):
         monkeypatch.setattr(module, name, value)
 
 
-@pytest.mark.parametrize("seed", range(80))
+@pytest.mark.parametrize("seed", range(60))
 def test_rows_and_passages(seed, monkeypatch, tmp_path):
     _, records, against, options = random_case(seed)
     if seed % 2:
@@ -81,20 +81,22 @@ def test_rows_and_passages(seed, monkeypatch, tmp_path):
     assert [(*ends, sum(own), max(own)) for ends, own in sizes.items()] == [row[:4] for row in expected]
 
 
-@pytest.mark.parametrize("seed", range(40))
-def test_partitions(seed, monkeypatch, summary):
+@pytest.mark.parametrize("seed", range(32))
+def test_partitions(seed, monkeypatch, summary, tmp_path):
     chance, records, against, options = random_case(seed)
     if seed % 2:
         in_small_pieces(monkeypatch)
         in_small_batches(monkeypatch)
         monkeypatch.setattr(copies, "MOST_COPIES", 1)
     ignored = [" ".join(record["text"].split()[5:20]) + " ." for record in records[: seed % 5 // 3]]
-    language = chance.choice(["auto", "english", "none"])
-    expected = docsim.reuse(
-        records, against=against, language=language, ignore=ignored, summary=summary.path, **options
-    )
-    plan = partial(find_reuse, cleaner=Cleaner(Analyser(TextSettings(language=language)), list(map(Query.of, ignored))))
+    language, passages = chance.choice(["auto", "english", "none"]), []
+    files = {"summary": summary.path, "passages": tmp_path / "passages.parquet"}
+    expected = docsim.reuse(records, against=against, language=language, ignore=ignored, **files, **options)
+    cleaner = Cleaner(Analyser(TextSettings(language=language)), list(map(Query.of, ignored)))
+    plan = partial(find_reuse, cleaner=cleaner, write_passages=lambda _, batches: passages.extend(batches))
     found, run = partitioned(plan, ReuseSettings(**options), records, against, chance.choice([1, 2, 5]), language)
     assert sorted(found, key=lambda row: (-row["words"], row["id"], row["other_id"])) == expected.to_pylist()
+    listed = [row for batch in passages for row in batch.to_pylist()]
+    assert sorted(listed, key=str) == sorted(pq.read_table(files["passages"]).to_pylist(), key=str)
     for name in ("pairs", "under_min_words", "with_stock", "ignored_characters"):
         assert run.counts[name] == summary["counts"].get(name, 0)

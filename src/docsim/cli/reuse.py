@@ -33,7 +33,9 @@ def reuse(
 
     to = Destination(output)
     if engine.engine == "spark" and html:
-        raise UsageError("--html is not available on Spark. For a report, run on one machine with the paired documents.")
+        raise UsageError(
+            "--html is not available on Spark. For a report, run on one machine with the paired documents."
+        )
     with command_job(
         inputs, against, method, on_engine(common, engine), *reuse_outputs(to.path, passages, html)
     ) as job:

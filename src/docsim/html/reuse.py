@@ -30,9 +30,7 @@ def reuse_view(found: Reuse, job: Job[ReuseSettings]) -> dict[str, Any]:
     named = np.unique(np.array(paired + with_page, np.int64))
     names = dict(zip(named.tolist(), catalogue.ids.take(named).to_pylist(), strict=True))
     titles = [(title or "")[:_LONGEST_TITLE] for title in found.corpus.fields.take(["title"], named)[0].to_pylist()]
-    links = [
-        Link(*both, words) for both, words in zip(ends.tolist(), found.measures.words[:count].tolist(), strict=True)
-    ]
+    links = [Link(*row) for row in np.column_stack([ends, found.measures.words[:count]]).tolist()]
     with job.run.stage("report"):
         pages = Pages(found, count, with_page)
     return {
@@ -40,8 +38,8 @@ def reuse_view(found: Reuse, job: Job[ReuseSettings]) -> dict[str, Any]:
         "inputs": _inputs(job),
         "settings": job.settings,
         "ignored": [query.id for query in found.cleaner.ignored],
-        "language": job.analyser.describe()["language"],
-        "has_own_stop_words": job.analyser.describe()["stop_words"] is not None,
+        "language": (text := job.analyser.describe())["language"],
+        "has_own_stop_words": text["stop_words"] is not None,
         "counts": job.run.counts,
         "without_text": job.run.no_part["no_text"] + job.run.no_part["no_terms"],
         "warnings": [_without_folders(message, job) for message in job.run.warnings],

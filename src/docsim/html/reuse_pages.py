@@ -58,7 +58,7 @@ class Page(NamedTuple):
 
 
 class Pages:
-    """For these documents and the first `count` pairs. `excerpts` has the partners' texts, by pair, side and passage."""
+    """For these documents and the first `count` pairs. `excerpts` has the passages, by pair, side and position."""
 
     def __init__(self, found: Reuse, count: int, documents: Sequence[int]) -> None:
         self._found, self._passages, self._cut = found, defaultdict[int, list[Passage]](list), Counter[int]()
@@ -148,7 +148,7 @@ class _Text(NamedTuple):
             ]
             for some in (self.left_out, self.disguised)
         )
-        ends = (End(*moved([one.end.span]), [], moved(one.end.same)) for one in marks)
+        ends = (End(moved([one.end.span])[0], [], moved(one.end.same)) for one in marks)
         own = [one._replace(end=end) for one, end in zip(marks, ends, strict=True)]
         return Marker(self.text[start:end], left_out, disguised).whole(own)
 

@@ -1,6 +1,6 @@
 """Finds the pairs of texts that can reach a score, by walking inverted lists. No pair that can is missed.
 
-The searches for a score leave out a text's longest lists, as many as could not make a match on their own (prefix filtering).
+A search for a score leaves out a text's longest lists, as many as could not make a match alone (prefix filtering).
 """
 
 import math

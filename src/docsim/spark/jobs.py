@@ -60,7 +60,9 @@ def columns_for(settings: Method) -> pa.Schema:
     return measures.COLUMNS if isinstance(settings, ReuseSettings) else pa.schema(COLUMNS)
 
 
-def write_parts(job: Job[Any], engine: EngineSettings, write: WritePart, executor_memory: int | None = None, **more: WritePart) -> None:
+def write_parts(
+    job: Job[Any], engine: EngineSettings, write: WritePart, executor_memory: int | None = None, **more: WritePart
+) -> None:
     """Run the command that the job's settings are for. The executors read the files, and `write` their rows.
 
     `more` has the pipeline's further outputs.
@@ -81,7 +83,9 @@ def write_parts(job: Job[Any], engine: EngineSettings, write: WritePart, executo
 
     with spark_context(engine, executor_memory, run) as context:
         flow, items = Flow(context, run), context.parallelize(files, max(1, min(len(files), _MOST_READ_TASKS)))
-        parts = pipeline(flow, Reading(items, read, plan.two_sided, engine.partitions), job.analyser, settings, finish, **more)
+        parts = pipeline(
+            flow, Reading(items, read, plan.two_sided, engine.partitions), job.analyser, settings, finish, **more
+        )
         with flow.waiting("join and write" if pipeline is find_links else "write"):
             parts.collect()
     if isinstance(settings, LinkSettings):

@@ -17,7 +17,7 @@ from docsim.overlap.reused.pipeline import listed
 from docsim.overlap.reused.words import SEED, Wording, mark_seeds
 from docsim.overlap.runs import stock_limit, warn_of_stock
 from docsim.records import TEXT_FIELDS
-from docsim.runtime import Array, Ragged, Run, how_many
+from docsim.runtime import Array, Ragged, how_many
 from docsim.runtime.hashing import GOLDEN
 from docsim.settings import ReuseSettings
 from docsim.spark.documents import Reading, read_documents

@@ -12,13 +12,13 @@ import numpy as np
 
 from docsim.overlap.phrase_index import KNOWN_RUN, SHARED_RUN
 from docsim.overlap.reused.words import MARK, SEED, SPELLING, STOCK, TERM
-from docsim.runtime import Array, Ragged, bounds_of, helper, kernel
+from docsim.runtime import Array, Ragged, bounds_of, helper, kernel, signed
 
 _BRIDGED_TERMS = 4  # As in `compare`.
 _BRIDGED_WORDS = 8
 _NEAR_RANKS = 3  # The k-th place of a seed is tried with the other text's k-th, and so many before and after that.
 _PAIR, _START, _OTHER_START, _LENGTH = range(4)
-_FORWARDS, _BACKWARDS = 1, -1
+_FORWARDS, _BACKWARDS = 1, -1  # Passed through `signed`, since Numba would compile a kernel anew for each constant.
 
 
 class Stretches(NamedTuple):
@@ -108,7 +108,7 @@ def _equal(items: _Sequence, pair: _Pair, at: int, other_at: int, step: int, mos
 @kernel
 def _find_runs(terms: _Sequence, seeds: _Seeds, ends: Array, are_copies: Array, reached: Array, runs: Array) -> int:
     """`reached` has, for each shift between two documents, the last pair with a run there and that run's end."""
-    written, every, forwards, backwards = 0, len(terms.values), np.int64(_FORWARDS), np.int64(_BACKWARDS)
+    written, every, forwards, backwards = 0, len(terms.values), signed(_FORWARDS), signed(_BACKWARDS)
     for number in range(len(ends)):
         few, many = ends[number, 0], ends[number, 1]
         if are_copies[number]:
@@ -162,7 +162,7 @@ def _grow(terms: _Sequence, pair: _Pair, at: int, other_at: int, step: int, part
                 there = other_at + step * other_gap
                 if not _is_free(terms, pair, pair.other, there):
                     break
-                if _equal(terms, pair, at + step * gap, there, step, np.int64(SHARED_RUN)) == SHARED_RUN:
+                if _equal(terms, pair, at + step * gap, there, step, signed(SHARED_RUN)) == SHARED_RUN:
                     best, other_best = gap, other_gap
                     break
         if best < 0:
@@ -228,7 +228,7 @@ def _place_runs(
     found: Array,
 ) -> int:
     """Fill `found` with rows of pair, passage, word, other word and length. `word_of` has each term's word."""
-    written, passage, forwards, backwards = 0, 0, np.int64(_FORWARDS), np.int64(_BACKWARDS)
+    written, passage, forwards, backwards = 0, 0, signed(_FORWARDS), signed(_BACKWARDS)
     for run in range(len(runs)):
         number, place, shift = runs[run, _PAIR], runs[run, _START], runs[run, _OTHER_START] - runs[run, _START]
         pair, end = _Pair(number, ends[number, 0], ends[number, 1], are_copies[number]), place + runs[run, _LENGTH]

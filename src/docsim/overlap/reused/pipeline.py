@@ -1,8 +1,8 @@
 """`reuse`, from records to rows."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from copy import copy
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 import pyarrow as pa
@@ -16,11 +16,11 @@ from docsim.overlap.copies import MOST_COPIES, expand_pairs, warn_of_huge_groups
 from docsim.overlap.leaving_out import Cleaner
 from docsim.overlap.phrase_index import KNOWN_RUN, PhraseIndex, read_phrases
 from docsim.overlap.reused.listing import PASSAGE_COLUMNS, list_passages
-from docsim.overlap.reused.measures import COLUMNS, Measures, Pairs, Spans, WordStore, cut_into
+from docsim.overlap.reused.measures import COLUMNS, Measures, Pairs, WordStore
 from docsim.overlap.reused.words import SEED, Wording, mark_seeds
 from docsim.overlap.runs import Runs, mark_runs
 from docsim.overlap.trie import FIELD_END
-from docsim.records import TEXT_FIELDS, Query, Result, as_queries, required
+from docsim.records import TEXT_FIELDS, Query, Result, as_queries
 from docsim.runtime import Array, Ragged, Run, how_many, ranges
 from docsim.runtime.keys import distinct, first_of, pair, second_of
 from docsim.settings import PhraseSettings, ReuseSettings
@@ -66,7 +66,9 @@ class Reuse:
 def find_reuse(job: Job[ReuseSettings]) -> Reuse:
     settings, run, analyser = job.settings, job.run, copy(job.analyser)
     cleaner = Cleaner.of(settings, job.analyser, job.plan.settings, run)
-    corpus, index = read_phrases(replace(job, settings=PhraseSettings(window=SEED)), SEED, TEXT_FIELDS, cleaner)
+    corpus, index = read_phrases(
+        Job(job.plan, job.analyser, PhraseSettings(window=SEED), run), SEED, TEXT_FIELDS, cleaner
+    )
     analyser.main_language = language_number(run.details.get("main_language", "auto"))
     texts, deepest, runs = index.texts, index.trie.deepest, mark_runs(index, settings.stock_df, run, SEED)
     run.counts["with_stock"] = int(texts.copies[runs.own_terms < runs.all_terms].sum())
