@@ -161,6 +161,11 @@ def test_the_report_colours_only_the_same_words(tmp_path):
     assert "in no pair" in page_of(path, "p03")
 
 
+def test_the_report_tells_apart_two_sides_with_one_id(tmp_path):
+    docsim.reuse([essay(0, MILLS)], against=[essay(1, MILLS) | {"id": "p00"}], html=(path := tmp_path / "report.html"))
+    assert "p00 (against)" in page_of(path, "p00")
+
+
 def test_the_report_greys_stock_text(pupils, tmp_path):
     docsim.reuse(pupils, stock_df=10, html=(path := tmp_path / "report.html"))
     assert re.search(f'data-reason="stock"[^>]*>{TASK[:30]}', page_of(path, "p05"))

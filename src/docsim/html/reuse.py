@@ -29,6 +29,9 @@ def reuse_view(found: Reuse, job: Job[ReuseSettings]) -> dict[str, Any]:
         with_page += np.flatnonzero(alone).tolist()
     named = np.unique(np.array(paired + with_page, np.int64))
     names = dict(zip(named.tolist(), catalogue.ids.take(named).to_pylist(), strict=True))
+    own = {name for document, name in names.items() if catalogue.is_query[document]}
+    for document, name in names.items():  # The two sides may use one id for different documents.
+        names[document] += " (against)" * (name in own and not catalogue.is_query[document])
     titles = [(title or "")[:_LONGEST_TITLE] for title in found.corpus.fields.take(["title"], named)[0].to_pylist()]
     links = [Link(*row) for row in np.column_stack([ends, found.measures.words[:count]]).tolist()]
     with job.run.stage("report"):

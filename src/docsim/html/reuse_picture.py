@@ -82,7 +82,7 @@ def _connected(links: Sequence[Link]) -> dict[int, list[int]]:
 
 def _draw(documents: list[int], links: list[Link], names: Mapping[int, str], most_words: int) -> Group:
     count, labels = len(documents), [_shortened(names[document]) for document in documents]
-    is_level, radius = count <= _LEVEL_LABELS, max(min(22 + 6 * count, 160), _STEP * count / math.tau)
+    is_level, radius = count <= _LEVEL_LABELS, max(min(28 + 6 * count, 160), _STEP * count / math.tau)
     nodes = {}
     for place, (document, label) in enumerate(zip(documents, labels, strict=True)):
         angle = math.tau * (place + 0.5) / count + math.pi / 2
