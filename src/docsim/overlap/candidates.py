@@ -1,6 +1,6 @@
 """Finds the pairs of texts that can reach a score, by walking inverted lists. No pair that can is missed.
 
-Both searches leave out a text's longest lists, as many as could not make a match on their own (prefix filtering).
+A search for a score leaves out a text's longest lists, as many as could not make a match alone (prefix filtering).
 """
 
 import math
@@ -31,6 +31,7 @@ class Sides(NamedTuple):
 
 
 _Similar = tuple[Ragged, Ragged, Array, float, int]  # Descriptions, their lists, what is stock, and the two limits.
+_Sharing = tuple[Runs, Ragged, int, int]  # Runs, their lists, their length, and the terms that they must cover.
 
 
 class _Scratch(NamedTuple):
@@ -48,11 +49,16 @@ def covering_pairs(
 
     `lists` has each run's texts. Those past the last of `spans` may be only the other end of a pair.
     """
-    if lists is None:
-        with run.stage("lists"):
-            run.memory.require(4 * int(runs.texts.sum()) + 20 * len(runs.texts), "the lists of shared runs")
-            lists = _texts_having(runs.numbers, spans, runs.texts, run)
+    lists = _lists_of_runs(spans, runs, run) if lists is None else lists
     return _search(len(spans), len(sides.has_query), partial(_find_covering, spans, runs, lists, sides, share), run)
+
+
+def sharing_pairs(
+    spans: Array, runs: Runs, length: int, least: int, sides: Sides, run: Run, lists: Ragged | None = None
+) -> Array:
+    """As `covering_pairs`, where shared runs of `length` that hold no stock text cover `least` terms of the first."""
+    sought = runs, _lists_of_runs(spans, runs, run) if lists is None else lists, length, least
+    return _search(len(spans), len(sides.has_query), partial(_find_sharing, spans, sought, sides), run)
 
 
 def similar_pairs(
@@ -66,6 +72,12 @@ def similar_pairs(
         )
     sought = descriptions, lists, is_stock, min_score, min_shared
     return _search(descriptions.rows, descriptions.rows, partial(_find_similar, sought, sides), run)
+
+
+def _lists_of_runs(spans: Array, runs: Runs, run: Run) -> Ragged:
+    with run.stage("lists"):
+        run.memory.require(4 * int(runs.texts.sum()) + 20 * len(runs.texts), "the lists of shared runs")
+        return _texts_having(runs.numbers, spans, runs.texts, run)
 
 
 def _texts_having(items: Array, spans: Array, sizes: Array, run: Run) -> Ragged:
@@ -150,6 +162,34 @@ def _find_covering(
                 scratch.reached[other] = place + SHARED_RUN
         for other in scratch.touched[:touched]:
             if scratch.sums[other] + SHARED_RUN * left_out >= needed and _may_pair(sides, text, other):
+                scratch.pairs[written] = pair(text, other)
+                written += 1
+            scratch.sums[other] = scratch.reached[other] = 0
+    return last, written
+
+
+@kernel
+def _find_sharing(
+    spans: Array, sought: _Sharing, sides: Sides, first: int, last: int, scratch: _Scratch
+) -> tuple[int, int]:
+    written, (runs, lists, length, least) = 0, sought
+    for text in range(first, last):
+        if written + len(scratch.sums) > len(scratch.pairs):
+            return text, written
+        touched = own_terms = 0
+        for end in range(spans[text, 0] + 1, spans[text, 1] + 1):
+            own_terms = (own_terms + 1) * runs.counts[end - 1]
+            number = runs.numbers[end - length] if own_terms >= length else -1
+            if number < 0:
+                continue
+            for other in lists.values[lists.bounds[number] : lists.bounds[number + 1]]:
+                if scratch.reached[other] == 0:
+                    scratch.touched[touched] = other
+                    touched += 1
+                scratch.sums[other] += min(end - scratch.reached[other], length)
+                scratch.reached[other] = end
+        for other in scratch.touched[:touched]:
+            if scratch.sums[other] >= least and _may_pair(sides, text, other):
                 scratch.pairs[written] = pair(text, other)
                 written += 1
             scratch.sums[other] = scratch.reached[other] = 0
