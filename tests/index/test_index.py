@@ -188,7 +188,7 @@ def test_what_is_not_checked_is_said(index, papers, tmp_path):
     text = f"Chapter 1\nZebra stripes deter flies.\nReferences\nNg 2020.\nChapter 2\n{papers[0]['abstract']}"
     report = index.check(text, skip_references=True, html=tmp_path / "report.html")
     assert (text[slice(*report["skipped"])], len(report["sources"])) == ("References\nNg 2020.\n", 1)
-    assert "Not checked</span> References" in (tmp_path / "report.html").read_text()
+    assert "reference list" in (tmp_path / "report.html").read_text()
     with pytest.warns(docsim.DocsimWarning, match="% of text was taken for its bibliography"):
         index.check(f"{papers[1]['abstract'][:110]}\nReferences\n{papers[0]['abstract']}", skip_references=True)
 

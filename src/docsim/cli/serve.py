@@ -72,7 +72,10 @@ def serve(
             warn(f"anyone who can reach {host} can read every record. To prevent that, set --token or DOCSIM_TOKEN.")
         shown = f"[{address}]" if ":" in address else address
         say(f"Serving {counted(documents, 'document')} at http://{shown}:{port}/ (Ctrl-C stops it).")
-        site = Site(str(folder), str(scratch), host.lower() if is_loopback(address) else None, token, origins)
+        name = ", ".join(Path(one).absolute().name for one in inputs[:10]) + ", ..." * (len(inputs) > 10)
+        site = Site(
+            str(folder), str(scratch), host.lower() if is_loopback(address) else None, token, origins, collection=name
+        )
         server.serve(
             site, listener, workers or min(available_cores(), _MOST_WORKERS, 1 + documents // _DOCUMENTS_PER_WORKER)
         )

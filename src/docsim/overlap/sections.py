@@ -116,9 +116,12 @@ def _join_near(chains: list[Stretch]) -> list[Stretch]:
 
 
 def _stand_apart(group: Stretch, chain: Stretch) -> bool:
-    """Two close copies, between which the text has words of its own, or of which the second repeats the first."""
+    """Two close copies, between which the text has words of its own, or two uses of one stretch."""
     added = (chain.first - group.last) - (chain.other_first - group.other_last)
-    return added > _OWN_TERMS and all(one.evidence >= max(_EVIDENCE, _CLOSE * one.size) for one in (group, chain))
+    shared = min(group.other_last, chain.other_last) - max(group.other_first, chain.other_first)
+    are_close = all(one.evidence >= _CLOSE * one.size for one in (group, chain))
+    is_repeat = 4 * shared > 3 * min(group.size, chain.size) and min(group.size, chain.size) >= FEWEST_TERMS
+    return min(group.evidence, chain.evidence) >= _EVIDENCE and added > _OWN_TERMS and (are_close or is_repeat)
 
 
 def _join_summaries(groups: list[Stretch]) -> list[Stretch]:

@@ -20,7 +20,7 @@ from docsim.spark.flow import Finish, Flow, Here, Step
 from docsim.spark.messages import Letters, Mail
 from docsim.spark.pairing import Matched, list_shared_runs, search_pairs, verify_pairs
 from docsim.spark.phrases import Phrases, count_phrases, described
-from docsim.spark.texts import distinct_texts
+from docsim.spark.texts import fetch_fields, distinct_texts
 from docsim.text.analyser import Analyser
 
 
@@ -42,7 +42,7 @@ def find_duplicates(
     warn_of_stock(settings.stock_df, flow.run)
     phrases = count_phrases(flow, texts, matched, settings)
     paired = _pair_documents(flow, matched, phrases, not reading.two_sided, settings)
-    cited = _cite(flow, documents, paired)
+    cited = fetch_fields(flow, documents, paired, CITED_FIELDS)
     return flow.results(lambda here, own, mail: finish(here, _rows(own, mail.all(), settings, here.run)), paired, cited)
 
 
@@ -67,11 +67,7 @@ def _pair_documents(flow: Flow, matched: Step, phrases: Step, one_sided: bool, s
     return paired
 
 
-def _cite(flow: Flow, documents: Documents, paired: Step) -> Step:
-    """Mail with the id and the CITED_FIELDS of each partition's paired documents, in their order."""
-    firsts = documents.firsts
-
-    def ask(here: Here, own: _Paired) -> Letters[Array]:
+def ask(here: Here, own: _Paired) -> Letters[Array]:
         return here.scatter(own.documents, home_of(firsts, own.documents))
 
     def answer(here: Here, corpus: Corpus, mail: Mail[Array]) -> Letters[pa.Table]:

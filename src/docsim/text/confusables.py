@@ -1,6 +1,8 @@
 """Which letters look like which, and which characters cannot be seen."""
 
+import re
 import unicodedata
+from collections.abc import Iterator
 from functools import cache
 
 import numpy as np
@@ -93,3 +95,10 @@ def character_kinds() -> Array:
     for first, last in _INVISIBLE:
         kinds[first : last + 1] = INVISIBLE
     return kinds
+
+
+def found_near(wanted: re.Pattern[str], text: str, sign: str, reach: int) -> Iterator[re.Match[str]]:
+    """The matches within about `reach` characters of the pattern `sign`, so that one odd letter costs a book little."""
+    end = 0
+    for stretch in re.finditer(f"{sign}(?s:.{{0,{reach}}}{sign})*+(?s:.{{0,{reach}}})\\w*+", text):
+        yield from wanted.finditer(text, max(stretch.start() - reach, end), end := stretch.end())

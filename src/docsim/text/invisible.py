@@ -4,7 +4,7 @@ import re
 from collections import Counter
 from itertools import pairwise
 
-from docsim.text.confusables import INVISIBLE_PATTERN, JOINABLE, character_kinds
+from docsim.text.confusables import INVISIBLE_PATTERN, JOINABLE, character_kinds, found_near
 from docsim.text.languages import built_in_stop_words
 from docsim.text.words import UNSPACED_PATTERN
 
@@ -14,6 +14,7 @@ _GAP = re.compile(f"{INVISIBLE_PATTERN}++")
 _RUN = re.compile(f"{_LETTERS}(?:{_GAP.pattern}{_LETTERS})*+")
 _OPERATORS = re.compile("[\u2061-\u2064]")  # MathML has them between the letters of a formula.
 _UNSPACED = re.compile(UNSPACED_PATTERN)
+_REACH = 3000  # The words that are known to be words are those of about a page around.
 _MOST_MARKS = 2
 _LONGEST_WORD, _SHORTEST_MEAN = 20, 3  # In letters: of a word, and of the words of a sentence.
 
@@ -21,7 +22,7 @@ _LONGEST_WORD, _SHORTEST_MEAN = 20, 3  # In letters: of a word, and of the words
 def undo_invisible(text: str) -> tuple[str, list[tuple[int, int]]]:
     """The text with a joiner or a space for each, and the words that had one. Thai, Persian and emoji need theirs."""
     kinds, runs, known = character_kinds(), [], set(built_in_stop_words("english"))
-    for run in _RUN.finditer(text):
+    for run in found_near(_RUN, text, INVISIBLE_PATTERN, _REACH):
         gaps = [
             gap
             for gap in _GAP.finditer(text, *run.span())

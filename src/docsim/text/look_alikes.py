@@ -8,11 +8,22 @@ import re
 from functools import lru_cache
 from typing import NamedTuple
 
-from docsim.text.confusables import CYRILLIC, DISTINCT, GREEK, LATIN, SCRIPTS, SYMBOL, character_kinds, look_alikes
+from docsim.text.confusables import (
+    CYRILLIC,
+    DISTINCT,
+    GREEK,
+    LATIN,
+    SCRIPTS,
+    SYMBOL,
+    character_kinds,
+    found_near,
+    look_alikes,
+)
 from docsim.text.words import UNSPACED_PATTERN
 
 FEWEST_LETTERS, FEWEST_WORDS = 4, 3  # It takes so many words, so long, to show that symbols stand for letters.
 _WORD = re.compile(r"[^\W\d_](?:[^\W\d_]|[\u00ad\u2060\u0300-\u036f])*")
+_BEYOND_LATIN, _REACH = r"[^\x00-\u01bf\u2010-\u2027]", 200
 _NAME = re.compile(r"(?:[A-Z]{2,}[α-ξπ-ω]\b|[α-ξπ-ω]-)")  # TNFα, α-helix.
 _PHONETIC = re.compile("[ˈˌːʃʒŋɪʊɔɛ]")
 _UNSPACED = re.compile(UNSPACED_PATTERN)
@@ -44,7 +55,7 @@ class _Placed(NamedTuple):
 
 def undo_look_alikes(text: str) -> tuple[str, list[tuple[int, int]]]:
     """The text with each word in one script, and the words that were changed."""
-    words = list(_WORD.finditer(text))
+    words = list(found_near(_WORD, text, _BEYOND_LATIN, _REACH))
     readings = [_read(word[0]) for word in words]
     placed = map(_Placed, words, readings, _homes(readings))
     strays = [one for one in placed if one.home and one.home != one.reading.own]
