@@ -7,7 +7,6 @@ import numpy as np
 import pyarrow as pa
 
 from docsim.citations.citation import CITED_FIELDS
-from docsim.corpus.scanning import Corpus
 from docsim.overlap.copies import MOST_COPIES, pair_documents, warn_of_huge_groups
 from docsim.overlap.duplicates import COLUMNS, judge_pairs, pair_columns
 from docsim.overlap.leaving_out import Cleaner, warn_of_disguise
@@ -15,12 +14,12 @@ from docsim.overlap.matches import Matches
 from docsim.overlap.runs import stock_limit, warn_of_stock
 from docsim.runtime import Array, Run, how_many
 from docsim.settings import DuplicateSettings
-from docsim.spark.documents import Documents, Reading, home_of, read_documents
+from docsim.spark.documents import Reading, read_documents
 from docsim.spark.flow import Finish, Flow, Here, Step
-from docsim.spark.messages import Letters, Mail
+from docsim.spark.messages import Mail
 from docsim.spark.pairing import Matched, list_shared_runs, search_pairs, verify_pairs
 from docsim.spark.phrases import Phrases, count_phrases, described
-from docsim.spark.texts import fetch_fields, distinct_texts
+from docsim.spark.texts import distinct_texts, fetch_fields
 from docsim.text.analyser import Analyser
 
 
@@ -65,17 +64,6 @@ def _pair_documents(flow: Flow, matched: Step, phrases: Step, one_sided: bool, s
     if largest.any():
         warn_of_huge_groups(max(int(huge.sum()), 1), int(largest.max()), flow.run)
     return paired
-
-
-def ask(here: Here, own: _Paired) -> Letters[Array]:
-        return here.scatter(own.documents, home_of(firsts, own.documents))
-
-    def answer(here: Here, corpus: Corpus, mail: Mail[Array]) -> Letters[pa.Table]:
-        senders, asked = mail.senders(), mail.all() - firsts[here.number]
-        records = corpus.fields.take(CITED_FIELDS, asked).append_column("id", corpus.catalogue.ids.take(asked))
-        return here.scatter(records, senders)
-
-    return flow.exchange(answer, documents.corpora, flow.exchange(ask, paired))
 
 
 def _rows(own: _Paired, records: pa.Table, settings: DuplicateSettings, run: Run) -> Iterator[pa.RecordBatch]:
