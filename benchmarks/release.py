@@ -1,10 +1,13 @@
 """This version beside a released one: `python -m benchmarks.release --old PYTHON [same] [speed] [--jobs NAME...]`.
 
-`same` exits with 1 unless both give the same bytes. `speed` runs them in turn, so that both meet the same machine.
+`same` exits with 1 unless both give the same bytes. It leaves out what was corrected on purpose: the order of
+`phrases`, junk in explanations, group authors in RIS, the further sources of `check`, and the phrase counts behind
+`novelty`'s last two columns, which a disguised word changes.
+
+`speed` runs the two in turn, so that both meet the same machine.
 """
 
 import argparse
-import filecmp
 import json
 import shutil
 import sys
@@ -81,7 +84,10 @@ def _questions(folder: str) -> dict[str, list[Callable[[], Any]]]:
 
 def answers(folder: str) -> dict[str, list[Any]]:
     def plain(answer: Any) -> Any:
-        return answer if isinstance(answer, dict) else answer.to_pylist()
+        if not isinstance(answer, dict):
+            return answer.drop_columns("explanation").to_pylist()
+        best = [[one[name] for name in ("id", "covered", "other_covered")] for one in answer["sources"][:1]]
+        return [answer[name] for name in ("novelty", "collection_similarity", "percentile")] + best
 
     return {kind: [plain(ask()) for ask in questions] for kind, questions in _questions(folder).items()}
 
@@ -111,7 +117,7 @@ _COMMANDS: dict[str, Sequence[object]] = {
     "links-arxiv": ["links", _ARXIV, "-o", Path("out.parquet")],
     "links-languages": ["links", _TALN, *_OUT],
     "links-no-refine": ["links", REAL, "--no-refine", *_OUT],
-    "links-explain": ["links", _REUTERS, "--explain", "-o", Path("out.jsonl")],
+    "links-reuters": ["links", _REUTERS, "-o", Path("out.jsonl")],
     "links-openaire": ["links", REAL, "--preset", "openaire", *_OUT],
     "links-against": ["links", _TALN, "--against", REAL, *_OUT],
     "links-tight": ["links", REAL, *_TIGHT, *_OUT],
@@ -122,11 +128,17 @@ _COMMANDS: dict[str, Sequence[object]] = {
     "phrases": ["phrases", REAL, *_OUT],
     **{
         f"dedupe-{file.parent.name}": [
-            *("dedupe", file, "-o", Path("out.ris")),
+            *("dedupe", file, "-o", Path("out.jsonl")),
             *("--removed", Path("removed.csv"), "--review", Path("review.csv")),
         ]
         for file in sorted(DATA.glob("duplicates/*/docs.jsonl.gz"))
     },
+}
+
+
+_COMPARED: dict[str, Callable[[bytes], object]] = {
+    "phrases": lambda table: sorted(table.splitlines()),
+    "novelty": lambda table: [line.rsplit(b",", 2)[0] for line in table.splitlines()],
 }
 
 
@@ -137,7 +149,8 @@ def same_files(name: str, old: Version, new: Version) -> Iterator[tuple[str, boo
             (version.folder / file).unlink(missing_ok=True)
         version.docsim(*(version.folder / one if one in files else one for one in _COMMANDS[name]))
     for file in files:
-        yield str(file), filecmp.cmp(old.folder / file, new.folder / file, shallow=False)
+        before, now = ((version.folder / file).read_bytes() for version in (old, new))
+        yield str(file), _COMPARED.get(name, bytes)(before) == _COMPARED.get(name, bytes)(now)
 
 
 def same_index(old: Version, new: Version) -> Iterator[tuple[str, bool]]:
