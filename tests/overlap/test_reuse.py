@@ -207,3 +207,27 @@ def test_the_planted_class():
     rows = pairs(cases / "class", ignore=cases / "assignment.docx")
     planted = {(0, 1), (2, 3), (4, 5), (6, 7), (8, 9), (8, 10), (9, 10)}
     assert {(int(one[1:3]), int(other[1:3])) for one, other, _ in rows[:7]} == planted
+
+
+@pytest.mark.parametrize(("uses", "marked"), [(2, 2), (5, 3)])
+def test_a_passage_used_again_is_marked_again_and_counted_once(tmp_path, uses, marked):
+    records = [essay(0, MILLS, *[MILLS.upper()] * (uses - 1)), essay(1, MILLS)]
+    assert pairs(records, html=tmp_path / "r.html") == [("p00", "p01", 32)]
+    page = page_of(tmp_path / "r.html", "p00")
+    assert [text.lower() for text in coloured(page)] == [MILLS.lower()] * 2 * marked  # Each beside the partner's.
+    assert page.count(f"{uses} times in this document, counted once") == marked
+    assert "counted once" not in page_of(tmp_path / "r.html", "p01")
+
+
+def test_a_use_that_is_left_out_or_paired_is_no_repeat(tmp_path):
+    records = [essay(0, MILLS, f'He wrote "{MILLS}"', FERRY, FERRY), essay(1, MILLS, FERRY, FERRY)]
+    assert pairs(records, skip_quotes=True, html=tmp_path / "r.html") == [("p00", "p01", 68)]
+    assert "counted once" not in page_of(tmp_path / "r.html", "p00")
+
+
+def test_documents_in_several_languages_are_not_kept_apart_in_silence():
+    german = "Der Fluss ist für die Stadt und ihre Bauern von jeher wichtig, weil er auch im Winter nicht zufriert. "
+    records = [essay(0, MILLS), essay(1, FERRY), {"id": "p02", "text": german * 3 + MILLS}]
+    with pytest.warns(docsim.DocsimWarning, match=r"2 languages \(english: 2, german: 1\).*`language` to english"):
+        docsim.reuse(records)
+    assert pairs(records, language="english") == [("p00", "p02", 32)]

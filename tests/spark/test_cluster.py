@@ -18,6 +18,7 @@ import pytest
 import docsim
 from tests.conftest import EXAMPLE, ROOT, run_cli, run_process, write_jsonl
 from tests.overlap import test_exact as test_phrases_exact
+from tests.overlap.test_reuse import FERRY, MILLS, TASK, essay
 from tests.support.vectors import WordEncoder, with_vectors
 
 CLUSTER = "local-cluster[2,1,1024]"
@@ -104,6 +105,17 @@ def test_duplicates_outlast_a_killed_executor(spark, monkeypatch):
     found = docsim.spark.duplicates(spark.createDataFrame(pa.Table.from_pylist(records)), partitions=2).toArrow()
     assert in_order(found) == docsim.duplicates(records).to_pylist()
     assert not killed[0].is_running()
+
+
+@needs_java
+@in_session
+def test_reuse_with_a_task_ignored_and_a_disguised_copy(spark):
+    shared = {0: [MILLS], 1: [MILLS.replace("o", "\u043e")], 2: [FERRY], 7: [FERRY]}
+    records = [essay(number, TASK, *shared.get(number, [])) for number in range(8)]
+    frame = spark.createDataFrame(pa.Table.from_pylist(records))
+    found = in_order(docsim.spark.reuse(frame, ignore=TASK, partitions=2).toArrow())
+    assert [(row["id"], row["other_id"]) for row in found] == [("p00", "p01"), ("p02", "p07")]
+    assert found == in_order(docsim.reuse(records, ignore=TASK))
 
 
 @needs_java

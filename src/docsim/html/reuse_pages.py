@@ -13,6 +13,7 @@ from docsim.html.views import Notes, notes_on
 from docsim.overlap.leaving_out import LeftOut
 from docsim.overlap.reused.measures import Spans
 from docsim.overlap.reused.pipeline import Reuse
+from docsim.overlap.reused.repeats import Repeats
 from docsim.runtime import Array, bounds_of
 
 # In characters: of all passages; of all whole texts, and the most of one.
@@ -20,6 +21,7 @@ _PASSAGE_BUDGET = 1_500_000
 _TEXT_BUDGET, _LONGEST_TEXT = 3_000_000, 40_000
 _CONTEXT = 200
 _MOST_BESIDE = 3
+_MOST_USES = 3  # That are marked, of one passage.
 
 
 class Partner(NamedTuple):
@@ -40,6 +42,7 @@ class Beside(NamedTuple):
     passage: int  # Its position among those of the pair.
     partner: Partner
     words: int
+    uses: int  # In the page's own document.
 
 
 class Row(NamedTuple):
@@ -109,14 +112,26 @@ class Pages:
             left_out = left_out + [LeftOut(start=start, end=end, reason="stock") for start, end in stock]
         return _Text(query.text, left_out, disguised)
 
+    def _marks(self, partners: list[Partner]) -> Iterator[tuple[Marked, Beside]]:
+        if not partners:
+            return
+        found = self._found
+        repeats = Repeats(found.store.take(found.pairs.ends[[partners[0].pair], partners[0].side]).values)
+        for number, one in enumerate(partners, 1):
+            passages = self._passages[one.pair]
+            ends = [passage.ends[one.side] for passage in passages]
+            # What looks like a second use may be a passage of its own that is not shown.
+            shifts = [[]] * len(ends) if self._cut[one.pair] else repeats.find([end.span for end in ends])
+            for place, (passage, end, again) in enumerate(zip(passages, ends, shifts, strict=True)):
+                beside = Beside(number, place, one, passage.words, 1 + len(again))
+                yield Marked(number, None, end), beside
+                for shift in again[: _MOST_USES - 1]:
+                    (span,), same = (repeats.moved(end.span, shift, parts) for parts in ([end.span], end.same))
+                    yield Marked(number, None, End(span, [], same)), beside
+
     def _rows(self, text: "_Text", partners: list[Partner], is_whole: bool) -> Iterator[Row]:
         """Passages that overlap are one row, in which the partner with more words gives the colour."""
-        marks = [
-            (Marked(number, None, passage.ends[one.side]), Beside(number, place, one, passage.words))
-            for number, one in enumerate(partners, 1)
-            for place, passage in enumerate(self._passages[one.pair])
-        ]
-        marks.sort(key=lambda mark: mark[0].end.span)
+        marks = sorted(self._marks(partners), key=lambda mark: mark[0].end.span)
         reached = np.maximum.accumulate([0, *(marked.end.span[1] for marked, _ in marks)]).tolist()
         firsts = [row for row, (marked, _) in enumerate(marks) if marked.end.span[0] >= reached[row]]
         for first, last in pairwise([*firsts, len(marks)]):

@@ -13,7 +13,7 @@ from docsim.overlap.leaving_out import Cleaner, warn_of_disguise
 from docsim.overlap.phrase_index import KNOWN_RUN
 from docsim.overlap.reused.listing import list_passages
 from docsim.overlap.reused.measures import COLUMNS, Pairs, WordStore
-from docsim.overlap.reused.pipeline import listed
+from docsim.overlap.reused.pipeline import listed, warn_of_languages
 from docsim.overlap.reused.words import SEED, Wording, mark_seeds
 from docsim.overlap.runs import stock_limit, warn_of_stock
 from docsim.records import TEXT_FIELDS
@@ -67,6 +67,7 @@ def find_reuse(
     texts, stock_df = distinct_texts(flow, documents), stock_limit(settings.stock_df)
     shared_runs = list_shared_runs(flow, texts, stock_df, _seed_hashes)
     searched = flow.keep("candidates", partial(_search, stock_df), texts, shared_runs)
+    warn_of_languages(flow.run)
     warn_of_stock(settings.stock_df, flow.run)
     paired = _pair_documents(flow, texts, searched, not reading.two_sided)
     wording = Wording(documents.analyser, cleaner)

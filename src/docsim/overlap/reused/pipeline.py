@@ -1,5 +1,6 @@
 """`reuse`, from records to rows."""
 
+from collections import Counter
 from collections.abc import Sequence
 from copy import copy
 from dataclasses import dataclass
@@ -69,6 +70,7 @@ def find_reuse(job: Job[ReuseSettings]) -> Reuse:
     corpus, index = read_phrases(
         Job(job.plan, job.analyser, PhraseSettings(window=SEED), run), SEED, TEXT_FIELDS, cleaner
     )
+    warn_of_languages(run)
     analyser.main_language = language_number(run.details.get("main_language", "auto"))
     texts, deepest, runs = index.texts, index.trie.deepest, mark_runs(index, settings.stock_df, run, SEED)
     run.counts["with_stock"] = int(texts.copies[runs.own_terms < runs.all_terms].sum())
@@ -99,6 +101,18 @@ def listed(measures: Measures, settings: ReuseSettings, run: Run) -> Array:
     kept = np.flatnonzero(measures.words >= settings.min_words)
     run.counts["pairs"], run.counts["under_min_words"] = len(kept), how_many(measures.words) - len(kept)
     return kept[np.argsort(-measures.words[kept], kind="stable")]
+
+
+def warn_of_languages(run: Run) -> None:
+    """Terms differ by language, so a passage that documents in two languages share is not found."""
+    languages = Counter(run.details.get("languages")).most_common()
+    if len(languages) > 1:
+        counts = ", ".join(f"{language}: {count:,}" for language, count in sorted(languages))
+        main = min(language for language, count in languages if count == languages[0][1])
+        run.warn(
+            f"The documents were read in {len(languages)} languages ({counts}), and a passage may be missed between "
+            f"two of them. To compare all alike, set `language` to {main}."
+        )
 
 
 def why_no_reuse(settings: ReuseSettings, run: Run) -> str:
