@@ -215,7 +215,7 @@ def test_a_passage_used_again_is_marked_again_and_counted_once(tmp_path, uses, m
     assert pairs(records, html=tmp_path / "r.html") == [("p00", "p01", 32)]
     page = page_of(tmp_path / "r.html", "p00")
     assert [text.lower() for text in coloured(page)] == [MILLS.lower()] * 2 * marked  # Each beside the partner's.
-    assert page.count(f"{uses} times in this document, counted once") == marked
+    assert page.count(f"In this document {uses} times, counted once") == marked
     assert "counted once" not in page_of(tmp_path / "r.html", "p01")
 
 
@@ -231,3 +231,25 @@ def test_documents_in_several_languages_are_not_kept_apart_in_silence():
     with pytest.warns(docsim.DocsimWarning, match=r"2 languages \(english: 2, german: 1\).*`language` to english"):
         docsim.reuse(records)
     assert pairs(records, language="english") == [("p00", "p02", 32)]
+
+
+def test_a_mistyped_name_is_not_taken_for_a_text_to_ignore(pupils, tmp_path):
+    write_jsonl(tmp_path / "class.jsonl", pupils)
+    with pytest.raises(docsim.InputError, match="task sheets: no such file"):
+        run_cli("reuse", tmp_path / "class.jsonl", "--ignore", "task sheets")
+
+
+def test_the_advice_on_many_pairs_leaves_out_the_switches_that_are_on(pupils, tmp_path):
+    write_jsonl(tmp_path / "class.jsonl", pupils)
+    said = " ".join(run_cli("reuse", tmp_path / "class.jsonl", "--skip-quotes").stderr.split())
+    assert "--ignore or --skip-references leaves it out" in said
+
+
+def test_a_page_has_the_warnings_about_its_own_file(tmp_path):
+    (tmp_path / "class" / "late").mkdir(parents=True)
+    (tmp_path / "class" / "ann.txt").write_text(MILLS)
+    (tmp_path / "class" / "late" / "ann.txt").write_bytes(f"{MILLS} près du café.".encode("cp1252"))
+    docsim.reuse(tmp_path / "class", html=tmp_path / "r.html")
+    assert 'class="card note">late/ann.txt' in page_of(tmp_path / "r.html", "late/ann.txt")
+    assert "card note" not in page_of(tmp_path / "r.html", "class/ann.txt")
+    assert "<p>late/ann.txt is not UTF-8" in (tmp_path / "r.html").read_text()

@@ -5,6 +5,7 @@ from typing import Annotated
 
 from docsim.cli.messages import say
 from docsim.cli.options import Against, Html, InputNames, Output, file_option
+from docsim.cli.queries import with_files_to_ignore
 from docsim.errors import UsageError, counted
 from docsim.settings import EngineSettings, LargeSettings, ReuseSettings
 
@@ -31,7 +32,7 @@ def reuse(
     from docsim.api.reuse import reuse_outputs, run_reuse
     from docsim.cli.session import Destination, command_job, on_engine, say_summary
 
-    to = Destination(output)
+    to, method = Destination(output), with_files_to_ignore(method)
     if engine.engine == "spark" and html:
         raise UsageError(
             "--html is not available on Spark. For a report, run on one machine with the paired documents."
@@ -51,7 +52,8 @@ def reuse(
     if left_out := ", ".join(_left_out(counts, method)):
         say(f"Left out: {left_out}.")
     if counts["pairs"] > _CROWDED * counts["documents"]:
-        say("Many pairs. If all were given some text, --ignore, --skip-quotes or --skip-references leaves it out.")
+        unused = ["--skip-quotes"] * (not method.skip_quotes) + ["--skip-references"] * (not method.skip_references)
+        say(f"Many pairs. If all were given some text, {' or '.join(['--ignore', *unused])} leaves it out.")
     fewer = f" (and {counts['under_min_words']:,} under --min-words {method.min_words})"
     say_summary(job.run, counted(counts["pairs"], "pair") + fewer * bool(counts["under_min_words"]), to.path)
 

@@ -1,5 +1,7 @@
 """The report of `reuse`: who shares with whom, and a page for each document."""
 
+import re
+from collections import defaultdict
 from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any
@@ -34,6 +36,9 @@ def reuse_view(found: Reuse, job: Job[ReuseSettings]) -> dict[str, Any]:
         names[document] += " (against)" * (name in own and not catalogue.is_query[document])
     titles = [(title or "")[:_LONGEST_TITLE] for title in found.corpus.fields.take(["title"], named)[0].to_pylist()]
     links = [Link(*row) for row in np.column_stack([ends, found.measures.words[:count]]).tolist()]
+    warnings, own_warnings = _warnings(job), defaultdict(list)
+    for label, message in warnings:  # A page is printed alone, and must say if some of its file was not read.
+        own_warnings[label].append(message)
     with job.run.stage("report"):
         pages = Pages(found, count, with_page)
     return {
@@ -45,7 +50,8 @@ def reuse_view(found: Reuse, job: Job[ReuseSettings]) -> dict[str, Any]:
         "has_own_stop_words": text["stop_words"] is not None,
         "counts": job.run.counts,
         "without_text": job.run.no_part["no_text"] + job.run.no_part["no_terms"],
-        "warnings": [_without_folders(message, job) for message in job.run.warnings],
+        "warnings": [message for _, message in warnings],
+        "own_warnings": own_warnings,
         "names": names,
         "titles": dict(zip(names, titles, strict=True)),
         "links": links,
@@ -72,6 +78,16 @@ def _inputs(job: Job[Any]) -> list[list[str]]:
         [getattr(part, "label", "data given in Python") for side, part in job.plan.parts if side == wanted]
         for wanted in range(1 + job.plan.two_sided)
     ]
+
+
+def _warnings(job: Job[Any]) -> list[tuple[str | None, str]]:
+    """Each with the label of the file that it is about. That takes the place of its path, as a report is sent on."""
+    labels, found = {file.name: file.label for file in job.plan.files}, []
+    for message in job.run.warnings:
+        beginnings = (message[: mark.start()] for mark in re.finditer("[:, ]", message))
+        path = max(labels.keys() & beginnings, key=len, default="")
+        found.append((labels.get(path), labels.get(path, "") + _without_folders(message.removeprefix(path), job)))
+    return found
 
 
 def _without_folders(message: str, job: Job[Any]) -> str:

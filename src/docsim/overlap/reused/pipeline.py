@@ -105,7 +105,7 @@ def listed(measures: Measures, settings: ReuseSettings, run: Run) -> Array:
 
 def warn_of_languages(run: Run) -> None:
     """Terms differ by language, so a passage that documents in two languages share is not found."""
-    languages = Counter(run.details.get("languages")).most_common()
+    languages = Counter[str](run.details.get("languages")).most_common()
     if len(languages) > 1:
         counts = ", ".join(f"{language}: {count:,}" for language, count in sorted(languages))
         main = min(language for language, count in languages if count == languages[0][1])

@@ -29,7 +29,8 @@ class Repeats:
 
     def moved(self, passage: Span, shift: int, parts: list[Span]) -> list[Span]:
         """These parts of a passage, in its use `shift` words on."""
-        first, stop = self._core(*np.searchsorted(self._starts, passage).tolist(), shift)
+        first, stop = np.searchsorted(self._starts, passage).tolist()
+        first, stop = self._core(first, stop, shift)
         ranges = np.searchsorted(self._starts, parts).reshape(-1, 2).clip(first, stop) + shift
         firsts, stops = ranges[ranges[:, 0] < ranges[:, 1]].T
         return [(start, end) for start, end in characters(self._words, firsts, stops - 1).tolist()]
