@@ -175,3 +175,12 @@ def test_stock_text_is_grey_in_the_duplicates_report_and_view(tmp_path):
     for html in (tmp_path / "report.html").read_text(), client.get("/compare?id=0&other_id=5").text:
         assert (marks(html).count(texts[0][:100]), "voles" in marks(html)) == (2, False)
         assert html.count("15 words of stock text") == 2
+
+
+def test_a_short_stock_phrase_amid_copied_words_is_grey_in_the_duplicates_report(tmp_path):
+    chance, phrase = random.Random(0), "national science foundation grant"
+    texts = [f"{made_up(chance, 30)} {phrase} {made_up(chance, 30)}" for _ in range(5)]
+    docsim.duplicates([*texts, f"Revised. {texts[0]}"], stock_df=4, html=tmp_path / "report.html")
+    html = (tmp_path / "report.html").read_text()
+    assert (marks(html).count(texts[0][:100]), "foundation" in marks(html)) == (2, False)
+    assert html.count("4 words of stock text") == 2

@@ -64,8 +64,9 @@ def serve(
             say("Built a temporary index. To keep one, run: docsim index build INPUT... -o DIR")
         elif (reading, text) != (InputSettings(), TextSettings()):
             raise UsageError(f"{inputs[0]} is an index, so the options for reading files do not apply.")
-        with command_run():
-            (searcher := Searcher(folder)).warm_up()
+        with command_run() as run:
+            if problem := (searcher := Searcher(folder)).warm_up():
+                run.warn(f"Only the index's own records can be linked by meaning, and no new text. {problem}")
         documents = searcher.size
         del searcher
         if not (is_loopback(address) or token):

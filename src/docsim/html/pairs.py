@@ -15,7 +15,7 @@ from docsim.overlap.duplicates import Found
 from docsim.overlap.fingerprints import own_places
 from docsim.overlap.leaving_out import Cleaner, LeftOut
 from docsim.overlap.passages import compare_texts
-from docsim.overlap.phrase_index import KNOWN_RUN, MIN_LETTERS, SHARED_RUN
+from docsim.overlap.phrase_index import MIN_LETTERS, SHARED_RUN
 from docsim.records import Query
 from docsim.runtime import Array
 from docsim.text.analysed import analyse, locate_terms
@@ -67,7 +67,7 @@ def pair_view(ids: tuple[str, str], texts: tuple[str, str], analyser: Analyser, 
 
 
 def _stock_in(text: str, passages: Sequence[tuple[int, int]], analyser: Analyser, stock: Array) -> list[LeftOut]:
-    """Long stretches of stock text, and passages that have little else. A set phrase amid copied words is copied."""
+    """Stock text, however short, since no score counts it; and passages that have little else."""
     [document] = analyse([[Cleaner(analyser).clean(Query.of(text)).query.text]], analyser, True)
     located = locate_terms(document, MIN_LETTERS)
     is_own, (starts, ends) = own_places(located.terms, stock) > 0, located.spans[located.kept].T
@@ -76,7 +76,7 @@ def _stock_in(text: str, passages: Sequence[tuple[int, int]], analyser: Analyser
         own = is_own[slice(*np.searchsorted(starts, (start, end)))]
         is_grey[start:end] |= own.sum() < min(SHARED_RUN, len(own))
     for first, stop in _stretches(~is_own):
-        is_grey[starts[first] : ends[stop - 1]] |= stop - first >= KNOWN_RUN
+        is_grey[starts[first] : ends[stop - 1]] = True
     return [LeftOut(start=start, end=end, reason="stock") for start, end in _stretches(is_grey)]
 
 

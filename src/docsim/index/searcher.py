@@ -1,7 +1,6 @@
 """The one way to ask an index: the library, the command and the server all call a Searcher."""
 
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import suppress
 from dataclasses import replace
 from functools import lru_cache
 from pathlib import Path
@@ -176,15 +175,19 @@ class Searcher:
         warn_of_themselves(themselves, "its own source", "exclude", run.warn)
         return reports
 
-    def warm_up(self) -> None:
-        """Load or compile the kernels now, so that no question waits for them."""
+    def warm_up(self) -> str | None:
+        """Load or compile the kernels now, so that no question waits for them. Gives what a new text would fail on."""
+        problem = None
         for record in self.search(" ".join(self._snapshot.lexicon.words[:1].to_pylist()), 1):
             query = Query(tuple((record[name] or "")[:500] for name in ("title", "abstract", "id", "text")))
             for asked in (record["id"], [query]):
                 # Without the index's model, its records still have their links, and a new text gets the error.
-                with suppress(UsageError, InputError):
+                try:
                     self.related(asked, RelatedSettings(explain=True), Run(1), titles=True).table()
+                except (UsageError, InputError) as error:
+                    problem = str(error)
             self.check([query], [], CheckSettings(), Run(1))
+        return problem
 
     def verify(self) -> None:
         """Check every byte. Ask a new searcher, since a file may have been cut short under an old one's map."""
