@@ -10,7 +10,7 @@ if __name__ == "__main__":
 
     records = pd.read_json(sys.argv[1], lines=True, dtype=str).rename(columns={"id": "ID"})
     raw = pd.read_json(sys.argv[1], lines=True, dtype=False)
-    records = records.where(raw.notna().to_numpy(), "").drop(columns=["keywords", "authors"])
+    records = records.where(raw.notna().to_numpy(), "").drop(columns=["keywords", "authors", "source"], errors="ignore")
     records["author"] = [" and ".join(names) if isinstance(names, list) else "" for names in raw["authors"]]
     is_paper = records["booktitle"] != "" if "booktitle" in records else pd.Series(False, records.index)
     records["ENTRYTYPE"] = is_paper.map({True: "inproceedings", False: "article"})

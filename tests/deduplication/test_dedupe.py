@@ -8,7 +8,7 @@ import pyarrow.parquet as pq
 import pytest
 
 import docsim
-from benchmarks.dedupe import score
+from benchmarks.dedupe import SETS, score
 from tests.conftest import DATA, needs_data, parse_csv, read_jsonl, run_cli, write_jsonl
 from tests.overlap.test_duplicates import text
 from tests.reading.test_formats import SAMPLES
@@ -32,6 +32,16 @@ SAME = {
     },
     "online first": {"year": 2019, "volume": None, "pages": None},
     "a subtitle": {"title": STUDY["title"] + ". Results at one year"},
+    "a language note": {"title": f"[{STUDY['title']}] LA: Chi"},
+    "the original title too": {"title": f"Sport nach dem Schlaganfall bei Männern [{STUDY['title']}]"},
+    "another translation": {"title": "[Training of aged male stroke patients]. [Chinese]"},
+    "the title in German": {"title": "Sport nach dem Schlaganfall bei der älteren Generation"},
+    "a typing slip": {"title": STUDY["title"].replace("Exercise", "Exerise")},
+    "names turned round": {"authors": ["Ana, Mueller", "Kim, Lee"], "pages": None},
+    "only the first author": {"authors": ["Muller A", "et al."], "pages": None},
+    "a group for the team": {"authors": ["The Walking Trial Investigators"]},
+    "a record number for an issue": {"issue": "4711"},
+    "filed as a conference paper": {"type": "CONF"},
     "given names first": {"authors": ["Ana Müller"], "journal": None},
 }
 DIFFERENT = {
@@ -65,6 +75,34 @@ DIFFERENT = {
     "sister journals": ({"journal": "Lancet", "pages": None}, {"journal": "Lancet Oncology", "pages": None}),
     "a yearly report": ({"volume": None, "pages": None}, {"volume": None, "pages": None, "year": 2021}),
     "two DOIs": ({"doi": "10.1/a"}, {"doi": "10.1/b"}),
+    "Iceland and Ireland": tuple({"title": f"Exercise after stroke in {name}"} for name in ("Iceland", "Ireland")),
+    "hyper and hypo": tuple({"title": f"Severe {name}tension after a stroke"} for name in ("hyper", "hypo")),
+    "a negation": tuple({"title": f"Exercise and {word}small cell cancer"} for word in ("", "non-")),
+    "a place added": ({}, {"title": STUDY["title"] + " in Kenya"}),
+    "a given name in common": ({"pages": None}, {"authors": ["Quill, Ana", "Okorie, Kim"], "pages": None}),
+    "a family name in common": ({"authors": ["Wang, Y."], "pages": None}, {"authors": ["Wang, X."], "pages": None}),
+    "one editor of two instalments": (
+        {"authors": ["Lee, Kim", "Roth, Jo", "Abara, Sam"], "pages": None},
+        {"authors": ["Lee, Kim", "Dahl, Eva", "Moss, Ben"], "pages": None},
+    ),
+    "a data set": ({}, BARE | {name: STUDY[name] for name in ("title", "authors", "year")} | {"type": "DATA"}),
+    "a thesis": ({"type": "JOUR"}, {"type": "THES"}),
+    "a preprint": ({}, {"journal": None, "volume": None, "pages": None, "doi": "10.1101/2020.01.02.123456"}),
+    "two editions": tuple({"journal": None, "pages": None, "edition": one} for one in ("2nd ed.", "Third")),
+    "two chapters": tuple({"journal": None, "pages": None, "chapter": one} for one in "39"),
+    "two ISBNs": tuple(
+        BARE | {"title": STUDY["title"], "authors": STUDY["authors"], "year": 2020, "isbn": one}
+        for one in ("978-1-00000-001-6", "978-1-00000-002-3")
+    ),
+    "two PMIDs": ({"pmid": 123}, {"pmid": 124}),
+    "two versions of a Cochrane review": (
+        {"doi": "10.1002/14651858.CD000001"},
+        {"doi": "10.1002/14651858.CD000001.pub2"},
+    ),
+    "two abstracts": (
+        {"pages": None, "abstract": "We randomised many adults to walking, and measured their balance."},
+        {"pages": None, "abstract": "Interviews with the nurses showed which barriers patients meet."},
+    ),
     "nothing at all": (BARE, BARE),
 }
 
@@ -72,6 +110,23 @@ DIFFERENT = {
 @pytest.mark.parametrize("case", SAME)
 def test_one_work(case):
     assert docsim.dedupe([STUDY, STUDY | SAME[case]]).num_rows == 1
+
+
+@pytest.mark.parametrize(
+    ("field", "one", "other"),
+    [
+        ("title", "Haemolytic anaemia and tumour behaviour", "Hemolytic anemia and tumor behavior"),
+        ("title", "بررسی کیفیت آب در سال ۱۳۹۹", "بررسي كيفيت آب در سال 1399"),
+        ("title", "TNF-α levels at age ≥ 30 years", "TNF-alpha levels at age >or= 30 years"),
+        ("doi", "10.1000/AB.1", "https://example.org/doi/10.1000/ab.1/full?from=rss"),
+        ("isbn", "0-306-40615-2", "978-0-306-40615-7"),
+        ("edition", "2", "Second edition"),
+    ],
+)
+def test_one_value_written_in_two_ways(field, one, other):
+    assert (
+        docsim.dedupe([STUDY | {"pages": None, "volume": None, field: value} for value in (one, other)]).num_rows == 1
+    )
 
 
 @pytest.mark.parametrize("case", DIFFERENT)
@@ -211,10 +266,11 @@ def test_no_records(tmp_path):
 
 
 @needs_data
-@pytest.mark.parametrize(
-    ("name", "target"), [("diabetes", 0.995), ("stroke", 0.985), ("cytology", 0.985), ("digital_work", 0.97)]
-)
-def test_labelled_sets(name, target):
-    folder = DATA / "duplicates" / name
-    f1, false_removals = score(docsim.dedupe(folder / "docs.jsonl.gz")["id"].to_pylist(), folder)
-    assert float(f1) >= target and false_removals <= 2
+@pytest.mark.parametrize("name", SETS)
+def test_labelled_sets(name, tmp_path):
+    folder, review = DATA / "duplicates" / name, tmp_path / "review.jsonl"
+    kept = docsim.dedupe(folder / "docs.jsonl.gz", review=review)["id"].to_pylist()
+    f1, false_removals = score(kept, folder)
+    doubtful = {pair[end] for pair in read_jsonl(review) for end in ("id", "other_id")}
+    assert f1 >= (0.98 if name == "dblp_acm" else 0.99) and not false_removals
+    assert len(doubtful) <= 0.02 * docsim.read(folder / "docs.jsonl.gz").num_rows

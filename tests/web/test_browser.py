@@ -272,7 +272,10 @@ def test_each_report_is_one_printable_file(page, folder, tmp_path):
         asked.clear()
         page.goto(report.as_uri())
         assert asked == [report.as_uri()]
-        assert (page.locator("a:not([href^='#']), script, link, img").count(), page.evaluate("window.ran")) == (0, None)
+        assert (page.locator("a:not([href^='#']), body script, [src], link").count(), page.evaluate("window.ran")) == (
+            0,
+            None,
+        )
         assert str(tmp_path) not in page.content()
         assert page.pdf().startswith(b"%PDF")
 
@@ -307,3 +310,31 @@ def test_a_report_never_replaces_its_input(tmp_path):
     with pytest.raises(docsim.UsageError, match="both an input and an output"):
         docsim.compare(draft, "other", html=draft)
     assert draft.read_text() == "<p>Mine</p>"
+
+
+def test_reviewing_doubtful_pairs_in_the_report(page, tmp_path):
+    titles = ["=Walking and balance in later life", "Diet and sleep in shift workers", "Salt and blood pressure at sea"]
+    records = [
+        {"title": title, "authors": ["Lee, K"], "journal": "J", "volume": str(len(title)), "pages": at}
+        for title in titles
+        for at in "57"
+    ]
+    records = [record | {"id": f"-{at},{MARKUP}"} for at, record in enumerate(records)]
+    records[0]["abstract"], records[1]["abstract"] = "We saw 412 adults.", "We saw 96 children."
+    source, report = write_jsonl(tmp_path / "a.jsonl", records), tmp_path / "report.html"
+    assert docsim.dedupe(source, html=report).num_rows == 6
+    page.goto(report.as_uri())
+    expect(page.locator(".abstract mark")).to_have_text(["412 adults", "96 children"])
+    for key in "yyn":  # The first key only shows a pair.
+        page.keyboard.press(key)
+    page.reload()
+    expect(page.locator("#progress")).to_have_text("2 of 3 marked")
+    page.get_by_text("One work", exact=True).last.click()
+    with page.expect_download() as saving:
+        page.get_by_role("button", name="Save").click()
+    saving.value.save_as(decisions := tmp_path / "decisions.csv")
+    kept = docsim.dedupe(source, decisions=decisions, html=report)["title"].to_pylist()
+    assert [title[:4] for title in kept] == ["=Wal", "Diet", "Diet", "Salt"]
+    page.reload()
+    expect(page.get_by_role("heading", name="3 pairs decided before")).to_be_visible()
+    expect(page.locator("#progress")).to_have_text("3 of 3 marked")

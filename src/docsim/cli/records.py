@@ -3,12 +3,17 @@
 from pathlib import Path
 from typing import Annotated, Any
 
+import typer
+
 from docsim.cli.messages import say
 from docsim.cli.options import Html, InputNames, RecordOutput, file_option
 from docsim.errors import counted
 from docsim.settings import CommonSettings, InputSettings, RunSettings, Settings
 
 _LISTED_FILES = 40
+_AGAINST = "Keep only the works that this library lacks. It is never changed. May be given more than once."
+_PREFER = "Keep the record that this file, folder or database has of a work. May be given more than once, best first."
+_MERGE = "Fill a kept record's empty fields from its duplicates, and note every source."
 
 
 def convert(inputs: InputNames, *, output: RecordOutput = None, reading: InputSettings, running: RunSettings) -> None:
@@ -53,6 +58,9 @@ def dedupe(
     review: Annotated[str | None, file_option("Write the doubtful pairs side by side. Both records are kept.")] = None,
     decisions: Annotated[str | None, file_option("Apply a review file whose decision column says yes or no.")] = None,
     html: Html = None,
+    against: Annotated[list[str] | None, typer.Option(metavar="INPUT", help=_AGAINST)] = None,
+    prefer: Annotated[list[str] | None, typer.Option(metavar="SOURCE", help=_PREFER)] = None,
+    merge: Annotated[bool, typer.Option("--merge", help=_MERGE)] = False,
     common: CommonSettings,
 ) -> None:
     """Keep one record for each work in a set of database exports.
@@ -60,25 +68,35 @@ def dedupe(
     \b
     Example: docsim dedupe exports/ -o unique.ris --removed removed.csv --review review.csv
     """
-    from docsim.api.dedupe import DedupeFiles, run_dedupe
+    from docsim.api.dedupe import DedupeFiles, run_dedupe, spare_library
     from docsim.cli.session import Destination, command_job, say_summary
     from docsim.records import Result
     from docsim.writing.records import records_table
 
     to = Destination(output)
     files = DedupeFiles(to.path, removed, review, decisions, html)
-    with command_job(inputs, None, Settings(), common, *files.outputs()) as job:
-        kept = run_dedupe(job, files)
+    spare_library(against or (), to.path)
+    with command_job(inputs, against, Settings(), common, *files.outputs()) as job:
+        kept = run_dedupe(job, files, prefer or (), merge)
         if to.path is None:
             with to.open() as write:
                 write(Result.of(records_table(kept)))
     to.show("records")
     counts = job.run.counts
     _say_each(job.run.details["sources"], "{source}: {read:,} read, {removed:,} removed, {kept:,} kept".format_map)
-    say_summary(job.run, f"Removed {counted(counts['removed'], 'duplicate')} and kept {counts['kept']:,}", to.path)
+    outcome = f"Removed {counted(counts['removed'], 'duplicate')} and kept {counts['kept']:,}"
+    if against:
+        duplicates, library = counts["removed"] - counts["in_library"], counted(counts["library_records"], "record")
+        outcome = f"Of {counts['read']:,} new, removed {counted(duplicates, 'duplicate')} and {counts['in_library']:,}"
+        outcome += f" already in the library of {library}, and kept {counts['kept']:,}"
+    say_summary(job.run, outcome, to.path)
+    if merge:
+        say(f"Filled in {counted(counts['filled_records'], 'record')} from duplicates, and noted the sources of all.")
     if counts["doubtful_pairs"]:
-        marking = f"Mark them yes or no in {review}, and run again with --decisions {review}."
-        advice = marking if review else "To see them, use --review FILE."
+        marking = (
+            f"Mark them yes or no in {html or review}, and run again with --decisions {'FILE' if html else review}."
+        )
+        advice = marking if review or html else "To see them, use --review FILE or --html FILE."
         say(f"Kept both records of {counted(counts['doubtful_pairs'], 'doubtful pair')}. {advice}")
 
 

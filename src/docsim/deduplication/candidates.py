@@ -1,4 +1,4 @@
-"""The pairs of records that are worth judging: by shared text, by DOI, by title and by place."""
+"""The pairs of records that are worth judging: by shared text, by identifier, by title and by place."""
 
 from collections import defaultdict
 from collections.abc import Hashable, Iterator
@@ -7,26 +7,35 @@ from dataclasses import replace
 from typing import Any
 
 from docsim.citations.citation import Citation
+from docsim.citations.people import team
 from docsim.corpus.job import Job
-from docsim.corpus.scanning import read_corpus
-from docsim.corpus.terms import find_terms
 from docsim.deduplication.library import Library
-from docsim.overlap.duplicates import match_documents
-from docsim.overlap.phrase_index import MIN_LETTERS, SHARED_RUN, index_phrases
-from docsim.overlap.texts import gather_texts
-from docsim.overlap.verdicts import is_same_text
 from docsim.runtime import Run
 from docsim.settings import DuplicateSettings
 
 Pair = tuple[int, int]  # The lower number first.
 _NEIGHBOURS = 12  # In a large block, such as all the "Editorial"s, a record meets this many of the next by place.
 _TITLE_END = 24
+_ABSTRACT_PIECE = 50
 
 
 def pairs_by_text(library: Library, job: Job[Any]) -> dict[Pair, bool]:
-    """The pairs that share phrases, and for each whether it has the same text."""
+    """The pairs that share phrases, and for each whether it has the same text.
+
+    References are found by their citations, so a run that has nothing else loads and compiles no kernel.
+    """
+    if not any(one.fields["text"] or (one.fields["abstract"] and not one.fields["title"]) for one in library.records):
+        return {}
+    from docsim.corpus.scanning import read_corpus
+    from docsim.corpus.terms import find_terms
+    from docsim.overlap.duplicates import match_documents
+    from docsim.overlap.phrase_index import MIN_LETTERS, SHARED_RUN, index_phrases
+    from docsim.overlap.texts import gather_texts
+    from docsim.overlap.verdicts import is_same_text
+
     with job.run.stage("shared text"), closing((inner := Run(job.run.workers.threads)).workers):
-        corpus = read_corpus(library.batches, replace(job, run=inner))
+        one_side = replace(job, run=inner, plan=replace(job.plan, two_sided=False))
+        corpus = read_corpus(library.batches, one_side)
         settings, terms = DuplicateSettings(), find_terms(corpus, job.analyser, inner, min_letters=MIN_LETTERS)
         index = index_phrases(
             gather_texts(terms, corpus.catalogue.is_target, inner), terms, settings, inner, SHARED_RUN
@@ -45,12 +54,13 @@ def pairs_by_citation(citations: list[Citation]) -> set[Pair]:
         if (first := firsts.setdefault(citation, number)) != number:
             pairs.add((first, number))
             continue
-        for key in _block_keys(citation):
+        for key in set(_block_keys(citation)):
             blocks[key].append(number)
-    for block in blocks.values():
-        if len(block) > _NEIGHBOURS:
-            block.sort(key=lambda number: _place(citations[number]))
-        pairs.update(ordered(one, other) for at, one in enumerate(block, 1) for other in block[at : at + _NEIGHBOURS])
+    for block in {tuple(block) for block in blocks.values() if len(block) > 1}:
+        members = sorted(block, key=lambda number: _place(citations[number])) if len(block) > _NEIGHBOURS else block
+        pairs.update(
+            ordered(one, other) for at, one in enumerate(members, 1) for other in members[at : at + _NEIGHBOURS]
+        )
     return pairs
 
 
@@ -67,16 +77,29 @@ def ordered(one: int, other: int) -> Pair:
 
 
 def _block_keys(citation: Citation) -> Iterator[Hashable]:
-    letters = citation.title.replace(" ", "")
-    if letters:
-        yield from (("title", letters), ("start", letters[:_TITLE_END]), ("end", letters[-_TITLE_END:]))
+    lead = next((one.family[-1] for one in team(citation.authors[:1])), "")
+    for title in citation.titles:
+        letters = title.letters
+        yield from (("title", letters), ("start", lead, letters[:_TITLE_END]), ("end", lead, letters[-_TITLE_END:]))
+        yield from (("start", citation.year, letters[:_TITLE_END]), ("end", citation.year, letters[-_TITLE_END:]))
+        yield "main", letters[: min(title.breaks - {0})], citation.year
     if citation.doi:
         yield "doi", citation.doi
-    if citation.first_page > 1 and citation.volume:
-        yield "place", citation.volume, citation.first_page
-    if citation.first_page > 1 and citation.first_author:
-        yield "author", min(citation.first_author), citation.first_page
+    if citation.identifiers.pmid:
+        yield "pmid", citation.identifiers.pmid
+    if citation.pages.first > 1 and citation.volume:
+        yield "place", citation.volume, citation.pages.first
+    if citation.pages.first > 1 and lead:
+        yield "author", lead, citation.pages.first
+    if len(citation.abstract) > 4 * _ABSTRACT_PIECE:
+        yield "abstract", citation.year, "".join(filter(str.isalpha, citation.abstract[:150].lower()))[:_ABSTRACT_PIECE]
 
 
 def _place(citation: Citation) -> tuple[object, ...]:
-    return citation.year, citation.volume, citation.first_page, sorted(citation.first_author), citation.title
+    return (
+        citation.year,
+        citation.volume,
+        citation.pages.first,
+        [title.letters for title in citation.titles],
+        citation.authors[:1],
+    )

@@ -1,76 +1,53 @@
 """Joins the records that are one work, and never two that are known to differ."""
 
-from collections.abc import Callable
-from dataclasses import dataclass, field
+from collections.abc import Iterable, Sequence
 
-from docsim.citations.citation import Citation
-from docsim.citations.judge import Finding, Judgement, judge
-from docsim.deduplication.candidates import Pair, ordered
+from docsim.citations.judge import Finding, Judgement
+from docsim.deduplication.candidates import Pair
+from docsim.deduplication.matching import Matches
+
+_TRIED = 50  # Of a larger cluster, this many records are held against another's.
 
 
-@dataclass
 class Clusters:
     """Each record's cluster is a list of records, which its members share."""
 
-    citations: list[Citation]
-    of_record: list[list[int]]
-    links: dict[int, tuple[int, str]] = field(default_factory=dict)  # A record's first match, and the reason.
-    doubts: dict[Pair, str] = field(default_factory=dict)
+    def __init__(self, records: Iterable[int]) -> None:
+        self.of_record = {number: [number] for number in records}
+
+    def are_joined(self, one: int, other: int) -> bool:
+        return self.of_record[one] is self.of_record[other]
+
+    def join(self, one: int, other: int) -> None:
+        smaller, larger = sorted((self.of_record[one], self.of_record[other]), key=len)
+        if smaller is not larger:
+            larger += smaller
+            self.of_record.update(dict.fromkeys(smaller, larger))
+
+    def each(self) -> list[list[int]]:
+        return list({id(members): members for members in self.of_record.values()}.values())
 
 
-Judgements = dict[Pair, Judgement]
-
-
-def cluster(
-    citations: list[Citation], judgements: Judgements, decisions: dict[Pair, bool], conflict: Callable[[Pair], None]
-) -> Clusters:
-    """The reviewer's decisions come first. `conflict` is called for a "yes" that a "no" elsewhere contradicts."""
-    clusters = Clusters(citations, [[number] for number in range(len(citations))])
-    apart = [pair for pair, is_same in decisions.items() if not is_same]
-    for pair in sorted(pair for pair, is_same in decisions.items() if is_same):
-        if _are_kept_apart(clusters, pair, apart):
-            conflict(pair)
-        _join(clusters, pair, "the reviewer's decision")
-    # The pairs with the most evidence, and so the longest reasons, go first.
-    for pair, judgement in sorted(
-        judgements.items(), key=lambda item: (-item[1].finding, -len(item[1].reason), item[0])
-    ):
-        if clusters.of_record[pair[0]] is clusters.of_record[pair[1]] or _are_kept_apart(clusters, pair, apart):
-            continue
-        if judgement.finding is Finding.DOUBTFUL:
-            clusters.doubts[pair] = judgement.reason
-        elif _hold_different_works(clusters, pair, judgements):
-            clusters.doubts[pair] = f"{judgement.reason}; but one also matches a different work"
-        else:
-            _join(clusters, pair, judgement.reason)
+def cluster(matches: Matches) -> Clusters:
+    """The pairs with the most evidence go first, so a sparse record joins the work that it is most like."""
+    clusters = Clusters(range(len(matches.citations)))
+    sure = ((-one.weight, pair) for pair, one in matches.found.items() if one.finding is Finding.SAME)
+    for _, (one, other) in sorted(sure):
+        ends = clusters.of_record[one], clusters.of_record[other]
+        if ends[0] is not ends[1] and not any(_tells_apart(found) for _, found in across(*ends, matches)):
+            clusters.join(one, other)
     return clusters
 
 
-def _are_kept_apart(clusters: Clusters, pair: Pair, apart: list[Pair]) -> bool:
-    ends = {id(clusters.of_record[number]) for number in pair}
-    return any({id(clusters.of_record[one]), id(clusters.of_record[other])} == ends for one, other in apart)
-
-
-def _hold_different_works(clusters: Clusters, pair: Pair, judgements: Judgements) -> bool:
-    """A sparse record can match two works. Each distinct citation of one cluster is tried against the other's."""
-    ones, others = ({clusters.citations[number]: number for number in clusters.of_record[end][:50]} for end in pair)
-    return any(
-        _tells_apart(judgements.get(ordered(number, other_number)) or judge(one, other))
-        for one, number in ones.items()
-        for other, other_number in others.items()
-        if one != other
-    )
+def across(ones: Sequence[int], others: Sequence[int], matches: Matches) -> Iterable[tuple[Pair, Judgement]]:
+    """Each distinct citation of one cluster, judged against each of the other."""
+    own, theirs = ({matches.citations[number]: number for number in some[:_TRIED]} for some in (ones, others))
+    pairs = ((one, other) for citation, one in own.items() for like, other in theirs.items() if citation != like)
+    return ((pair, matches.between(*pair)) for pair in pairs)
 
 
 def _tells_apart(judgement: Judgement) -> bool:
-    return judgement.finding is Finding.DIFFERENT or (judgement.finding is Finding.DOUBTFUL and judgement.has_conflict)
-
-
-def _join(clusters: Clusters, pair: Pair, reason: str) -> None:
-    smaller, larger = sorted((clusters.of_record[number] for number in pair), key=len)
-    if smaller is not larger:
-        larger += smaller
-        for number in smaller:
-            clusters.of_record[number] = larger
-    clusters.links.setdefault(pair[0], (pair[1], reason))
-    clusters.links.setdefault(pair[1], (pair[0], reason))
+    is_doubtful = judgement.finding is Finding.DOUBTFUL
+    return judgement.finding is Finding.DIFFERENT or (
+        is_doubtful and (judgement.has_conflict or judgement.may_be_sibling)
+    )

@@ -1,21 +1,22 @@
 """`dedupe`, from records to the kept, the removed and the doubtful."""
 
-from collections import Counter
-from collections.abc import Container
+from collections import Counter, defaultdict
 from dataclasses import dataclass
-from functools import cache
-from typing import Any
+from typing import Any, NamedTuple
 
 import pyarrow as pa
 
-from docsim.citations.citation import cite
-from docsim.citations.judge import Finding, Judgement, judge
+from docsim.citations.judge import Finding
 from docsim.corpus.job import Job
-from docsim.deduplication.candidates import Pair, ordered, pairs_by_citation, pairs_by_text, pairs_read_twice
+from docsim.deduplication.candidates import ordered
 from docsim.deduplication.clusters import Clusters, cluster
-from docsim.deduplication.library import Library, fullness, read_library
-from docsim.deduplication.review import read_decisions, review_rows
-from docsim.errors import InputError
+from docsim.deduplication.decisions import ContradictionError, Decisions, settle
+from docsim.deduplication.doubts import open_pairs
+from docsim.deduplication.keeping import keepers, preferences
+from docsim.deduplication.library import Library, read_library, source_name
+from docsim.deduplication.matching import Matches, find_matches
+from docsim.deduplication.merging import merged
+from docsim.deduplication.review import contradiction_error, read_decisions, review_rows
 from docsim.reading.fields.records import WholeRecord
 from docsim.reading.formats.bibtex.entry import redirect_crossrefs
 from docsim.records import Result
@@ -23,7 +24,12 @@ from docsim.runtime import Run
 from docsim.settings import PathLike
 
 _REMOVED = pa.schema(dict.fromkeys(("id", "duplicate_of", "reason", "source", "title"), pa.string()))
-_READ_TWICE = Judgement(Finding.SAME, "the same record of a file that was given twice", False)
+
+
+class Choices(NamedTuple):
+    decisions: PathLike | None = None
+    prefer: tuple[PathLike, ...] = ()
+    merge: bool = False
 
 
 @dataclass
@@ -33,70 +39,77 @@ class Outcome:
     review: Result
 
 
-def deduplicate(job: Job[Any], decisions_file: PathLike | None) -> Outcome:
+def deduplicate(job: Job[Any], choices: Choices) -> Outcome:
     run, library = job.run, read_library(job.plan, job.run)
-    decisions = {} if decisions_file is None else read_decisions(decisions_file, library, run)
-    same_text = pairs_by_text(library, job)
-    with run.stage("judge"):
-        citations = [cite(record.fields) for record in library.records]
-        judge_once = cache(judge)
-        judged = (
-            (pair, judge_once(citations[pair[0]], citations[pair[1]], same_text.get(pair, False)))
-            for pair in pairs_by_citation(citations) | same_text.keys()
-        )
-        matching = {pair: judgement for pair, judgement in judged if judgement.finding is not Finding.DIFFERENT}
-        matching |= dict.fromkeys(pairs_read_twice(library), _READ_TWICE)
-
-    def conflict(pair: Pair) -> None:
-        names = " and ".join(repr(library.id(number)) for number in pair)
-        raise InputError(f"{decisions_file}: marking {names} as one work joins two records that are marked no.")
-
+    preference = preferences(library, choices.prefer)
+    decisions = {} if choices.decisions is None else read_decisions(choices.decisions, library, run)
+    matches = find_matches(library, job)
     with run.stage("groups"):
-        clusters = cluster(citations, matching, decisions, conflict)
-        keeper = _keepers(library, clusters)
-        doubts = {
-            ordered(keeper[one], keeper[other]): reason
-            for (one, other), reason in reversed(clusters.doubts.items())
-            if keeper[one] != keeper[other]
-        }
-    redirect_crossrefs(library.records, keeper)
-    _count(library, keeper, len(doubts), run)
-    kept = [record for number, record in enumerate(library.records) if keeper[number] == number]
-    return Outcome(
-        kept, _removed(library, keeper, clusters, matching, decisions), review_rows(library, doubts, decisions)
-    )
+        try:
+            clusters = settle(cluster(matches), decisions, matches)
+        except ContradictionError as found:
+            raise contradiction_error(found, decisions, library) from None
+        keeper = keepers(library, clusters, preference)
+        doubts = open_pairs(library, matches, clusters, keeper, decisions)
+        new = sorted((number for number in range(len(keeper)) if not library.is_known(number)), key=library.id_order)
+        removed = _removed(
+            [number for number in new if keeper[number] != number], library, keeper, matches, clusters, decisions
+        )
+    redirect_crossrefs(library.records, [-1 if library.is_known(number) else number for number in keeper])
+    kept = [library.records[number] for number in new if keeper[number] == number]
+    if choices.merge:
+        kept = [_merged(library.numbers[record.fields["id"]], library, clusters, preference) for record in kept]
+        run.counts["filled_records"] = sum(len(record.added or ()) > 1 for record in kept)
+    _count(library, keeper, len(doubts), job.plan.two_sided, run)
+    return Outcome(kept, removed, review_rows(library, doubts, decisions))
 
 
-def _keepers(library: Library, clusters: Clusters) -> list[int]:
-    """For each record, the fullest of its cluster; of equally full ones, the first."""
-    keeper = list(range(len(library.records)))
-    for members in {id(members): members for members in clusters.of_record if len(members) > 1}.values():
-        best = max(sorted(members), key=lambda number: fullness(library.records[number].fields))
-        for number in members:
-            keeper[number] = best
-    return keeper
+def _merged(number: int, library: Library, clusters: Clusters, preference: list[int]) -> WholeRecord:
+    others = sorted((preference[other], other) for other in clusters.of_record[number] if other != number)
+    return merged(library.records[number], [library.records[other] for _, other in others])
 
 
 def _removed(
-    library: Library, keeper: list[int], clusters: Clusters, matching: dict[Pair, Judgement], decided: Container[Pair]
+    numbers: list[int], library: Library, keeper: list[int], matches: Matches, clusters: Clusters, decisions: Decisions
 ) -> Result:
+    def link(one: int, other: int) -> str | None:
+        if ordered(one, other) in decisions:
+            return "the reviewer's decision"
+        judgement = matches.between(one, other)
+        return judgement.explanation if judgement.finding is Finding.SAME else None
+
     rows = []
+    for number in numbers:
+        record, kept = library.records[number], keeper[number]
+        others = (other for other in clusters.of_record[number] if other != number)
+        reason = link(number, kept) or next(
+            f"through {library.id(via)}: {why}" for via in others if (why := link(number, via))
+        )
+        reason = f"already in the library: {reason}" if library.is_known(kept) else reason
+        rows.append((library.id(number), library.id(kept), reason, record.source.label, record.fields["title"]))
+    return Result.of(pa.Table.from_pylist([dict(zip(_REMOVED.names, row, strict=True)) for row in rows], _REMOVED))
+
+
+def _count(library: Library, keeper: list[int], doubtful: int, has_library: bool, run: Run) -> None:
+    """A work that the library has counts once as known. Its further records in the search are duplicates."""
+    fates: dict[int, Counter[str]] = defaultdict(Counter)
+    known: set[int] = set()
     for number, record in enumerate(library.records):
-        if (kept := keeper[number]) == number:
-            continue
-        (via, reason), direct = clusters.links[number], matching.get(ordered(number, kept))
-        if direct and direct.finding is Finding.SAME and ordered(number, kept) not in decided:
-            reason = direct.reason
-        elif via != kept:
-            reason = f"through {library.id(via)}: {reason}"
-        values = library.id(number), library.id(kept), reason, record.source.label, record.fields["title"]
-        rows.append(dict(zip(_REMOVED.names, values, strict=True)))
-    return Result.of(pa.Table.from_pylist(rows, _REMOVED))
-
-
-def _count(library: Library, keeper: list[int], doubtful: int, run: Run) -> None:
-    kept = Counter(id(library.records[number].source) for number in set(keeper))
-    run.counts.update(kept=kept.total(), removed=len(keeper) - kept.total(), doubtful_pairs=doubtful)
-    sources = {id(records.source): records.source for records in library.batches}
-    counts = [(source.label or source.name, source.records, kept[key]) for key, source in sources.items()]
-    run.details["sources"] = [{"source": name, "read": of, "removed": of - n, "kept": n} for name, of, n in counts]
+        if not library.is_known(number):
+            is_first_known = library.is_known(keeper[number]) and keeper[number] not in known
+            known.add(keeper[number])
+            fates[id(record.source)].update(
+                {"kept" if keeper[number] == number else "removed": 1, "in_library": int(is_first_known)}
+            )
+    names = ("removed", "kept", "in_library")[: 2 + has_library]
+    sources = [source for source in library.sources if source.side == 0]
+    run.details["sources"] = [
+        {"source": source_name(one), "read": one.records, **{name: fates[id(one)][name] for name in names}}
+        for one in sources
+    ]
+    run.counts.update(
+        {name: sum(one[name] for one in run.details["sources"]) for name in names}, doubtful_pairs=doubtful
+    )
+    if has_library:
+        run.counts["library_records"] = sum(source.records for source in library.sources if source.side)
+        run.counts["read"] -= run.counts["library_records"]

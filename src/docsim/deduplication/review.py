@@ -5,6 +5,7 @@ from pathlib import Path
 import pyarrow as pa
 
 from docsim.deduplication.candidates import Pair, ordered
+from docsim.deduplication.decisions import ContradictionError, Decision, Decisions
 from docsim.deduplication.library import Library
 from docsim.errors import InputError, UsageError
 from docsim.reading.tables import read_plain_table
@@ -20,27 +21,31 @@ _MARKS = {
 _LONGEST_CELL = 2000
 
 
-def review_rows(library: Library, doubts: dict[Pair, str], decisions: dict[Pair, bool]) -> Result:
+def review_rows(library: Library, doubts: dict[Pair, str], decisions: Decisions) -> Result:
     """The open pairs side by side, and then the decided ones, so that no mark is lost when the file is written anew."""
-    rows = [(None, pair, reason) for pair, reason in sorted(doubts.items())]
-    decided = [("yes" if same else "no", pair, "decided by the reviewer") for pair, same in sorted(decisions.items())]
-    columns: dict[str, list[str | None]] = {"decision": [mark for mark, _, _ in [*rows, *decided]]}
+
+    def in_order(reasons: dict[Pair, str]) -> list[tuple[str | None, list[int], str]]:
+        pairs = {pair: sorted(pair, key=library.id_order) for pair in reasons}
+        marks = {pair: "yes" if decisions[pair].is_same else "no" for pair in pairs if pair in decisions}
+        order = sorted(pairs, key=lambda pair: list(map(library.id_order, pairs[pair])))
+        return [(marks.get(pair), pairs[pair], reasons[pair]) for pair in order]
+
+    rows = in_order(doubts) + in_order(dict.fromkeys(decisions, "decided by the reviewer"))
+    columns: dict[str, list[str | None]] = {"decision": [mark for mark, _, _ in rows]}
     for field in ("id", *_SHOWN):
         for end, side in enumerate(("", "other_")):
-            columns[side + field] = [
-                _cell(library.records[pair[end]].fields[field]) for _, pair, _ in [*rows, *decided]
-            ]
+            columns[side + field] = [_cell(library.records[pair[end]].fields[field]) for _, pair, _ in rows]
         if field == "id":
-            columns["reason"] = [reason for _, _, reason in [*rows, *decided]]
+            columns["reason"] = [reason for _, _, reason in rows]
     return Result.of(pa.table(columns, pa.schema(dict.fromkeys(columns, pa.string()))))
 
 
-def read_decisions(path: PathLike, library: Library, run: Run) -> dict[Pair, bool]:
+def read_decisions(path: PathLike, library: Library, run: Run) -> Decisions:
     """Each marked pair, and whether it is one work."""
     table = read_plain_table("decisions", Path(path), run)
     if len(table) and not all(name in table for name in ("decision", "id", "other_id")):
         raise InputError(f"{path}: decisions need the columns decision, id and other_id, as `review` writes them.")
-    decisions: dict[Pair, bool] = {}
+    decisions: Decisions = {}
     columns = (table.text(name).to_pylist() for name in ("decision", "id", "other_id", "title", "other_title"))
     for row, (mark, *ends) in enumerate(zip(*columns, strict=True)):
         if mark is None:
@@ -54,9 +59,30 @@ def read_decisions(path: PathLike, library: Library, run: Run) -> dict[Pair, boo
                     "Give the same files, unchanged, as when the review file was written."
                 )
         pair = ordered(library.numbers[ends[0]], library.numbers[ends[1]])
-        if decisions.setdefault(pair, _MARKS[mark.lower()]) != _MARKS[mark.lower()]:
-            raise InputError(f"{table.place(row)}: this pair is marked both yes and no.")
+        decision = Decision(_MARKS[mark.lower()], table.place(row))
+        if pair[0] == pair[1]:
+            raise InputError(f"{decision.place}: both ids are {ends[0]!r}. A decision is on two records.")
+        if (first := decisions.setdefault(pair, decision)).is_same != decision.is_same:
+            raise InputError(
+                f"{decision.place}: {_names(pair, library)} are marked both yes and no. See {first.place}."
+            )
     return decisions
+
+
+def contradiction_error(found: ContradictionError, decisions: Decisions, library: Library) -> InputError:
+    marks = [
+        f"{decisions[pair].place} says {'yes' if decisions[pair].is_same else 'no'} to {_names(pair, library)}"
+        for pair in found.pairs
+    ]
+    by_rule = "; ".join(_names(pair, library) for pair in found.by_rule)
+    advice = f" By the rules, these are one work: {by_rule}. Change a decision, or add a no for one of those."
+    return InputError(
+        f"These decisions contradict each other: {'; '.join(marks)}.{advice if by_rule else ' Change one.'}"
+    )
+
+
+def _names(pair: Pair, library: Library) -> str:
+    return " and ".join(repr(library.id(number)) for number in sorted(pair, key=library.id_order))
 
 
 def check_unmarked(path: PathLike, run: Run) -> None:

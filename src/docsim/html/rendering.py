@@ -1,7 +1,9 @@
 """The templates. Every value is escaped, so a user's markup stays text."""
 
 import re
+from base64 import b64encode
 from functools import cache
+from hashlib import sha256
 from importlib import resources
 from typing import Any
 
@@ -24,6 +26,11 @@ def static_file(name: str) -> str:
     return (resources.files("docsim.html") / "static" / name).read_text("utf-8")
 
 
+def _script_hash(name: str) -> str:
+    """For a report's policy, which lets this one script run and no other."""
+    return f"sha256-{b64encode(sha256(static_file(name).encode()).digest()).decode()}"
+
+
 def _percent(share: float) -> str:
     """Never 0% or 100% unless it is."""
     return "under 1%" if 0 < share < 0.01 else f"{min(share, 0.99) if share < 1 else 1:.0%}"
@@ -41,5 +48,5 @@ def _environment() -> jinja2.Environment:
     environment.filters.update(
         percent=_percent, counted=counted, number="{:,}".format, without_jats=lambda text: _JATS.sub(" ", text).strip()
     )
-    environment.globals.update(version=__version__, static_file=static_file, is_served=False)
+    environment.globals.update(version=__version__, static_file=static_file, script_hash=_script_hash, is_served=False)
     return environment

@@ -47,7 +47,8 @@ def records_table(records: Sequence[WholeRecord]) -> pa.Table:
 
 def _further(record: WholeRecord) -> dict[str, Any]:
     if not record.source.layout or is_nested(record.source.dialect):
-        return {name: record.fields[name] for name in EXTRA_FIELDS if record.fields[name]}
+        added = {name: value for name, value in (record.added or {}).items() if name not in record.fields}
+        return {name: record.fields[name] for name in EXTRA_FIELDS if record.fields[name]} | added
     return {name: value for name, value in record.original.items() if not _is_replaced(name, record.source)}
 
 

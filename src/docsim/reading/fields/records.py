@@ -166,6 +166,7 @@ class WholeRecord:
     source: Source
     ordinal: int  # Its number in its source.
     schema: pa.Schema | None  # Of the original, where it had one.
+    added: Mapping[str, Any] | None = None  # What it took from its duplicates, under our names.
 
     @staticmethod
     def of(records: Records) -> list["WholeRecord"]:

@@ -9,7 +9,7 @@ from docsim.reading.format import Format, Rows, Source, Stream, WholeRecord
 from docsim.reading.formats.tagged import Syntax, Tags, read_tagged, recogniser
 from docsim.reading.references.item_types import item_type
 from docsim.reading.references.names import author_fields, marked
-from docsim.reading.references.reference import Reference, as_reference
+from docsim.reading.references.reference import Reference, additions, as_reference
 
 # The standard has two spaces before the hyphen. With one, `T2 - weighted` could be a line of an abstract.
 _LINE = re.compile(r"[ \t]*([A-Z][A-Z0-9])(?: {2,3}|\t)-(.*)")
@@ -24,6 +24,7 @@ def _read(stream: Stream, source: Source) -> Iterator[Rows]:
 
 
 def _adapt(tags: Tags) -> dict[str, Any]:
+    is_book = tags.first("TY") in ("BOOK", "EBOOK", "EDBOOK", "CHAP", "ECHAP")
     return {
         "key": tags.first("ID"),
         "title": tags.first("TI", "T1", "CT") or (tags.first("BT") if tags.first("TY") == "BOOK" else None),
@@ -46,6 +47,10 @@ def _adapt(tags: Tags) -> dict[str, Any]:
         "url": tags.items("UR") or tags.items("L2", "LK"),
         "notes": tags.all("N1", "RN"),
         "publisher": tags.first("PB", "PU"),
+        # For an article, these two hold the date when it went online, and its first page.
+        "edition": tags.first("ET") if is_book else None,
+        "chapter": tags.first("SE") if is_book else None,
+        "database": tags.first("DB"),
     }
 
 
@@ -64,16 +69,31 @@ def _pmid(tags: Tags) -> str | None:
 def _write(file: IO[bytes], records: Iterable[WholeRecord]) -> None:
     for record in records:
         own = record.verbatim(RIS.name)
-        file.write(f"{own.text if own else _entry(as_reference(record))}\n".encode(errors="surrogateescape"))
+        text = own.text if own else _as_text(_lines(as_reference(record))) + "ER  - \n"
+        if own and record.added:
+            end = text.rstrip().rfind("\n") + 1
+            text = text[:end] + _as_text(_added_lines(record)) + text[end:]
+        file.write(f"{text}\n".encode(errors="surrogateescape"))
 
 
-def _entry(reference: Reference) -> str:
+def _added_lines(record: WholeRecord) -> list[tuple[str, str]]:
+    """`AN` and `DB` are the entry's own database's, so a PMID goes to a note."""
+    added = additions(record)
+    lines = [line for line in _lines(added) if line[0] not in ("TY", "ID", "M3", "AN", "DB")]
+    return [*lines, ("N1", added.pmid and f"PMID: {added.pmid}")]
+
+
+def _as_text(lines: Iterable[tuple[str, str]]) -> str:
+    return "".join(f"{tag}  - {value}\n" for tag, value in lines if value)
+
+
+def _lines(reference: Reference) -> list[tuple[str, str]]:
     fields, kind = reference.fields, reference.kind
     first_page, last_page = [*re.split(r"\s*[-–]+\s*", fields["pages"], maxsplit=1), ""][:2]
     if not first_page or first_page == last_page:  # As SP and EP, these would not be read as they are.
         first_page, last_page = fields["pages"], ""
     is_named = item_type(kind.ris, has_journal=False)[0] is kind
-    lines = [
+    return [
         ("TY", kind.ris),
         ("ID", fields["id"]),
         ("TI", fields["title"]),
@@ -84,6 +104,8 @@ def _entry(reference: Reference) -> str:
         ("IS", fields["issue"]),
         ("SP", first_page),
         ("EP", last_page),
+        ("ET", reference.edition),
+        ("SE", reference.chapter),
         ("PB", reference.publisher or (fields["journal"] if kind.ris == "THES" else "")),
         *(("SN", number) for number in (*reference.isbns, *reference.issns)),
         ("DO", fields["doi"]),
@@ -96,7 +118,6 @@ def _entry(reference: Reference) -> str:
         *(("N1", note) for note in reference.notes),
         *(("KW", keyword) for keyword in reference.keywords),
     ]
-    return "".join(f"{tag}  - {value}\n" for tag, value in lines if value) + "ER  - \n"
 
 
 _RECOGNISE = recogniser(_LOOSE_SYNTAX, r"[ \t]*TY[ \t]+- ?.*\n\s*[A-Z][A-Z0-9][ \t]+-", 30)

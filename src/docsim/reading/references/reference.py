@@ -2,9 +2,9 @@
 
 import re
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import lru_cache
-from typing import Any
+from typing import Any, NamedTuple
 
 from docsim.reading.dialects import find_dialect
 from docsim.reading.dialects.nested import every
@@ -12,6 +12,7 @@ from docsim.reading.fields.records import WholeRecord
 from docsim.reading.references.item_types import ItemType, item_type
 from docsim.reading.references.names import Name, parse_name
 
+FOUND_IN = "found_in"  # The column that names the sources of a merged record.
 # Column names in lower case, without spaces or punctuation, and best first.
 _COLUMNS = {
     "pmid": "pmid pubmedid pubmed idspmid medlinepmid dcidentifierpmid",
@@ -23,12 +24,16 @@ _COLUMNS = {
     "notes": "notes note extra annotation researchnotes usernotes personalnotes",
     "publisher": "publisher publishername bookpublisher dcpublisher primarylocationsourcehostorganizationname",
     "groups": "groupauthors groupauthor corporateauthors corporateauthor",
+    "edition": "edition",
+    "chapter": "chapter chapternumber",
+    "database": "database databasename nameofdatabase db sourcedatabase sourcedb source origin",
 }
 _PLACES = {name: (field, rank) for field, names in _COLUMNS.items() for rank, name in enumerate(names.split())}
 _ISSN = re.compile(r"(?<![\dX])(?<!\d-)(\d{4})-?(\d{3}[\dX])(?![\dX]|-\d)", re.IGNORECASE)
 _ISBN = re.compile(r"(?<![\dX-])(?:97[89][ -]?)?(?:\d[ -]?){9}[\dX](?![\dX-])", re.IGNORECASE)
 _PMID = re.compile(r"(?i)(?:pmid:? ?|pubmed |https?://\S*pubmed\S*/)?([1-9]\d{0,8})/?")
 _PMCID = re.compile(r"(?i)(?:PMC)?(\d+)")
+_ORDINALS = "first second third fourth fifth sixth seventh eighth ninth tenth".split()
 # In a note, any other mention is likely to be of a comment or an erratum.
 _NOTED_PMID = re.compile(r"(?m)(?:^PMID: ?|PMID: NLM|^https?://(?:pubmed\.ncbi[\w.]+|[\w.]+nih\.gov/pubmed)/)(\d+)")
 
@@ -48,44 +53,102 @@ class Reference:
     urls: list[str]
     notes: list[str]
     publisher: str
+    edition: str
+    chapter: str
+
+
+class Identifiers(NamedTuple):
+    """What tells one publication from another, beside docsim's own fields. Each has one form however it was written."""
+
+    pmid: str = ""
+    isbns: frozenset[str] = frozenset()
+    edition: str = ""
+    chapter: str = ""
 
 
 def as_reference(record: WholeRecord) -> Reference:
     """A text stands in for a missing abstract. Beside an abstract, it is the first note."""
     fields = {name: "" if isinstance(value, list) else _one_line(value or "") for name, value in record.fields.items()}
-    found = _further_values(record)
+    found = further_values(record)
     notes = [fields["abstract"] and fields["text"], *map(_one_line, found["notes"])]
     pmcids = (f"PMC{match[1]}" for text in found["pmcid"] if (match := _PMCID.fullmatch(text)))
     notes += [f"PMCID: {pmcid}" for pmcid in pmcids if not any(pmcid in note for note in notes[1:])]
+    notes += [f"Found in: {record.added[FOUND_IN]}"] if record.added else []
     fields["abstract"] = fields["abstract"] or fields["text"]
     kind, genres = item_type(record.fields["type"], has_journal=bool(fields["journal"]))
-    urls = _distinct(url for text in found["url"] for url in re.split(r"[;,|]?\s+|[;,|]+(?=https?:)", text))
-    urls = [url for url in urls if re.match(r"(?i)[a-z]+:\S|www\.", url)]
-    pmids = [match[1] for text in found["pmid"] if (match := _PMID.fullmatch(text))]
-    pmids += _NOTED_PMID.findall("\n".join([*urls, *found["notes"]]))
-    numbers = "; ".join([*found["issn"], *found["isbn"]])  # RIS and others have one field for both.
+    numbers = _standard_numbers(found)
     return Reference(
         fields,
         kind,
         list(map(_one_line, genres)),
         _authors(record.fields["authors"] or [], found["groups"]),
         list(map(_one_line, record.fields["keywords"] or ())),
-        pmids[0] if pmids else "",
+        _pmid(found),
         _distinct(f"{start}-{end}".upper() for start, end in _ISSN.findall(_with_zeros(numbers))),
-        _distinct(_ISBN.findall(_ISSN.sub(";", numbers))),
-        urls,
+        _isbns(numbers),
+        _urls(found),
         _distinct(notes),
-        _one_line(next(iter(found["publisher"]), "")),
+        *(_one_line(next(iter(found[name]), "")) for name in ("publisher", "edition", "chapter")),
     )
 
 
-def _further_values(record: WholeRecord) -> dict[str, list[str]]:
+def additions(record: WholeRecord) -> Reference:
+    """Only what a merged record took from its duplicates, to be put into the entry that it came as."""
+    added = record.added or {}
+    return as_reference(replace(record, fields={name: added.get(name) for name in record.fields}, original={}))
+
+
+def identify(record: WholeRecord) -> tuple[Identifiers, str]:
+    """Also gives the database that its row names, if any. This is far quicker than `as_reference`."""
+    found = further_values(record)
+    is_journal = any(name.lower() == "source" for name in record.source.columns.get("journal", ()))
+    database = next((name for name in found["database"] if not is_journal or name != record.fields["journal"]), "")
+    # The ISBN of ten digits and that of thirteen have these nine in common.
+    isbns = frozenset(re.sub(r"[ -]", "", isbn)[-10:-1] for isbn in _isbns(_standard_numbers(found)))
+    edition, chapter = (_ordinal(found[name][0]) if found[name] else "" for name in ("edition", "chapter"))
+    return Identifiers(_pmid(found), isbns, edition, chapter), database
+
+
+def _ordinal(text: str) -> str:
+    """`2nd ed.` and `Second` are 2. EndNote keeps the date of a paper's online edition here, which is none."""
+    named = next((str(number) for number, word in enumerate(_ORDINALS, 1) if word in text.lower()), "")
+    return number[1] if (number := re.fullmatch(r"\D*(\d{1,3}(?:\.\d+)?)\D*", text)) else named
+
+
+def _urls(found: dict[str, list[str]]) -> list[str]:
+    urls = _distinct(url for text in found["url"] for url in re.split(r"[;,|]?\s+|[;,|]+(?=https?:)", text))
+    return [url for url in urls if re.match(r"(?i)[a-z]+:\S|www\.", url)]
+
+
+def _pmid(found: dict[str, list[str]]) -> str:
+    pmids = [match[1] for text in found["pmid"] if (match := _PMID.fullmatch(text))]
+    return next(iter(pmids or _NOTED_PMID.findall("\n".join([*_urls(found), *found["notes"]]))), "")
+
+
+def _standard_numbers(found: dict[str, list[str]]) -> str:
+    """RIS and others have one field for ISSN and ISBN."""
+    return "; ".join([*found["issn"], *found["isbn"]])
+
+
+def _isbns(numbers: str) -> list[str]:
+    return _distinct(_ISBN.findall(_ISSN.sub(";", numbers)))
+
+
+def further_values(record: WholeRecord) -> dict[str, list[str]]:
     """From the row as its dialect gives it, and failing that from the row's own columns."""
     row = record.original
     found = _by_field(row)
     if record.source.dialect and (dialect := find_dialect(row) or find_dialect(record.source.header)):
         found |= {field: values for field, values in _by_field(dialect.adapt(row)).items() if values}
+    if record.added and not record.source.layout:  # A table's row has it already.
+        found = {field: [*found[field], *values] for field, values in _by_field(record.added).items()}
     return found
+
+
+def column_of(field: str, row: Mapping[str, Any]) -> str | None:
+    """The row's best column for one of the further fields."""
+    places = [(place[1], name) for name in row if (place := _place(name)) and place[0] == field]
+    return min(places)[1] if places else None
 
 
 def _by_field(row: Mapping[str, Any]) -> dict[str, list[str]]:

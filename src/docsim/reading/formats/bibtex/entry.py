@@ -8,9 +8,10 @@ from docsim.reading.formats.bibtex.syntax import masked
 
 # What is true of the whole and not of a part. With the whole's DOI, its parts would be taken for one work.
 _NOT_INHERITED = frozenset(
-    """crossref xref ids key doi pmid eprint url urldate file pages eid abstract keywords keyword note annote annotation
-    title subtitle titleaddon shorttitle sorttitle type document_type""".split()
+    """crossref xref ids key doi pmid eprint url urldate file pages eid chapter abstract keywords keyword note annote
+    annotation title subtitle titleaddon shorttitle sorttitle type document_type""".split()
 )
+_NOTES = ("annote", "annotation", "addendum", "comment")
 _SYNONYMS = [{"year", "date"}, {"journal", "journaltitle"}]
 _KEY = re.compile(r"@\w*\s*[{(]\s*([^\s,})]*)")
 _CROSSREF = re.compile(r'(?i),\s*crossref\s*=\s*(\{[^{}]*\}|"[^"]*"|[^\s,})]+)')
@@ -63,6 +64,17 @@ class Entry(Verbatim):
             self.latex = {**self.latex, **fields, "crossref": "" if parent is None else parent.key}
         self.parent = parent
 
+    def add(self, fields: dict[str, str]) -> None:
+        """Put fields at its end, in place of empty ones. A note goes where no style prints it, and beside its own."""
+        free = next((name for name in _NOTES if not self.latex.get(name)), _NOTES[-1])
+        fields = {free if name == "note" else name: value for name, value in fields.items()}
+        for name in fields:
+            if empty := re.search(rf'(?i),\s*{name}\s*=\s*(?:{{\s*}}|"\s*")', masked(self.text)):
+                self.text = self.text[: empty.start()] + self.text[empty.end() :]
+        end = len(masked(self.text).rstrip()[:-1].rstrip().removesuffix(","))
+        added = "".join(f",\n  {name} = {{{value}}}" for name, value in fields.items())
+        self.text, self.latex = self.text[:end] + added + self.text[end:], self.latex | fields
+
     def with_keys(self, key: str, crossref: str | None) -> str:
         """Its text under another key, and with that of its parent."""
         text = self.text
@@ -83,7 +95,7 @@ def link_parents(entries: Sequence[Entry]) -> None:
 
 
 def redirect_crossrefs(records: Sequence[WholeRecord], keepers: Sequence[int]) -> None:
-    """Where a parent is removed as a duplicate, point to the one kept for it. `keepers` has that for each record."""
+    """Where a parent is removed as a duplicate, point to the one kept for it. `keepers` has each one's, or -1."""
     entries = {at: record.original for at, record in enumerate(records) if isinstance(record.original, Entry)}
     link_parents(list(entries.values()))
     kept_for = {id(entry): entries.get(keepers[at]) for at, entry in entries.items()}

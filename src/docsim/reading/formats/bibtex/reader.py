@@ -23,6 +23,8 @@ _FIELDS = {
     "pmid": ["pmid", "pubmed_id", "pubmedid"],
     "issn": ["issn", "eissn"],
     "isbn": ["isbn"],
+    "edition": ["edition"],
+    "chapter": ["chapter"],
     "publisher": ["publisher", "school", "institution", "organization"],
 }
 _SUBTITLES = {"journal": "journalsubtitle", "journaltitle": "journalsubtitle", "booktitle": "booksubtitle"}

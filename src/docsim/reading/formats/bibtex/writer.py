@@ -3,6 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Container, Iterable, Iterator
+from dataclasses import replace
 from typing import IO
 from urllib.parse import quote
 
@@ -11,7 +12,7 @@ from docsim.reading.formats.bibtex.entry import Entry, link_parents
 from docsim.reading.formats.bibtex.latex import escaped, with_capitals_kept
 from docsim.reading.references.item_types import item_type
 from docsim.reading.references.names import OTHERS, Name
-from docsim.reading.references.reference import Reference, as_reference
+from docsim.reading.references.reference import Reference, additions, as_reference
 
 _PUBLISHERS = {"phdthesis": "school", "mastersthesis": "school", "techreport": "institution"}
 # Where a style looks for a record's journal, if the type has neither `journal` nor `booktitle`.
@@ -65,6 +66,10 @@ def _parents_last(entries: list[Entry]) -> Iterator[Entry]:
 
 def _entry(record: WholeRecord) -> Entry:
     if isinstance(record.original, Entry):
+        if record.added:
+            added = additions(record)
+            values = _values(replace(added, kind=item_type(record.original.kind, has_journal=False)[0], genres=[]))
+            record.original.add({name: value for name, value in values.items() if value and "type" not in name})
         return record.original
     reference = as_reference(record)
     entry = Entry(reference.kind.bibtex, re.sub(r"[^A-Za-z0-9:./-]", "_", record.fields["id"]), {})
@@ -83,6 +88,8 @@ def _values(reference: Reference) -> dict[str, str]:
         "volume": fields["volume"],
         "number": fields["issue"],
         "pages": fields["pages"],
+        "edition": reference.edition,
+        "chapter": reference.chapter,
         _PUBLISHERS.get(kind.bibtex, "publisher"): reference.publisher,
         "issn": ", ".join(reference.issns),
         "isbn": ", ".join(reference.isbns),
