@@ -86,7 +86,7 @@ def scale(_: str | None) -> None:
             if len(records) >= size:
                 break
         source.write_bytes(b"\n".join(orjson.dumps(one | {"id": at}) for at, one in enumerate(records[:size])))
-        usage = measure(timing.docsim("dedupe", source, "-o", output, "--threads", THREADS), 3)
+        usage = measure(timing.docsim("dedupe", source, "-o", output, "--threads", THREADS))
         works, kept = len({one["work"] for one in records[:size]}), sum(1 for _ in read_records(output))
         print_row(
             f"{len(records[:size]):,}", f"{works:,}", f"{kept:,}", f"{usage.seconds:.1f} s", f"{usage.peak_mb:,.0f} MB"

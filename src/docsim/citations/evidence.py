@@ -8,7 +8,7 @@ from docsim.citations.citation import KINDS_APART, Citation
 from docsim.citations.people import Teams, compare_teams
 from docsim.citations.places import compare_journals, compare_pages
 from docsim.citations.titles import Likeness, compare_titles
-from docsim.citations.words import words_of
+from docsim.citations.words import ascii_words, words_of
 
 Fields = dict[str, bool | None]  # Whether each agrees.
 _SAME_WORDS, _OTHER_WORDS = 0.85, 0.3  # Shares of the shorter abstract's words that the longer has.
@@ -74,7 +74,9 @@ def _volumes(one: Citation, other: Citation) -> bool | None:
 
 def _abstracts(one: str, other: str) -> bool | None:
     """One may be cut short, or be in another language."""
-    fewer, more = sorted(map(_vocabulary, (one, other)), key=len) if one and other else (frozenset(),) * 2
+    if not (one and other):
+        return None
+    fewer, more = sorted(map(_vocabulary, (one, other)), key=len)
     if len(fewer) < _SHORTEST_ABSTRACT:
         return None
     share = len(fewer & more) / len(fewer)
@@ -85,7 +87,9 @@ def _abstracts(one: str, other: str) -> bool | None:
 
 @lru_cache(maxsize=256)
 def _vocabulary(abstract: str) -> frozenset[str]:
-    return frozenset(word for word in words_of(abstract[:3000]) if len(word) > 3) - _COMMON
+    start = abstract[:1500]
+    is_latin = len(start.encode(errors="replace")) < 1.2 * len(start)
+    return frozenset([word for word in {*(ascii_words if is_latin else words_of)(start)} if len(word) > 3]) - _COMMON
 
 
 def _is_english(text: str) -> bool:

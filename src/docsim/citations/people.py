@@ -3,6 +3,7 @@
 import re
 from enum import Enum
 from functools import lru_cache
+from itertools import chain
 from typing import NamedTuple
 
 from rapidfuzz.distance import Indel
@@ -14,6 +15,7 @@ from docsim.text.markup import plain_text
 _NOT_NAMES = frozenset(
     "and et al van von der den de del da la le jr anonymous anon unknown the no not authors author listed".split()
 )
+_UNSPOKEN, _UMLAUT = re.compile("['’`?\ufffd]"), re.compile(r"(?<=[aou])e(?=.)")
 _COMPARED = 30  # Of a longer list, the first.
 _LIKE_LETTERS = 0.8
 
@@ -36,14 +38,15 @@ class Teams(Enum):
 def person(written: str) -> Person:
     """Its family is empty if it names nobody."""
     name = parse_name(plain_text(written[:300]))
-    return Person(_name_words(name.family, _NOT_NAMES), _name_words(name.given, _NOT_NAMES), name.is_group)
+    return Person(_name_words(name.family), _name_words(name.given), name.is_group)
 
 
-def _name_words(text: str, left_out: frozenset[str]) -> tuple[str, ...]:
+@lru_cache(maxsize=1 << 17)
+def _name_words(text: str) -> tuple[str, ...]:
     """Müller, Mueller and Muller are one. A name that is nothing but a particle, such as Le, is still a name."""
-    words = [word for word in words_of(re.sub("['’`?\ufffd]", "", text)) if not word.isdigit()]
-    kept = [word for word in words if word not in left_out] or [word for word in words if word in ("le", "la", "van")]
-    return tuple(re.sub(r"(?<=[aou])e(?=.)", "", word) for word in kept)
+    words = [word for word in words_of(_UNSPOKEN.sub("", text)) if not word.isdigit()]
+    kept = [word for word in words if word not in _NOT_NAMES] or [word for word in words if word in ("le", "la", "van")]
+    return tuple(_UMLAUT.sub("", word) for word in kept)
 
 
 def team(authors: tuple[str, ...]) -> list[Person]:
@@ -53,14 +56,15 @@ def team(authors: tuple[str, ...]) -> list[Person]:
 
 
 def compare_teams(authors: tuple[str, ...], other_authors: tuple[str, ...]) -> Teams:
+    if authors == other_authors:
+        return Teams.SAME if any(person(name).family for name in authors) else Teams.MISSING
     fewer, more = sorted((team(authors), team(other_authors)), key=lambda people: (len(people), people))
     if not fewer or fewer[0].is_group != more[0].is_group or _is_latin(fewer[0]) != _is_latin(more[0]):
         return Teams.MISSING
-    if fewer == more:
-        return Teams.SAME
     left = list(more)
     for one in fewer:
-        if match := next((other for other in left if _are_one(one, other)), None):
+        namesakes = (other for other in left if other.family == one.family)
+        if match := next((other for other in chain(namesakes, left) if _are_one(one, other)), None):
             left.remove(match)
     shared, has_one_lead = len(more) - len(left), _are_one(fewer[0], more[0])
     if shared > len(more) / 2:
@@ -77,14 +81,10 @@ def _is_latin(one: Person) -> bool:
 def _are_one(one: Person, other: Person) -> bool:
     if one.is_group:
         return len({*one.family} & {*other.family}) >= 0.8 * min(len(one.family), len(other.family))
-    return any(
-        _are_alike(first, second)
-        for first in (one, _turned(one))
-        for second in (other, _turned(other))
-        if first is one or second is other
-    )
+    return one == other or _are_alike(one, other) or _are_alike(_turned(one), other) or _are_alike(one, _turned(other))
 
 
+@lru_cache(maxsize=1 << 10)
 def _turned(one: Person) -> Person:
     """As it is if a database took the given name for the family name."""
     names = tuple(word for word in one.given if len(word) > 1)

@@ -15,6 +15,7 @@ _ONE_FORM = str.maketrans(
     | dict(zip("يىېكڪةۀەہ", "یییککهههه", strict=True))
     | {chr(zero + digit): str(digit) for zero in (0x660, 0x6F0) for digit in range(10)}
 )
+_LOWER_OR_SPACE = bytes(ord(chr(code).lower()) if code < 128 and chr(code).isalnum() else 32 for code in range(256))
 _SIGNS = re.compile(r"[®™©]|\((?:R|TM)\)")
 _NUMERALS = {
     word: str(number)
@@ -40,7 +41,14 @@ _SPELLINGS = [
 
 
 def words_of(text: str) -> list[str]:
+    if text.isascii() and "(" not in text and "&" not in text and "+" not in text:
+        return ascii_words(text)
     return _WORD.findall(fold(_SIGNS.sub(" ", text)).translate(_ONE_FORM))
+
+
+def ascii_words(text: str) -> list[str]:
+    """Many times quicker. It takes any other character for a space."""
+    return text.encode("ascii", "replace").translate(_LOWER_OR_SPACE).decode().split()
 
 
 @lru_cache(maxsize=1 << 17)

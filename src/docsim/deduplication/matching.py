@@ -7,6 +7,7 @@ from docsim.citations.citation import Citation, cite
 from docsim.citations.evidence import compare
 from docsim.citations.habits import Habits, learn
 from docsim.citations.judge import Finding, Judgement, judge
+from docsim.citations.places import compare_journals
 from docsim.citations.titles import Titles, compare_titles
 from docsim.corpus.job import Job
 from docsim.deduplication.candidates import Pair, ordered, pairs_by_citation, pairs_by_text, pairs_read_twice
@@ -36,7 +37,7 @@ def find_matches(library: Library, job: Job[Any]) -> Matches:
         citations = list(map(_cite, library.records))
         compared = {
             pair: (one, other, compare(one, other))
-            for pair in pairs_by_citation(citations) | same_text.keys()
+            for pair in sorted(pairs_by_citation(citations) | same_text.keys())
             if _may_match(one := citations[pair[0]], other := citations[pair[1]]) or pair in same_text
         }
         habits, found = learn(citations, compared.values()), {}
@@ -56,9 +57,13 @@ def _cite(record: WholeRecord) -> Citation:
 def _may_match(one: Citation, other: Citation) -> bool:
     """Most candidates only begin their titles alike, and this tells them at little cost."""
     return bool(
-        (one.pages.first and one.pages.first == other.pages.first)
+        (one.pages.first and one.pages.first == other.pages.first and _may_share_issue(one, other))
         or (one.doi and one.doi == other.doi)
         or (one.identifiers.pmid and one.identifiers.pmid == other.identifiers.pmid)
         or (one.abstract and one.abstract[:30].lower() == other.abstract[:30].lower())
         or compare_titles(one.titles, other.titles).kind is not Titles.DIFFERENT
     )
+
+
+def _may_share_issue(one: Citation, other: Citation) -> bool:
+    return one.year == other.year or compare_journals(one.journal, other.journal) is not False

@@ -53,7 +53,11 @@ def strip_markup(texts: pa.Array) -> pa.Array:
     """The texts without markup. Only those that hold `<` or `&` are looked at in Python."""
     suspect = np.empty(len(texts), bool)
     content, bounds = text_buffers(texts)
-    _may_hold_markup(content, bounds, suspect)
+    if len(content) > _LONG_BYTES:
+        _may_hold_markup(content, bounds, suspect)
+    else:  # A small run may need no kernel at all, and loading the first takes a quarter of a second.
+        marks = np.flatnonzero((content == _LESS_THAN) | (content == _AMPERSAND))
+        suspect = np.diff(np.searchsorted(marks, bounds)) > 0
     parts, done = [], 0
     for row in [*np.flatnonzero(suspect & (np.diff(bounds) > _LONG_BYTES)).tolist(), len(texts)]:
         parts.append(rewrite(texts[done:row], suspect[done:row], lambda text: text and plain_text(text)))
