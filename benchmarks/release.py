@@ -1,8 +1,8 @@
 """This version beside a released one: `python -m benchmarks.release --old PYTHON [same] [speed] [--jobs NAME...]`.
 
 `same` exits with 1 unless both give the same bytes. It leaves out what was corrected on purpose: the order of
-`phrases`, junk in explanations, group authors in RIS, the further sources of `check`, and the phrase counts behind
-`novelty`'s last two columns, which a disguised word changes.
+`phrases`, junk in explanations, `dedupe`, the further sources of `check`, and the phrase counts behind `novelty`'s last
+two columns, which a disguised word changes.
 
 `speed` runs the two in turn, so that both meet the same machine.
 """
@@ -126,13 +126,6 @@ _COMMANDS: dict[str, Sequence[object]] = {
     "duplicates-groups": ["duplicates", _REUTERS, *_OUT, "--groups", Path("groups.csv")],
     "novelty": ["novelty", REAL, _REUTERS, "--prefix-ids", *_OUT],
     "phrases": ["phrases", REAL, *_OUT],
-    **{
-        f"dedupe-{file.parent.name}": [
-            *("dedupe", file, "-o", Path("out.jsonl")),
-            *("--removed", Path("removed.csv"), "--review", Path("review.csv")),
-        ]
-        for file in sorted(DATA.glob("duplicates/*/docs.jsonl.gz"))
-    },
 }
 
 
