@@ -136,7 +136,8 @@ def test_an_index_embeds_only_what_is_new(papers, tmp_path):
     expected = docsim.links(papers, model=model)
     assert docsim.links(index) == expected
     assert index.related(id="battery-cold") == expected[: len(index.related(id="battery-cold"))]
-    assert index.related(papers[0], model=model)["score"][0].as_py() == 1
+    with pytest.warns(docsim.DocsimWarning, match="itself in the index"):
+        assert index.related(papers[0], model=model)["score"][0].as_py() == 1
 
 
 def test_an_index_refuses_another_model(papers, tmp_path):

@@ -199,7 +199,7 @@ def test_the_header_keeps_it():
     fields = ["id", *TEXT_FIELDS]
     for names in (["title", "emb", "vector"], ["paperId", "title", "emb", "vector"]):
         assert "emb" in Source("a", None, NAMED, fields=fields).check_header(names)
-        assert "vector" in Source("a", None, InputSettings(), fields=[*fields, "vector"]).check_header(names)
+        assert "vector" not in Source("a", None, InputSettings(), fields=[*fields, "vector"]).check_header(names)
         assert not {"emb", "vector"} & {*Source("a", None, InputSettings(), fields=fields).check_header(names)}
 
 

@@ -24,8 +24,13 @@ def pairs_by_text(library: Library, job: Job[Any]) -> dict[Pair, bool]:
 
     References are found by their citations, so a run that has nothing else loads and compiles no kernel.
     """
-    if not any(one.fields["text"] or (one.fields["abstract"] and not one.fields["title"]) for one in library.records):
-        return {}
+    with job.run.stage("shared text"):
+        fields = (one.fields for one in library.records)
+        has_texts = any(one["text"] or (one["abstract"] and not one["title"]) for one in fields)
+        return _match_texts(library, job) if has_texts else {}
+
+
+def _match_texts(library: Library, job: Job[Any]) -> dict[Pair, bool]:
     from docsim.corpus.scanning import read_corpus
     from docsim.corpus.terms import find_terms
     from docsim.overlap.duplicates import match_documents
@@ -33,7 +38,7 @@ def pairs_by_text(library: Library, job: Job[Any]) -> dict[Pair, bool]:
     from docsim.overlap.texts import gather_texts
     from docsim.overlap.verdicts import is_same_text
 
-    with job.run.stage("shared text"), closing((inner := Run(job.run.workers.threads)).workers):
+    with closing((inner := Run(job.run.workers.threads)).workers):
         one_side = replace(job, run=inner, plan=replace(job.plan, two_sided=False))
         corpus = read_corpus(library.batches, one_side)
         settings, terms = DuplicateSettings(), find_terms(corpus, job.analyser, inner, min_letters=MIN_LETTERS)
