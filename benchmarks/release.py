@@ -1,13 +1,14 @@
 """This version beside a released one: `python -m benchmarks.release --old PYTHON [same] [speed] [--jobs NAME...]`.
 
 `same` exits with 1 unless both give the same bytes. It leaves out what was corrected on purpose: the order of
-`phrases`, junk in explanations, `dedupe`, the further sources of `check`, and the phrase counts behind `novelty`'s last
-two columns, which a disguised word changes.
+`phrases`, junk in explanations, `dedupe`, what `duplicates` says of metadata, the further sources of `check`, and the
+phrase counts behind `novelty`'s last two columns, which a disguised word changes.
 
 `speed` runs the two in turn, so that both meet the same machine.
 """
 
 import argparse
+import csv
 import json
 import shutil
 import sys
@@ -123,13 +124,24 @@ _COMMANDS: dict[str, Sequence[object]] = {
     "links-tight": ["links", REAL, *_TIGHT, *_OUT],
     "duplicates": ["duplicates", REAL, *_OUT],
     "duplicates-no-verify": ["duplicates", _REUTERS, "--no-verify", *_OUT],
-    "duplicates-groups": ["duplicates", _REUTERS, *_OUT, "--groups", Path("groups.csv")],
+    "duplicates-groups": [
+        "duplicates",
+        DATA / "duplicates/planted_acl/docs.jsonl.gz",
+        *_OUT,
+        "--groups",
+        Path("g.csv"),
+    ],
     "novelty": ["novelty", REAL, _REUTERS, "--prefix-ids", *_OUT],
     "phrases": ["phrases", REAL, *_OUT],
 }
 
 
+def _without_verdicts(table: bytes) -> list[dict[str, str]]:
+    return [row | {"verdict": "", "reason": ""} for row in csv.DictReader(table.decode().splitlines())]
+
+
 _COMPARED: dict[str, Callable[[bytes], object]] = {
+    **dict.fromkeys(("duplicates", "duplicates-no-verify", "duplicates-groups"), _without_verdicts),
     "phrases": lambda table: sorted(table.splitlines()),
     "novelty": lambda table: [line.rsplit(b",", 2)[0] for line in table.splitlines()],
 }
