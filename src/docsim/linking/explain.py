@@ -13,6 +13,7 @@ from docsim.text.junk import are_junk
 
 # No word has a bracket.
 _OTHERS = pa.array(["(other words)", "(neighbours)", "(model)"])
+_PARTS = list(EXPLANATION.type.value_type)
 
 
 def explain(graph: NeighbourGraph, ends: Ends, ranking: Ranking, words: pa.Array, positions: Array) -> pa.Array:
@@ -30,21 +31,17 @@ def explain(graph: NeighbourGraph, ends: Ends, ranking: Ranking, words: pa.Array
     is_used[terms := number_of(shared.values)] = True
     names = words.take(positions[is_used]).cast(pa.string())
     entries = (np.cumsum(is_used, dtype=np.int32) - 1)[terms]
-    is_junk = are_junk(names)[entries]
-    beside[0] = shared.sums(amounts * is_junk)
-
-    kinds, links = np.nonzero(beside)
-    owners = np.append(shared.owners[~is_junk], links)
-    amounts, entries = (
-        np.append(amounts[~is_junk], beside[kinds, links]),
-        np.append(entries[~is_junk], len(names) + kinds),
-    )
-    order = np.argsort(pair(owners, ONE - amounts), kind="stable")
-    columns = [pa.concat_arrays([names, _OTHERS]).take(entries[order]), amounts[order] / ONE]
-    return pa.ListArray.from_arrays(
-        bounds_of(np.bincount(owners, minlength=shared.rows)).astype(np.int32),
-        pa.StructArray.from_arrays(columns, fields=list(EXPLANATION.type.value_type)),
-    )
+    is_junk, bounds = are_junk(names)[entries], shared.bounds
+    if ranking.has_context or is_junk.any():
+        beside[0] = shared.sums(amounts * is_junk)
+        (kinds, links), is_word = np.nonzero(beside), ~is_junk
+        owners = np.concatenate([shared.owners[is_word], links])
+        amounts = np.concatenate([amounts[is_word], beside[kinds, links]])
+        order = np.argsort(pair(owners, ONE - amounts), kind="stable")
+        entries, amounts = np.concatenate([entries[is_word], len(names) + kinds])[order], amounts[order]
+        names, bounds = pa.concat_arrays([names, _OTHERS]), bounds_of(np.bincount(owners, minlength=shared.rows))
+    columns = [names.take(entries), amounts / ONE]
+    return pa.ListArray.from_arrays(bounds.astype(np.int32), pa.StructArray.from_arrays(columns, fields=_PARTS))
 
 
 def _shared_words(documents: Array, others: Array, vectors: Vectors, term_count: int) -> Ragged:

@@ -3,6 +3,7 @@
 They count as terms like any other. Only what is shown to a reader asks for them.
 """
 
+import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
@@ -16,22 +17,20 @@ _MARKUP = """mathbb mathbf mathcal mathfrak mathit mathrm mathscr mathsf mathtt 
 _DEBRIS = f"{_CITATIONS} {_ADDRESSES} {_MARKUP}".split()
 # These mean something beside the right word: Al Jazeera, pp collisions, HTML parser.
 _VAGUE = "al cf pp vol eds fig vs dx io github html htm php pdf url amp lt gt quot nil nan".split()
+_JUNK = frozenset(_DEBRIS + _VAGUE)
 
 
 def are_junk(words: pa.Array) -> Array:
     """Which of these lower-case words tell nothing on their own, such as "et", "al", "x" and "2019"."""
-    is_letter = as_mask(pc.equal(pc.binary_length(words), 1))
-    return is_letter | are_numbers(words) | _are_among(words, _DEBRIS + _VAGUE)
+    # In Python, since a query has a few dozen words, and each call of Arrow costs more than all of them.
+    found = (word in _JUNK or word.isdigit() or (len(word) == 1 and word.isascii()) for word in words.to_pylist())
+    return np.fromiter(found, bool, len(words))
 
 
 def are_debris(words: pa.Array) -> Array:
     """The junk that also spoils the words around it, which are then a cited name or a part of an address."""
-    return _are_among(words, _DEBRIS)
+    return as_mask(pc.is_in(words, pa.array(_DEBRIS, words.type)))
 
 
 def are_numbers(words: pa.Array) -> Array:
     return as_mask(pc.utf8_is_numeric(words))
-
-
-def _are_among(words: pa.Array, listed: list[str]) -> Array:
-    return as_mask(pc.is_in(words, pa.array(listed, words.type)))
