@@ -4,7 +4,7 @@ import codecs
 import numbers
 import os
 import re
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field, fields
 from typing import Annotated, Any, NamedTuple, Self
 
@@ -118,13 +118,25 @@ class InputSettings(Settings):
     title_column: str | None = option(None, str, "The column that holds the titles.")
     abstract_column: str | None = option(None, str, "The column that holds the abstracts.")
     keywords_column: str | None = option(None, str, "The column that holds the keywords.")
-    text_column: str | None = option(None, str, "The column that holds the full texts.")
+    text_column: str | Sequence[str] | None = option(
+        None, list[str], "The column that holds the full texts. Several are joined in their order.", metavar="NAME"
+    )
     prefix_ids: bool = option(False, bool, "Put each file's name in front of its ids.")
     encoding: str | None = option(None, str, "The encoding of text files, where it cannot be recognised.")
     skip_bad: bool = option(False, bool, "Count unreadable records and go on, instead of stopping.")
 
     def __post_init__(self) -> None:
         super().__post_init__()
+        for name in ("id_column", "title_column", "abstract_column", "keywords_column"):
+            if not isinstance(value := getattr(self, name), str | None):
+                raise UsageError(
+                    f"`{name}` must be one column's name, not {value!r}. Only `text_column` takes several."
+                )
+        if not isinstance(names := self.text_column, str | None):
+            if not (isinstance(names, Collection) and all(isinstance(name, str) for name in names)):
+                raise UsageError(f"`text_column` must be a column's name or a list of names, not {names!r}.")
+            names = tuple(dict.fromkeys(names))
+            object.__setattr__(self, "text_column", names if names[1:] else next(iter(names), None))
         if self.encoding is not None:
             try:
                 "".encode(codecs.lookup(self.encoding).name)
@@ -142,6 +154,11 @@ class VectorInputSettings(InputSettings):
     def of(reading: InputSettings, vectors_column: str | None) -> InputSettings:
         values: dict[str, Any] = reading.values() | {"vectors_column": vectors_column}
         return reading if vectors_column is None else VectorInputSettings(**values)
+
+
+@dataclass(frozen=True, kw_only=True)
+class LiteralInputSettings(InputSettings):
+    """For rows of data, in which "None" and "N/A" are texts like any other."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -428,6 +445,18 @@ class ReuseSettings(LeaveOutSettings):
 
     min_words: int = option(15, int, "List only the pairs that share at least this many words.", low=1)
     stock_df: int = same_option(NoveltySettings, "stock_df")
+
+
+@dataclass(frozen=True, kw_only=True)
+class UniqueSettings(Settings):
+    """The method behind `unique`."""
+
+    min_score: float = option(0.8, float, "The share of two rows' text from which one is removed.", low=0.5, high=1)
+    keep: str = option("first", str, "Which of a family's rows stays.", metavar="first|longest")
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        check_choice("keep", self.keep, ["first", "longest"])
 
 
 @dataclass(frozen=True, kw_only=True)

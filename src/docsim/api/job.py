@@ -31,7 +31,7 @@ class Options(TypedDict, total=False):
     title_column: str | None
     abstract_column: str | None
     keywords_column: str | None
-    text_column: str | None
+    text_column: str | Sequence[str] | None
     prefix_ids: bool
     encoding: str | None
     skip_bad: bool

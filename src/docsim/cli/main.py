@@ -9,7 +9,7 @@ import typer
 
 from docsim.cli import evaluate, index, links, openaire, queries, records, reuse, serve, shared_text
 from docsim.cli.messages import say
-from docsim.cli.options import with_settings
+from docsim.cli.options import Command, with_settings
 from docsim.errors import DocsimError, InputError, UsageError
 from docsim.process import load_libraries, tune_process
 from docsim.version import __version__
@@ -36,10 +36,10 @@ for command in (
     evaluate.evaluate,
     openaire.openaire,
 ):
-    app.command()(with_settings(command))
+    app.command(cls=Command)(with_settings(command))
 index_app = typer.Typer(no_args_is_help=True, rich_markup_mode=None, help="Build a stored index, and keep it current.")
 for index_command in (index.build, index.add, index.remove, index.compact, index.verify, index.info):
-    index_app.command()(with_settings(index_command))
+    index_app.command(cls=Command)(with_settings(index_command))
 app.add_typer(index_app, name="index")
 
 

@@ -7,8 +7,9 @@ from pathlib import Path
 from typing import Annotated, Any
 
 import typer
+from typer.core import TyperCommand, TyperOption
 
-from docsim.errors import DocsimError
+from docsim.errors import DocsimError, UsageError
 from docsim.settings import (
     CommonSettings,
     InputSettings,
@@ -37,6 +38,25 @@ AsJson = Annotated[bool, typer.Option("--json", help="Print the report as JSON."
 
 _COMMON: list[type[Settings]] = [InputSettings, TextSettings, RunSettings]
 _SETS = {CommonSettings: _COMMON, LargeSettings: [*_COMMON, MemorySettings]}
+
+
+class Command(TyperCommand):
+    """Refuses a flag that takes one value and is given several, of which the parser would keep only the last."""
+
+    def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
+        single = {one.name: one for one in self.params if isinstance(one, TyperOption) and not one.multiple}
+        for option in single.values():
+            option.multiple = True
+        try:
+            given = self.make_parser(ctx).parse_args(list(args))[0]
+        finally:
+            for option in single.values():
+                option.multiple = False
+        for name, option in single.items():
+            if len(values := list(dict.fromkeys(given.get(name) or ()))) > 1:
+                flags, shown = "/".join(option.opts + option.secondary_opts), " and ".join(map(repr, values[:2]))
+                raise UsageError(f"{flags} takes one value, but is given {shown}. Leave one out.")
+        return super().parse_args(ctx, args)
 
 
 def file_option(help: str) -> Any:

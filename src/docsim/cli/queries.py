@@ -27,7 +27,9 @@ def related(
         str | None, typer.Argument(metavar="FILE", help="A document, or a file of records; - is standard input.")
     ] = None,
     *,
-    id: Annotated[str | None, typer.Option("--id", metavar="ID", help="A record of the index.")] = None,
+    id: Annotated[
+        list[str] | None, typer.Option("--id", metavar="ID", help="A record of the index. May be repeated.")
+    ] = None,
     text: Annotated[
         str | None, typer.Option("--text", metavar="TEXT", help="A title, an abstract or some words.")
     ] = None,
@@ -44,15 +46,16 @@ def related(
     from docsim.index.searcher import Searcher
     from docsim.linking.graph import link_schema
     from docsim.reading.queries import read_queries
-    from docsim.records import Query
+    from docsim.records import Query, Result
 
-    if sum(given is not None for given in (file, id, text)) != 1:
+    if sum(given is not None for given in (file, id or None, text)) != 1:
         raise UsageError("Give one of --id ID, --text TEXT and FILE.")
     to = Destination(output)
     with command_run(to.output(link_schema(False).names)) as run, to.open() as write:
         reading = (searcher := Searcher(folder)).reading_for(reading, method)
-        asked = id if id is not None else read_queries(file, reading, run) if text is None else [Query.of(text)]
-        write(searcher.related(asked, method, run, to.is_terminal))
+        asked = dict.fromkeys(id) if id else [read_queries(file, reading, run) if text is None else [Query.of(text)]]
+        results = [searcher.related(one, method, run, to.is_terminal) for one in asked]
+        write(Result(results[0].schema, (batch for result in results for batch in result.batches)))
     to.show("links")
 
 

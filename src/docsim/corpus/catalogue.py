@@ -69,6 +69,8 @@ def build_catalogue(batches: list[Entries], two_sided: bool, run: Run) -> Catalo
     on_both = _same_as_previous(ranks[rows]) & _same_as_previous(digests[rows]) & ~positional[rows]
     is_target = (sides[rows] == 1) | np.roll(on_both, -1) if two_sided else np.ones(len(rows), bool)
     run.no_part["repeated"] += int(on_both.sum())
+    if on_both.any():
+        run.counts["on_both_sides"] += int(on_both.sum())
     rows, is_target = rows[~on_both], is_target[~on_both]
 
     numbers = np.full(len(ids), -1, np.int32)

@@ -6,7 +6,8 @@ from dataclasses import dataclass
 import numpy as np
 import pyarrow as pa
 
-from docsim.records import SCHEMA
+from docsim.corpus.wording import MARKS
+from docsim.records import SCHEMA, TEXT
 from docsim.runtime import Array, Spillable
 from docsim.runtime.memory import Memory
 from docsim.runtime.spill import table_bytes, table_from
@@ -22,7 +23,7 @@ class FieldStore:
         """These fields of these documents, or of all."""
         rows = self.rows if documents is None else self.rows[documents]
         if not (names and len(rows)):
-            return SCHEMA.empty_table().select(list(names))
+            return SCHEMA.append(pa.field(MARKS, TEXT)).empty_table().select(list(names))
         order = np.argsort(rows)
         cuts = np.searchsorted(rows[order], self.bounds)
         parts = [

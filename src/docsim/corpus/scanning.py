@@ -12,6 +12,7 @@ from docsim.corpus.fields import FieldStore
 from docsim.corpus.job import Job
 from docsim.corpus.long_batches import LongBatches
 from docsim.corpus.tokens import SpillableTokens, hold_tokens
+from docsim.corpus.wording import MARKS, marks_of
 from docsim.reading.fields.records import Records
 from docsim.records import FIELDS, TEXT_FIELDS, as_text
 from docsim.runtime import Array, Needs, Run, Spillable, bounds_of, digest, how_many
@@ -96,6 +97,8 @@ def scan_records(table: pa.RecordBatch, keep: pa.RecordBatch, run: Run, slabs: S
         strip_markup(_interleave([as_text(table[name]) for name in TEXT_FIELDS])),
         make_room=lambda size: run.memory.require(size, "the words of a very long record"),
     )
+    if MARKS in keep.schema.names:
+        keep = keep.set_column(keep.schema.get_field_index(MARKS), MARKS, marks_of(words))
     kept = run.memory.hold(table_bytes(keep)) if keep.num_columns else Spillable.of(np.empty(0, np.uint8))
     tokens = hold_tokens(words.tokens, len(words.spellings), run.memory, slabs)
     return ScannedWords(tokens, words.bounds, words.spellings), kept

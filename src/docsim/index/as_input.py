@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
+from docsim.corpus.wording import MARKS
 from docsim.index.embeddings import as_column
 from docsim.index.snapshot import Snapshot
 from docsim.index.store.data_file import DataFile
@@ -19,7 +20,7 @@ from docsim.reading.limits import BATCH_BYTES, BATCH_ROWS
 from docsim.reading.plan import ReadPlan
 from docsim.reading.rows import Rows
 from docsim.reading.source import Source
-from docsim.records import VECTOR
+from docsim.records import TEXT, VECTOR
 from docsim.runtime import Array, joined
 from docsim.settings import DEFAULT_MODEL, ModelSettings, Settings, VectorInputSettings
 
@@ -61,7 +62,7 @@ def _read_index(usable: Collection[Path], folder: Path, source: Source) -> Itera
             if "vector" in source.fields:
                 vectors = as_column(segment, some, snapshot.dimensions) if has_vectors else pa.nulls(len(some), VECTOR)
                 table = table.append_column("vector", vectors)
-            table = table.select(list(source.fields))
+            table = table.append_column(MARKS, pa.nulls(len(some), TEXT)).select(list(source.fields))
             segment.release()
             if source.settings.prefix_ids:
                 table = table.set_column(0, "id", joined(f"{source.label}:", table["id"]))

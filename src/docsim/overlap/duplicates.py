@@ -7,7 +7,6 @@ from typing import Any, NamedTuple
 import numpy as np
 import pyarrow as pa
 
-from docsim.citations.citation import CITED_FIELDS
 from docsim.corpus.catalogue import Catalogue
 from docsim.corpus.fields import Beside
 from docsim.corpus.job import Job
@@ -19,7 +18,17 @@ from docsim.overlap.matches import Matches, match_texts
 from docsim.overlap.phrase_index import SHARED_RUN, PhraseIndex, read_phrases
 from docsim.overlap.runs import stock_limit
 from docsim.overlap.trie import LENGTH, TEXTS
-from docsim.overlap.verdicts import DUPLICATE, UNRELATED, VERDICTS, text_reasons, text_verdicts, weigh_metadata
+from docsim.overlap.verdicts import (
+    DUPLICATE,
+    JUDGED_FIELDS,
+    POSSIBLE,
+    UNRELATED,
+    VERDICTS,
+    say_otherwise,
+    text_reasons,
+    text_verdicts,
+    weigh_metadata,
+)
 from docsim.records import TEXT, TEXT_FIELDS, Query, Result, as_queries, required
 from docsim.runtime import Array, Run, how_many, joined, ranges
 from docsim.settings import DuplicateSettings
@@ -38,6 +47,7 @@ class Judged(NamedTuple):
     group_sizes: Array
     verdicts: Array
     notes: pa.Array  # What the metadata adds to each reason.
+    are_otherwise: Array  # As `say_otherwise` finds.
 
 
 class Found(NamedTuple):
@@ -49,13 +59,13 @@ class Found(NamedTuple):
 
 def find_duplicates(job: Job[DuplicateSettings], keep: Sequence[str] = (), with_texts: bool = False) -> Found:
     """The fields in `keep` are added for both ends of a pair. `best` and `stock` need `with_texts`."""
-    settings, run, kept = job.settings, job.run, dict.fromkeys([*CITED_FIELDS, *keep, *TEXT_FIELDS * with_texts])
+    settings, run, kept = job.settings, job.run, dict.fromkeys([*JUDGED_FIELDS, *keep, *TEXT_FIELDS * with_texts])
     corpus, index = read_phrases(job, SHARED_RUN, list(kept))
     stock = _stock_of(index, settings.stock_df) if with_texts else np.empty(0, np.uint64)
     matches, group_sizes = match_documents(corpus.catalogue, index, settings, run)
     del index
     with run.stage("verdicts"):
-        judged = judge_pairs(matches, group_sizes, partial(corpus.fields.take, CITED_FIELDS), settings, run)
+        judged = judge_pairs(matches, group_sizes, partial(corpus.fields.take, JUDGED_FIELDS), settings, run)
     if not judged.matches.size:
         run.warn("No duplicates: " + why_no_pairs(settings, run))
     ids, beside = corpus.catalogue.ids, Beside(corpus.fields, keep)
@@ -112,18 +122,21 @@ def match_documents(
 def judge_pairs(
     matches: Matches, group_sizes: Array, cited: Callable[[Array], pa.Table], settings: DuplicateSettings, run: Run
 ) -> Judged:
-    """`cited` gives the CITED_FIELDS of some documents. The pairs that turn out unrelated are dropped."""
+    """`cited` gives the JUDGED_FIELDS of some documents. The pairs that turn out unrelated are dropped."""
     verdicts, notes = text_verdicts(matches, settings), [pa.array([], TEXT)]
+    are_otherwise = np.zeros(matches.size, bool)
     for start, stop in ranges(matches.size, _PAIRS_JUDGED_AT_ONCE):
         documents, some = matches.take(slice(start, stop)).renumbered()
-        verdicts[start:stop], more = weigh_metadata(some, verdicts[start:stop], cited(documents))
+        records, own = cited(documents), verdicts[start:stop]
+        are_otherwise[start:stop] = say_otherwise(some, records)
+        own[are_otherwise[start:stop]] = POSSIBLE
+        own[:], more = weigh_metadata(some, own, records)
         notes.append(more)
     related = verdicts != UNRELATED
     run.counts["pairs"] = how_many(related)
     run.counts.update(dict(zip(VERDICTS, np.bincount(verdicts, minlength=len(VERDICTS)).tolist(), strict=False)))
-    return Judged(
-        matches.take(related), group_sizes[related], verdicts[related], pa.concat_arrays(notes).filter(related)
-    )
+    judged = group_sizes[related], verdicts[related], pa.concat_arrays(notes).filter(related), are_otherwise[related]
+    return Judged(matches.take(related), *judged)
 
 
 def pair_columns(judged: Judged, ids: pa.Array, settings: DuplicateSettings) -> Iterator[tuple[Array, list[pa.Array]]]:
@@ -132,7 +145,8 @@ def pair_columns(judged: Judged, ids: pa.Array, settings: DuplicateSettings) -> 
         some, verdicts = judged.matches.take(slice(start, stop)), judged.verdicts[start:stop]
         covered = [pa.array(share, mask=np.isnan(share)) for share in some.covered.T.copy()]
         reasons = joined(
-            text_reasons(some, verdicts, judged.group_sizes[start:stop], settings), judged.notes[start:stop]
+            text_reasons(some, verdicts, judged.group_sizes[start:stop], judged.are_otherwise[start:stop], settings),
+            judged.notes[start:stop],
         )
         measures = [some.score, *covered, some.jaccard, some.shared_phrases]
         yield some.ends, [*map(ids.take, some.ends.T), *measures, pa.array(VERDICTS).take(verdicts), reasons]

@@ -9,6 +9,7 @@ import numpy as np
 from docsim.corpus.job import Job
 from docsim.corpus.scanning import Corpus, read_corpus
 from docsim.corpus.terms import Terms, find_terms
+from docsim.errors import counted
 from docsim.overlap.leaving_out import Cleaner, warn_of_disguise
 from docsim.overlap.texts import Texts, gather_texts
 from docsim.overlap.trie import COUNT, LENGTH, PARENT, TERM, Trie, build_trie
@@ -49,7 +50,16 @@ def read_terms(job: Job[Any], keep: Sequence[str] = (), cleaner: Cleaner | None 
     clean = cleaner.clean_table if cleaner else None
     corpus = read_corpus(read_records(job.plan, job.run, keep), job, keep, NEEDS, clean=clean)
     warn_of_disguise(job.run)
+    warn_of_both_sides(job.run)
     return corpus, find_terms(corpus, job.analyser, job.run, min_letters=MIN_LETTERS)
+
+
+def warn_of_both_sides(run: Run) -> None:
+    if count := run.counts["on_both_sides"]:
+        run.warn(
+            f"On both sides, with one id and one text: {counted(count, 'record')}. Such a record is one document, and "
+            "is not compared with itself. If each side numbers its own rows, use `prefix_ids=True`."
+        )
 
 
 def read_phrases(

@@ -6,6 +6,7 @@ import pyarrow.compute as pc
 
 from docsim.citations.citation import CITED_FIELDS, cite
 from docsim.citations.judge import Finding, judge
+from docsim.corpus.wording import MARKS
 from docsim.overlap.matches import CONTAINED_TERMS, Matches
 from docsim.records import TEXT
 from docsim.runtime import Array, as_mask, joined
@@ -15,6 +16,7 @@ VERDICTS = ["duplicate", "contained", "possible"]
 DUPLICATE, CONTAINED, POSSIBLE, UNRELATED = range(4)
 TELLING_TERMS = 5  # Texts shorter than this match by chance: "Editorial", "Book review".
 _SAME_TEXT_SCORE = 0.9
+JUDGED_FIELDS = (*CITED_FIELDS, MARKS)
 _DECIDING_FIELDS = ("authors", "year", "doi", "journal", "volume", "pages")
 
 
@@ -23,7 +25,15 @@ def text_verdicts(matches: Matches, settings: DuplicateSettings) -> Array:
     return np.select([matches.score < settings.min_score, is_short], [CONTAINED, POSSIBLE], DUPLICATE)
 
 
-def text_reasons(matches: Matches, verdicts: Array, group_sizes: Array, settings: DuplicateSettings) -> pa.Array:
+def say_otherwise(matches: Matches, records: pa.Table) -> Array:
+    """Which pairs are short texts that share all their terms, but not their negations and numbers."""
+    marks = records[MARKS].combine_chunks()
+    return (matches.are_copies | (matches.score == 1)) & as_mask(pc.not_equal(*map(marks.take, matches.ends.T)))
+
+
+def text_reasons(
+    matches: Matches, verdicts: Array, group_sizes: Array, are_otherwise: Array, settings: DuplicateSettings
+) -> pa.Array:
     def number(values: Array) -> pa.Array:
         return pa.array(values.astype(np.int64))
 
@@ -47,6 +57,7 @@ def text_reasons(matches: Matches, verdicts: Array, group_sizes: Array, settings
             percent(matches.jaccard), " of their important phrases are shared; the texts were not compared"
         )
     reasons = either(matches.are_copies, "the texts have the same terms in the same order", reasons)
+    reasons = either(are_otherwise, "the texts share their terms, but differ in a negation or a number", reasons)
     huge = joined("; a group of ", number(group_sizes), " copies is paired through its representative only")
     short = either((matches.terms < TELLING_TERMS) & (verdicts == POSSIBLE), ", but they are too short to tell", "")
     return joined(reasons, short, either(group_sizes > 0, huge, ""))
@@ -73,6 +84,10 @@ def weigh_metadata(matches: Matches, verdicts: Array, records: pa.Table) -> tupl
         if judgement.finding is Finding.SAME:
             verdicts[row] = DUPLICATE
         elif judgement.has_conflict:
-            is_chance = verdicts[row] == POSSIBLE and judgement.finding is Finding.DIFFERENT
+            is_chance = (
+                verdicts[row] == POSSIBLE
+                and matches.terms[row] < TELLING_TERMS
+                and judgement.finding is Finding.DIFFERENT
+            )
             verdicts[row] = UNRELATED if is_chance else POSSIBLE
     return verdicts, pa.array(notes, TEXT)

@@ -41,7 +41,7 @@ _NAMES = {
     "issue": "issue issuenumber journalissue biblioissue number oairecitationissue dccitationissue dcidentifierissue",
     "type": "documenttype publicationtype itemtype referencetype type doctypes doctype dctype dctermstype",
 }
-_FIELD_NAMES = {field: names.split() for field, names in (_NAMES | {"vector": ""}).items()}  # That has to be named.
+_FIELD_NAMES = {field: names.split() for field, names in _NAMES.items()}
 _PARTS = {"id": ("id", "key"), "pages": ("pages", "first_page", "last_page")}
 
 # Elsewhere "Source" is the database that was searched, and "Citation" is free text. So these serve a field that has no
@@ -91,18 +91,23 @@ def vectors_column(settings: InputSettings) -> str | None:
     return settings.vectors_column if isinstance(settings, VectorInputSettings) else None
 
 
-def chosen_columns(settings: InputSettings) -> dict[str, str]:
-    """The columns that the user named, by field."""
+def chosen_columns(settings: InputSettings) -> dict[str, Sequence[str]]:
+    """The columns that the user named, by field. Only the text can have several."""
     named = {field: getattr(settings, f"{field}_column") for field in ("id", *TEXT_FIELDS)}
     named["vector"] = vectors_column(settings)
-    return {field: name for field, name in named.items() if name is not None}
+    return {field: [name] if isinstance(name, str) else name for field, name in named.items() if name is not None}
+
+
+def named_among(names: Sequence[str], chosen: str) -> list[str]:
+    """The column of this name, or else those that have it in another letter case."""
+    return [chosen] if chosen in names else [name for name in names if name.casefold() == chosen.casefold()]
 
 
 def fields_to_read(settings: InputSettings, further: Collection[str] = ()) -> list[str]:
     """The id, the text fields and `further`. The vector comes last, and unasked if the settings name its column."""
-    chosen = {field: name.casefold() for field, name in chosen_columns(settings).items()}
+    chosen = {field: set(map(str.casefold, names)) for field, names in chosen_columns(settings).items()}
     for field in TEXT_FIELDS:
-        if field in chosen and chosen[field] == chosen.get("vector"):
+        if field in chosen and chosen[field] & chosen.get("vector", set()):
             raise UsageError(f"`vectors_column` and `{field}_column` name the same column. It can be only one of them.")
     fields = [field for field in dict.fromkeys(["id", *TEXT_FIELDS, *further]) if field != "vector"]
     return fields + ["vector"] * ("vector" in chosen or "vector" in further)
@@ -117,8 +122,7 @@ def find_columns(
     """
     found: dict[str, list[str]] = {}
     for field, chosen in chosen_columns(settings).items():
-        matches = [chosen] if chosen in names else [name for name in names if name.casefold() == chosen.casefold()]
-        if matches:
+        if matches := [name for one in chosen for name in named_among(names, one)]:
             found[field] = matches
     taken = {name for field, matches in found.items() if field != "id" for name in matches}
     by_plain_name: dict[str, list[str]] = {}
@@ -128,7 +132,7 @@ def find_columns(
     if by_plain_name.keys() & {"dcdescriptionabstract", "dctermsabstract"}:
         by_plain_name.pop("dcdescription", None)  # It then holds notes, such as the degree that a thesis was for.
     for field in (part for whole in fields for part in _PARTS.get(whole, [whole])):
-        known = [plain for plain in _FIELD_NAMES[field] if plain in by_plain_name]
+        known = [plain for plain in _FIELD_NAMES.get(field, ()) if plain in by_plain_name]
         if not known and field in _EXPORTERS_NAMES:
             plain, marks = _EXPORTERS_NAMES[field]
             known = [plain] if plain in by_plain_name and by_plain_name.keys() & marks else []
@@ -165,7 +169,7 @@ def check_header(names: Sequence[str], settings: InputSettings, fields: Collecti
     """Return the columns in use. Raise InputError when none holds text, or a name in use stands twice."""
     found = find_columns(names, settings, fields)
     if not found.keys() & TEXT_FIELDS:
-        wanted = [repr(name) for field, name in chosen_columns(settings).items() if field in TEXT_FIELDS]
+        wanted = [repr(name) for field in TEXT_FIELDS for name in chosen_columns(settings).get(field, ())]
         raise InputError(
             f"{source_name}: no text column ({', '.join(wanted or TEXT_FIELDS)}) among {list_names(names)}. "
             "Name the right one with `title_column`, `abstract_column` or `text_column`."

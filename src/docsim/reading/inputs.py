@@ -1,6 +1,6 @@
 """The one way in: a ReadPlan becomes batches of records and a ReadReport."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import replace
 from itertools import chain, islice
 from pathlib import Path
@@ -40,13 +40,13 @@ def read_plan(
     check_named_columns(chosen_columns(plan.settings), report)
 
 
-def check_named_columns(fields: Iterable[str], report: ReadReport) -> None:
+def check_named_columns(fields: Collection[str], report: ReadReport) -> None:
     """A named column must be in some input. The inputs that lack it fall back on the known names."""
-    for field in fields:
-        if problems := [missing[field] for missing in report.lacking if field in missing]:
-            if len(problems) == len(report.lacking):
-                raise InputError(problems[0])
-            report.warnings.append(problems[0] + f" {len(problems) - 1:,} more inputs lack it." * (len(problems) > 1))
+    for column in dict.fromkeys(column for missing in report.lacking for column in missing if column[0] in fields):
+        problems = [missing[column] for missing in report.lacking if column in missing]
+        if len(problems) == len(report.lacking):
+            raise InputError(problems[0])
+        report.warnings.append(problems[0] + f" {len(problems) - 1:,} more inputs lack it." * (len(problems) > 1))
 
 
 def _read_parts(
@@ -124,15 +124,17 @@ def within_run(items: Iterator[Item], plan: ReadPlan, report: ReadReport, run: R
             report.move_to(run)
 
 
-def _missing_columns(source: Source) -> dict[str, str]:
+def _missing_columns(source: Source) -> dict[tuple[str, str], str]:
+    """By field and name."""
     names = list(source.header)
     # A dialect may have taken the vector out of an object that wraps the record.
     found = {name.casefold() for name in [*names, *source.columns.get("vector", ())]}
     option = {"vector": "vectors"}
     return {
-        field: f"{source.name}: `{option.get(field, field)}_column` {chosen!r} is not among {list_names(names)}."
+        (field, name): f"{source.name}: `{option.get(field, field)}_column` {name!r} is not among {list_names(names)}."
         for field, chosen in chosen_columns(source.settings).items()
-        if chosen.casefold() not in found
+        for name in chosen
+        if name.casefold() not in found
     }
 
 

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
-from docsim.reading.columns import find_columns
+from docsim.reading.columns import chosen_columns, find_columns
 from docsim.reading.limits import BATCH_BYTES, BATCH_ROWS
 from docsim.reading.rows import Rows, arrow_rows, batched_rows, vector_bytes
 from docsim.reading.source import Source
@@ -64,7 +64,7 @@ def _read_pandas(frame: Any, source: Source) -> Iterator[Rows]:
 def read_items(items: Iterable[Any], source: Source) -> Iterator[Rows]:
     """Texts and dicts, in any mix. A missing text keeps its position."""
     source.format, source.layout, source.unit = "list", "python", "item"
-    text_key = source.settings.text_column or "text"
+    text_key = chosen_columns(source.settings).get("text", ["text"])[0]
 
     def entries() -> Iterator[tuple[int, Mapping[str, Any] | None]]:
         for position, item in enumerate(items):

@@ -23,7 +23,9 @@ class ReadReport:
     counts: Counter[str] = field(default_factory=Counter)
     warnings: list[str] = field(default_factory=list)
     files: list[dict[str, Any]] = field(default_factory=list)  # As the summary lists them.
-    lacking: list[dict[str, str]] = field(default_factory=list)  # For each table, the named columns that it lacks.
+    lacking: list[dict[tuple[str, str], str]] = field(
+        default_factory=list
+    )  # For each table, the named columns that it lacks.
     bytes_read: float = 0
 
     def add(self, other: "ReadReport") -> None:
@@ -70,7 +72,7 @@ class Source:
 
     def own_columns(self, names: Sequence[str], dialect: Dialect) -> list[str]:
         """The columns that are read beside a dialect's: those that the user named, and those with our names."""
-        chosen = {name.casefold() for name in chosen_columns(self.settings).values()}
+        chosen = {name.casefold() for some in chosen_columns(self.settings).values() for name in some}
         if "vector" in self.fields:
             chosen.update(name.casefold() for name in find_columns(names, self.settings, ["vector"]).get("vector", ()))
         known = find_columns(names, self.settings).values() if dialect.is_open else [TEXT_FIELDS, METADATA_FIELDS]

@@ -8,10 +8,10 @@ from typing import Any
 import pyarrow as pa
 
 from docsim.api.job import library_run, named_sides, refuse_unknown
-from docsim.citations.citation import CITED_FIELDS
 from docsim.embedding.collection import fields_to_embed
 from docsim.errors import InputError, UsageError, needs_extra
 from docsim.linking.rank import Ranking
+from docsim.overlap.verdicts import JUDGED_FIELDS
 from docsim.reading.fields.records import Records
 from docsim.reading.inputs import read_records
 from docsim.reading.plan import InMemory, ReadPlan
@@ -77,7 +77,7 @@ def _run(kind: type[Any], data: Any, against: Any, partitions: int | None, optio
     settings, reading = kind.among(options), InputSettings.among(options)
     analyser = Analyser(TextSettings.among(options))
     partitions, session = EngineSettings(engine="spark", partitions=partitions).partitions, data.sparkSession
-    keep: Sequence[str] = () if isinstance(settings, ReuseSettings) else CITED_FIELDS
+    keep: Sequence[str] = () if isinstance(settings, ReuseSettings) else JUDGED_FIELDS
     if isinstance(settings, LinkSettings):
         keep = [*Ranking(settings).fields, *fields_to_embed(settings)]
         reading = VectorInputSettings.of(reading, settings.vectors_column)

@@ -6,12 +6,13 @@ from typing import Any, NamedTuple
 import numpy as np
 import pyarrow as pa
 
-from docsim.citations.citation import CITED_FIELDS
 from docsim.overlap.copies import MOST_COPIES, pair_documents, warn_of_huge_groups
 from docsim.overlap.duplicates import COLUMNS, judge_pairs, pair_columns
 from docsim.overlap.leaving_out import Cleaner, warn_of_disguise
 from docsim.overlap.matches import Matches
+from docsim.overlap.phrase_index import warn_of_both_sides
 from docsim.overlap.runs import stock_limit, warn_of_stock
+from docsim.overlap.verdicts import JUDGED_FIELDS
 from docsim.runtime import Array, Run, how_many
 from docsim.settings import DuplicateSettings
 from docsim.spark.documents import Reading, read_documents
@@ -33,15 +34,16 @@ def find_duplicates(
     flow: Flow, reading: Reading, analyser: Analyser, settings: DuplicateSettings, finish: Finish
 ) -> Any:
     """An RDD of what `finish` makes of each partition's pairs."""
-    documents = read_documents(flow, reading, analyser, CITED_FIELDS, clean=Cleaner(analyser).clean_table)
+    documents = read_documents(flow, reading, analyser, JUDGED_FIELDS, clean=Cleaner(analyser).clean_table)
     warn_of_disguise(flow.run)
+    warn_of_both_sides(flow.run)
     texts = distinct_texts(flow, documents)
     shared_runs = list_shared_runs(flow, texts, stock_limit(settings.stock_df))
     matched = verify_pairs(flow, texts, search_pairs(flow, texts, shared_runs, settings), settings)
     warn_of_stock(settings.stock_df, flow.run)
     phrases = count_phrases(flow, texts, matched, settings)
     paired = _pair_documents(flow, matched, phrases, not reading.two_sided, settings)
-    cited = fetch_fields(flow, documents, paired, CITED_FIELDS)
+    cited = fetch_fields(flow, documents, paired, JUDGED_FIELDS)
     return flow.results(lambda here, own, mail: finish(here, _rows(own, mail.all(), settings, here.run)), paired, cited)
 
 

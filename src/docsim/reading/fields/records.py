@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
+from functools import reduce
 from typing import Any
 
 import numpy as np
@@ -21,9 +22,9 @@ from docsim.reading.fields.vectors import vector_column
 from docsim.reading.limits import MAX_RECORD_BYTES, TOO_LARGE
 from docsim.reading.rows import Rows, Verbatim, dict_rows
 from docsim.reading.source import Source
-from docsim.records import SCHEMA, TEXT, TEXT_FIELDS, VECTOR, as_text
-from docsim.runtime import as_mask, bounds_of, text_buffers
-from docsim.settings import InputSettings
+from docsim.records import FIELD_GAP, SCHEMA, TEXT, TEXT_FIELDS, VECTOR, as_text
+from docsim.runtime import as_mask, bounds_of, joined, text_buffers
+from docsim.settings import InputSettings, LiteralInputSettings
 
 
 @dataclass
@@ -80,7 +81,7 @@ class _Fields:
             source.columns[field] = list(dict.fromkeys([*source.columns.get(field, []), *names]))
 
     def field(self, field: str) -> pa.Array:
-        """From the first of its columns that has a value. Keywords are gathered from all of theirs."""
+        """From the first of its columns that has a value. Keywords, and texts that were named, come from all."""
         columns = [self._column(field, name) for name in self.found.get(field, [])]
         if field == "pages" and "first_page" in self.found:
             columns.append(metadata.page_ranges(self.field("first_page"), self.field("last_page")))
@@ -89,6 +90,8 @@ class _Fields:
             return pa.nulls(len(self._rows.places), kind)
         if field == "keywords":
             return _gather(columns)
+        if field == "text" and columns[1:] and isinstance(self._source.settings.text_column, tuple):
+            return reduce(_join, columns)
         return pc.coalesce(*columns) if len(columns) > 1 else columns[0]
 
     def _column(self, field: str, name: str) -> pa.Array:
@@ -104,7 +107,11 @@ class _Fields:
             values = pc.utf8_trim_whitespace(values)
         if field in ("year", "doi"):
             return metadata.years(values) if field == "year" else metadata.dois(values)
-        if field in ("id", "key") or self._source.is_document:
+        if (
+            field in ("id", "key")
+            or self._source.is_document
+            or isinstance(self._source.settings, LiteralInputSettings)
+        ):
             return empty_as_null(values)
         if field in ("volume", "issue", "first_page", "last_page"):  # As pandas saves a column of numbers with gaps.
             values = pc.replace_substring_regex(values, r"^(\d+)\.0$", r"\1")
@@ -145,6 +152,10 @@ class _Fields:
         ours = dict_rows(adapted, rows.places, rows.ordinals)
         names = list(dict.fromkeys([*ours.names, *vectors]))
         return replace(ours, names=names, column=lambda name: (rows if name in vectors else ours).column(name))
+
+
+def _join(texts: pa.Array, others: pa.Array) -> pa.Array:
+    return pc.coalesce(joined(texts, FIELD_GAP, others), texts, others)
 
 
 def _gather(columns: list[pa.Array]) -> pa.Array:

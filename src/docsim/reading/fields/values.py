@@ -15,8 +15,8 @@ from docsim.records import TEXT, TEXT_LIST
 
 OnFault = Callable[[int, str], None]
 
-# The keys under which an object holds its own text: a keyword with a score, or a title with a language.
-_TEXT_KEYS = ("value", "display_name", "fullname", "full_name", "name", "text", "keyword", "term", "@value")
+# The keys under which an object holds its own text: a keyword with a score, a title with a language, a chat message.
+_TEXT_KEYS = ("value", "content", "display_name", "fullname", "full_name", "name", "text", "keyword", "term", "@value")
 _ITEM_SEPARATOR = re.compile(r"[;|\n]")
 _MAX_DEPTH = 8
 
