@@ -14,6 +14,7 @@ if TYPE_CHECKING:
     from docsim.api.index import Index
     from docsim.api.reuse import reuse
     from docsim.api.tables import links, novelty, phrases, read
+    from docsim.api.unique import unique
 
 __all__ = [
     "DocsimError",
@@ -31,6 +32,7 @@ __all__ = [
     "phrases",
     "read",
     "reuse",
+    "unique",
 ]
 
 

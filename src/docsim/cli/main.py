@@ -7,7 +7,7 @@ from typing import Annotated, NoReturn
 
 import typer
 
-from docsim.cli import evaluate, index, links, openaire, queries, records, reuse, serve, shared_text
+from docsim.cli import evaluate, index, links, openaire, queries, records, reuse, serve, shared_text, unique
 from docsim.cli.messages import say
 from docsim.cli.options import Command, with_settings
 from docsim.errors import DocsimError, InputError, UsageError
@@ -25,6 +25,7 @@ for command in (
     links.links,
     shared_text.duplicates,
     records.dedupe,
+    unique.unique,
     reuse.reuse,
     shared_text.compare,
     shared_text.novelty,

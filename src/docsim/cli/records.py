@@ -113,7 +113,7 @@ def _describe_file(file: dict[str, Any]) -> str:
     counts = f"{counted(file['records'], 'record')}, {file['with_title']:,} with a title"
     counts += f", {file['with_abstract']:,} with an abstract"
     renamed = [
-        f"{field} from {' or '.join(names)}"
+        f"{field} from {', '.join(names) if field == 'text' else ' or '.join(names)}"
         for field, names in file["columns"].items()
         if [field] != [name.lower() for name in names]
     ]

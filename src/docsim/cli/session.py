@@ -113,7 +113,7 @@ def say_summary(run: Run, outcome: str, path: PathLike | None) -> None:
     notes += [f"{counted(counts['null_records'], 'null')} passed over"] if counts["null_records"] else []
     is_index = [file["format"] for file in run.details["files"]] == ["index"]
     files = "an index" if is_index else counted(len(run.details["files"]), "file")
-    read = counted(counts["read"] + counts["library_records"], "record")
+    read = counted(counts["read"] + counts["library_records"] + counts["test_rows"], "record")
     say(f"Read {read} from {files}{''.join('; ' + note for note in notes)}.")
     if reasons := [f"{count:,} {_REASONS[reason]}" for reason, count in run.no_part.items() if count]:
         say(f"Took no part: {', '.join(reasons)}.")

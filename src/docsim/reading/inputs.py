@@ -33,11 +33,14 @@ def read_records(plan: ReadPlan, run: Run, fields: Sequence[str] = ()) -> Iterat
 
 
 def read_plan(
-    plan: ReadPlan, report: ReadReport, fields: Sequence[str] = (), run: Run | None = None
+    plan: ReadPlan, report: ReadReport, fields: Sequence[str] = (), run: Run | None = None, is_checked: bool = True
 ) -> Iterator[Records]:
-    """Records have the id, the text fields, `fields`, and a vector if the settings name one. A run lends its cores."""
+    """Records have the id, the text fields, `fields`, and a vector if the settings name one. A run lends its cores.
+
+    Unless it `is_checked`, a column that the user named may be in none of these inputs.
+    """
     yield from read_shared(_read_parts, plan, report, fields_to_read(plan.settings, fields), run or Run(1))
-    check_named_columns(chosen_columns(plan.settings), report)
+    check_named_columns(chosen_columns(plan.settings) if is_checked else (), report)
 
 
 def check_named_columns(fields: Collection[str], report: ReadReport) -> None:

@@ -29,7 +29,7 @@ Parts = Iterator[tuple[Source, Iterator[Rows]]]
 def open_file(file: InputFile, source: Source, default: Format, workers: Workers | None) -> Parts:
     """Each source in the file with its rows, which must be used up before the next."""
     report, before, size = source.report, source.report.bytes_read, file.size
-    with _open(file.path) as whole, _part_of(whole, file.member) as raw:
+    with open_raw(file.path) as whole, _part_of(whole, file.member) as raw:
         is_file = str(file.path) != "-" and raw.seekable()
 
         def tracked(batches: Iterator[Rows]) -> Iterator[Rows]:
@@ -60,7 +60,7 @@ def _recognised(stream: Stream, source: Source, default: Format) -> Format:
     return format
 
 
-def _open(path: Place) -> AbstractContextManager[IO[bytes]]:
+def open_raw(path: Place) -> AbstractContextManager[IO[bytes]]:
     if isinstance(path, Remote):
         return path.open()
     try:

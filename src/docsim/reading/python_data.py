@@ -17,8 +17,13 @@ _COPIED_LEVELS = 6  # As deep as any dialect looks. A record may hold itself.
 
 
 def is_table(data: Any) -> bool:
-    """Whether `data` is a pandas, Polars or Arrow table. One column of theirs is an iterable of texts instead."""
-    return hasattr(data, "columns") or isinstance(data, pa.RecordBatchReader)
+    """Whether `data` is a pandas, Polars, Arrow or Hugging Face table. One column of theirs is an iterable instead."""
+    return hasattr(data, "columns") or is_data_set(data) or isinstance(data, pa.RecordBatchReader)
+
+
+def is_data_set(data: Any) -> bool:
+    """Whether it is a `datasets.Dataset`."""
+    return hasattr(data, "flatten_indices") and hasattr(data, "features")
 
 
 def as_it_is_now(item: Any, depth: int = _COPIED_LEVELS) -> Any:
@@ -36,6 +41,10 @@ def read_table(table: Any, source: Source) -> Iterator[Rows]:
     source.format, source.layout, source.unit = "table", "python", "row"
     if hasattr(table, "iloc"):
         yield from _read_pandas(table, source)
+        return
+    if is_data_set(table):
+        pieces = table.with_format("arrow", source.check_header(table.column_names)).iter(BATCH_ROWS // 8)
+        yield from arrow_rows((batch for piece in pieces for batch in piece.combine_chunks().to_batches()), 0)
         return
     table = table.collect() if hasattr(table, "collect_schema") and hasattr(table, "collect") else table
     batches = pa.RecordBatchReader.from_stream(table)

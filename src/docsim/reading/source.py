@@ -26,6 +26,7 @@ class ReadReport:
     lacking: list[dict[tuple[str, str], str]] = field(
         default_factory=list
     )  # For each table, the named columns that it lacks.
+    skipped_at: list[tuple[str | None, int]] = field(default_factory=list)  # Each bad record's label and place.
     bytes_read: float = 0
 
     def add(self, other: "ReadReport") -> None:
@@ -33,6 +34,7 @@ class ReadReport:
         self.warnings += other.warnings
         self.files += other.files
         self.lacking += other.lacking
+        self.skipped_at += other.skipped_at
         self.bytes_read += other.bytes_read
 
     def move_to(self, run: Run) -> None:
@@ -115,6 +117,8 @@ class Source:
             raise InputError(f"{self.place(number)}: {cause}. To go on without it, use `skip_bad=True`.")
         self.skipped += 1
         self.report.counts["skipped_bad"] += 1
+        if number is not None:
+            self.report.skipped_at.append((self.label, number))
         if self.skipped <= _LISTED_FAULTS:
             self.warn(f"skipped {self.place(number)}: {cause}.")
 

@@ -45,6 +45,11 @@ def helper(function: Function) -> Function:
     return cast(Function, numba.njit(forceinline=True, error_model="numpy", **options)(function))
 
 
+def view(function: Function) -> Function:
+    """A helper that returns a slice, which only code that is copied into its caller may do."""
+    return cast(Function, numba.njit(inline="always", _nrt=False)(function))
+
+
 def formula(function: Function) -> Function:
     """A helper that Python can also call, on whole arrays. So a kernel and NumPy code share one definition."""
     return extending.register_jitable(forceinline=True, error_model="numpy", _nrt=False)(function)

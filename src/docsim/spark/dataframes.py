@@ -63,17 +63,24 @@ def reuse(data: Any, *, against: Any = None, partitions: int | None = None, **op
     return _run(ReuseSettings, data, against, partitions, options)
 
 
-def _run(kind: type[Any], data: Any, against: Any, partitions: int | None, options: Mapping[str, Any]) -> Any:
+def checked_frames(data: Any, against: Any) -> dict[str, Any]:
+    """By the names of their arguments."""
     for frame in (data, against):
         refuse_connect(frame)
     spark_version("docsim.spark")
     with needs_extra("spark", "docsim.spark"):
         from pyspark.sql import DataFrame
-        from pyspark.sql.pandas.types import from_arrow_schema
-    refuse_unknown(options, [field.name for group in (kind, InputSettings, TextSettings) for field in fields(group)])
     frames = named_sides(data, against)
     if not all(isinstance(frame, DataFrame) for frame in frames.values()):
         raise UsageError("docsim.spark takes Spark DataFrames. For anything else, use the functions of docsim itself.")
+    return frames
+
+
+def _run(kind: type[Any], data: Any, against: Any, partitions: int | None, options: Mapping[str, Any]) -> Any:
+    frames = checked_frames(data, against)
+    with needs_extra("spark", "docsim.spark"):
+        from pyspark.sql.pandas.types import from_arrow_schema
+    refuse_unknown(options, [field.name for group in (kind, InputSettings, TextSettings) for field in fields(group)])
     settings, reading = kind.among(options), InputSettings.among(options)
     analyser = Analyser(TextSettings.among(options))
     partitions, session = EngineSettings(engine="spark", partitions=partitions).partitions, data.sparkSession
@@ -83,17 +90,15 @@ def _run(kind: type[Any], data: Any, against: Any, partitions: int | None, optio
         reading = VectorInputSettings.of(reading, settings.vectors_column)
     with library_run(depth=1) as run:
         pipeline = pipeline_for(settings, analyser, reading, run)
-        packed = [_packed(name, side, frame, reading, keep) for side, (name, frame) in enumerate(frames.items())]
-        items = Reading(
-            session.sparkContext.union(packed), partial(_unpacked, reading), against is not None, partitions
-        )
+        sides = [packed(name, side, frame, reading, keep) for side, (name, frame) in enumerate(frames.items())]
+        items = Reading(session.sparkContext.union(sides), partial(_unpacked, reading), against is not None, partitions)
         cells = session.createDataFrame(
             pipeline(Flow(session.sparkContext, run), items, analyser, settings, _as_cells), _PACKED, verifySchema=False
         )
     return cells.mapInArrow(_from_cells, from_arrow_schema(columns_for(settings)))
 
 
-def _packed(name: str, side: int, frame: Any, settings: InputSettings, keep: Sequence[str]) -> Any:
+def packed(name: str, side: int, frame: Any, settings: InputSettings, keep: Sequence[str]) -> Any:
     """An RDD with a row for each Arrow batch of the columns in use."""
     used = Source(name, None, settings, fields=["id", *TEXT_FIELDS, *keep]).check_header(frame.columns)
 

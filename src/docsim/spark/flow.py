@@ -116,6 +116,8 @@ class Flow:
         run.counts.update(note["counts"])
         run.no_part.update(note["no_part"])
         run.details["files"] += details["files"]
+        if "lacking" in details:
+            run.details["lacking"] = [*run.details.get("lacking", []), *details["lacking"]]
         if "languages" in details:
             run.details["languages"] = dict(Counter(run.details.get("languages")) + Counter(details["languages"]))
         for message in note["warnings"]:

@@ -1,6 +1,5 @@
 """`links`, `duplicates` and `reuse` on Spark, from files to a folder of parts."""
 
-import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from dataclasses import replace
@@ -21,6 +20,7 @@ from docsim.overlap.reused.pipeline import why_no_reuse
 from docsim.reading.fields.records import Records
 from docsim.reading.files import InputFile
 from docsim.reading.inputs import read_records
+from docsim.reading.plan import ReadPlan
 from docsim.reading.remote import locate, resolved
 from docsim.records import Result
 from docsim.runtime import Run
@@ -32,13 +32,12 @@ from docsim.spark.linking import find_links
 from docsim.spark.overlap import find_duplicates
 from docsim.spark.reusing import find_reuse
 from docsim.text.analyser import Analyser
-from docsim.writing.folders import parts_folder
+from docsim.writing.folders import own_parts_folder, part_name
 from docsim.writing.output import table_output, writable_formats
 
 Method = LinkSettings | DuplicateSettings | ReuseSettings
 WritePart = Callable[[int, Iterable[pa.RecordBatch]], None]
-_MOST_READ_TASKS = 1000
-_PART = re.compile(r"part-\d+-docsim\.\w+")
+MOST_READ_TASKS = 1000
 
 
 def pipeline_for(settings: Method, analyser: Analyser, reading: InputSettings, run: Run) -> Callable[..., Any]:
@@ -60,6 +59,13 @@ def columns_for(settings: Method) -> pa.Schema:
     return measures.COLUMNS if isinstance(settings, ReuseSettings) else pa.schema(COLUMNS)
 
 
+def files_for_executors(plan: ReadPlan) -> list[tuple[int, InputFile]]:
+    files = [(side, part) for side, part in plan.parts if isinstance(part, InputFile) and part.stamp]
+    if len(files) < len(plan.parts):
+        raise UsageError("Spark's executors read the input themselves, so it must be files and not a pipe.")
+    return [(side, replace(file, path=resolved(file.path))) for side, file in files]
+
+
 def write_parts(
     job: Job[Any], engine: EngineSettings, write: WritePart, executor_memory: int | None = None, **more: WritePart
 ) -> None:
@@ -69,10 +75,7 @@ def write_parts(
     """
     settings, run, plan = job.settings, job.run, replace(job.plan, parts=[])
     pipeline = pipeline_for(settings, job.analyser, plan.settings, run)
-    files = [(side, part) for side, part in job.plan.parts if isinstance(part, InputFile) and part.stamp]
-    if len(files) < len(job.plan.parts):
-        raise UsageError("Spark's executors read the input themselves, so it must be files and not a pipe.")
-    files = [(side, replace(file, path=resolved(file.path))) for side, file in files]
+    files = files_for_executors(job.plan)
 
     def read(own: Iterator[tuple[int, InputFile]], fields: Sequence[str], run: Run) -> Iterator[Records]:
         return read_records(replace(plan, parts=list(own)), run, fields)
@@ -82,7 +85,7 @@ def write_parts(
         return []
 
     with spark_context(engine, executor_memory, run) as context:
-        flow, items = Flow(context, run), context.parallelize(files, max(1, min(len(files), _MOST_READ_TASKS)))
+        flow, items = Flow(context, run), context.parallelize(files, max(1, min(len(files), MOST_READ_TASKS)))
         parts = pipeline(
             flow, Reading(items, read, plan.two_sided, engine.partitions), job.analyser, settings, finish, **more
         )
@@ -115,8 +118,8 @@ def _parts_in(output: str, schema: pa.Schema) -> Iterator[WritePart]:
     suffix = next((suffix for suffix in writable_formats() if folder.name.lower().endswith(suffix)), ".parquet")
 
     def write(number: int, batches: Iterable[pa.RecordBatch]) -> None:
-        with table_output(staging / f"part-{number:05}-docsim{suffix}") as write_result:
+        with table_output(staging / part_name(number, suffix)) as write_result:
             write_result(Result(schema, batches))
 
-    with parts_folder(folder, lambda file: bool(_PART.fullmatch(file.name)), "a folder of docsim's parts") as staging:
+    with own_parts_folder(folder) as staging:
         yield write

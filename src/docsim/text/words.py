@@ -14,7 +14,7 @@ from docsim.runtime.intrinsics import load_eight_bytes
 from docsim.runtime.numbering import are_equal
 
 # A character separates words, is part of one, extends the character before it, or is written without spaces.
-_SEPARATOR, _LETTER, _MARK, _UNSPACED = range(4)
+SEPARATOR, LETTER, MARK, UNSPACED = range(4)
 _UNSPACED_BLOCKS = [
     (0x0E00, 0x0EFF),  # Thai, Lao
     (0x1000, 0x109F),  # Myanmar
@@ -80,24 +80,24 @@ def split_words(texts: pa.Array, *, with_spans: bool = False, make_room: Callabl
             spellings=np.empty(2 * size + 1, np.uint8),
             bounds=np.zeros(capacity + 1, np.int64),
         )
-        count = _scan(text, text_bounds, _character_classes(), table, scratch, (tokens, bounds, spans))
+        count = _scan(text, text_bounds, character_classes(), table, scratch, (tokens, bounds, spans))
     spellings = from_buffers(table.spellings[: table.bounds[count]].copy(), table.bounds[: count + 1].copy())
     return Words(tokens[: bounds[-1]], bounds, spellings, spans[: bounds[-1]])
 
 
 @cache
-def _character_classes() -> Array:
+def character_classes() -> Array:
     classes = np.zeros(0x200000, np.uint8)  # All that four bytes of UTF-8 can encode.
     characters = np.arange(0x20000, dtype=np.uint32).view("U1")
     classes[:0x20000] = np.strings.isalnum(characters)
     for first, last in _UNSPACED_BLOCKS:
-        classes[first : last + 1] *= _UNSPACED
-    classes[0x20000:0x40000] = _UNSPACED
-    others = np.flatnonzero(classes[:0x20000] == _SEPARATOR).tolist()
+        classes[first : last + 1] *= UNSPACED
+    classes[0x20000:0x40000] = UNSPACED
+    others = np.flatnonzero(classes[:0x20000] == SEPARATOR).tolist()
     classes[
         [code for code, kind in zip(others, map(unicodedata.category, map(chr, others)), strict=True) if kind[0] == "M"]
-    ] = _MARK
-    classes[_EXTENDING] = classes[0xE0100:0xE01F0] = _MARK
+    ] = MARK
+    classes[_EXTENDING] = classes[0xE0100:0xE01F0] = MARK
     return classes
 
 
@@ -105,7 +105,7 @@ def _character_classes() -> Array:
 def _character(text: Array, at: int, end: int, classes: Array) -> tuple[int, int]:
     """The class of the character at `at`, and where the next one begins."""
     if at >= end:
-        return _SEPARATOR, at
+        return SEPARATOR, at
     lead = signed(text[at])
     length = 1 if lead < 0xC0 else 2 if lead < 0xE0 else 3 if lead < 0xF0 else 4
     code = lead if length == 1 else lead & (0x7F >> length)
@@ -119,7 +119,7 @@ def _skip(text: Array, at: int, end: int, classes: Array, also: int) -> int:
     """The end of the run of marks, and of characters of the class `also`, that begins at `at`."""
     while True:
         kind, after = _character(text, at, end, classes)
-        if kind != _MARK and kind != also:
+        if kind != MARK and kind != also:
             return at
         at = after
 
@@ -128,17 +128,17 @@ def _skip(text: Array, at: int, end: int, classes: Array, also: int) -> int:
 def _next_word(text: Array, start: int, end: int, classes: Array) -> tuple[int, int]:
     """The end of the word at `start` (`start` itself if there is none), and where to look for the next."""
     kind, after = _character(text, start, end, classes)
-    if kind == _LETTER:
-        stop = _skip(text, after, end, classes, _LETTER)
+    if kind == LETTER:
+        stop = _skip(text, after, end, classes, LETTER)
         return stop, stop
-    if kind != _UNSPACED:
+    if kind != UNSPACED:
         return start, after
-    second = _skip(text, after, end, classes, _MARK)
+    second = _skip(text, after, end, classes, MARK)
     kind, after = _character(text, second, end, classes)
-    if kind != _UNSPACED:
+    if kind != UNSPACED:
         return second, second
-    stop = _skip(text, after, end, classes, _MARK)
-    return stop, second if _character(text, stop, end, classes)[0] == _UNSPACED else stop
+    stop = _skip(text, after, end, classes, MARK)
+    return stop, second if _character(text, stop, end, classes)[0] == UNSPACED else stop
 
 
 @helper

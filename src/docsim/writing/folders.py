@@ -1,8 +1,9 @@
 """Outputs that are a folder of part files, as Hadoop and Spark write them."""
 
+import re
 import secrets
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager, suppress
+from contextlib import AbstractContextManager, contextmanager, suppress
 from pathlib import Path
 
 from docsim.errors import OutputError, UsageError
@@ -10,6 +11,7 @@ from docsim.reading.remote import Place, Remote, reporting_remote
 from docsim.writing.atomic import atomic_file, atomic_folder
 
 SUCCESS = "_SUCCESS"
+_PART = re.compile(r"part-\d+-docsim\.\w+")
 
 
 @contextmanager
@@ -44,6 +46,15 @@ def parts_folder(folder: Place, is_own_part: Callable[[Place], bool], kind: str)
     finally:
         with suppress(OSError):
             folder.system.delete_dir(staging.path)
+
+
+def own_parts_folder(folder: Place) -> AbstractContextManager[Place]:
+    """For parts that are named by `part_name`."""
+    return parts_folder(folder, lambda file: bool(_PART.fullmatch(file.name)), "a folder of docsim's parts")
+
+
+def part_name(number: int, suffix: str) -> str:
+    return f"part-{number:05}-docsim{suffix}"
 
 
 def head_of(file: Place) -> bytes:

@@ -33,7 +33,7 @@ def _write_rows(file: IO[bytes], format: Format, given: Iterable[WholeRecord]) -
     if not _share_a_layout(records, format.layout):
         write_table(file, format, Result.of(records_table(records)))
     elif format is JSONL:
-        file.writelines(_json(_with_id(record)) + b"\n" for record in records)
+        file.writelines(as_json(_with_id(record)) + b"\n" for record in records)
     else:
         write_table(file, format, Result.of(_as_table(list(map(_with_id, records)), records[0].schema)))
 
@@ -90,11 +90,11 @@ def _as_column(values: list[Any], kind: pa.DataType | None) -> pa.Array:
             return column
     except (pa.ArrowException, OverflowError, UnicodeError):
         pass
-    texts = [value if value is None or isinstance(value, str) else _json(value).decode() for value in values]
+    texts = [value if value is None or isinstance(value, str) else as_json(value).decode() for value in values]
     return pa.array([text and text.encode(errors="replace") for text in texts], pa.string())
 
 
-def _json(value: Any) -> bytes:
+def as_json(value: Any) -> bytes:
     try:
         return orjson.dumps(
             value,

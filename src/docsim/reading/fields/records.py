@@ -91,7 +91,7 @@ class _Fields:
         if field == "keywords":
             return _gather(columns)
         if field == "text" and columns[1:] and isinstance(self._source.settings.text_column, tuple):
-            return reduce(_join, columns)
+            return reduce(join_texts, columns)
         return pc.coalesce(*columns) if len(columns) > 1 else columns[0]
 
     def _column(self, field: str, name: str) -> pa.Array:
@@ -154,7 +154,8 @@ class _Fields:
         return replace(ours, names=names, column=lambda name: (rows if name in vectors else ours).column(name))
 
 
-def _join(texts: pa.Array, others: pa.Array) -> pa.Array:
+def join_texts(texts: pa.Array, others: pa.Array) -> pa.Array:
+    """Row by row, passing over nulls."""
     return pc.coalesce(joined(texts, FIELD_GAP, others), texts, others)
 
 

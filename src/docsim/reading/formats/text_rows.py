@@ -12,6 +12,8 @@ from docsim.reading.formats.spreadsheet import guard
 from docsim.records import TEXT
 from docsim.runtime import as_mask, joined, rewrite, text_buffers
 
+_NUMBER = r"^[-+]?[\d.,]+([eE][-+]?\d+)?$"
+
 
 def write_jsonl(file: IO[bytes], schema: pa.Schema, batches: Iterable[pa.RecordBatch]) -> None:
     for batch in batches:
@@ -51,11 +53,13 @@ def _json(column: pa.Array) -> pa.Array:
     return values.fill_null("null")
 
 
-def write_delimited(file: IO[bytes], schema: pa.Schema, batches: Iterable[pa.RecordBatch], separator: str) -> None:
-    """Cells are quoted only where they must be, and none can be taken for a formula."""
+def write_delimited(
+    file: IO[bytes], schema: pa.Schema, batches: Iterable[pa.RecordBatch], separator: str, spares_numbers: bool = False
+) -> None:
+    """Cells are quoted only where they must be, and none can be taken for a formula, or unless spared for a number."""
     file.write((separator.join(_cells(pa.array(schema.names, TEXT), separator).to_pylist()) + "\n").encode())
     for batch in batches:
-        parts = [part for column in batch.columns for part in (separator, _cells(column, separator))]
+        parts = [part for column in batch.columns for part in (separator, _cells(column, separator, spares_numbers))]
         _write_rows(file, joined(*parts[1:], "\n"))
 
 
@@ -74,13 +78,17 @@ def _holds(strings: pa.Array, characters: str) -> bool:
     return any(byte in text for byte in characters.encode())
 
 
-def _cells(column: pa.Array, separator: str) -> pa.Array:
+def _cells(column: pa.Array, separator: str, spares_numbers: bool = False) -> pa.Array:
     cells = _flatten(column).fill_null("")
     if pa.types.is_integer(column.type) or pa.types.is_floating(column.type):
         return cells
     text, bounds = text_buffers(cells)
     if len(text) and np.isin(text[np.minimum(bounds[:-1], len(text) - 1)], list(b"'=+-@\t\r")).any():
-        cells = guard(cells)
+        cells = (
+            pc.if_else(pc.match_substring_regex(cells, _NUMBER), cells, guard(cells))
+            if spares_numbers
+            else guard(cells)
+        )
     # A semicolon is quoted as well, since spreadsheets in many countries split at it.
     special = f'"\r\n;{separator}'
     if not _holds(cells, special):

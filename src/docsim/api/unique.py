@@ -1,0 +1,137 @@
+"""`docsim.unique`."""
+
+import os
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from contextlib import ExitStack
+from dataclasses import replace
+from typing import Any, Unpack
+
+import numpy as np
+import pyarrow as pa
+
+from docsim.api.job import LargeOptions, library_job
+from docsim.corpus.job import Job
+from docsim.errors import UsageError
+from docsim.reading.columns import chosen_columns
+from docsim.reading.inputs import check_named_columns, read_plan, within_run
+from docsim.reading.plan import InMemory, ReadPlan
+from docsim.reading.python_data import as_it_is_now, is_data_set, is_table
+from docsim.reading.source import ReadReport
+from docsim.runtime import Array, Run
+from docsim.settings import LiteralInputSettings, PathLike, TextSettings, UniqueSettings
+from docsim.sifting.containment import TestRows, index_tests
+from docsim.sifting.outcome import removed_rows, report
+from docsim.sifting.pipeline import as_rows, find_contaminated, find_repeats
+from docsim.writing.guard import Output
+from docsim.writing.output import table_output
+from docsim.writing.remainder.places import remainder_output
+from docsim.writing.remainder.table import Table, readable_twice
+
+
+def unique(
+    data: Any,
+    *,
+    against: Any = None,
+    min_score: float = UniqueSettings.min_score,
+    keep: str = UniqueSettings.keep,
+    output: PathLike | None = None,
+    removed: PathLike | None = None,
+    **options: Unpack[LargeOptions],
+) -> Any:
+    """`data` less the rows that nearly duplicate a kept one, with its own columns, types and order.
+
+    A pandas, Polars, Arrow or Hugging Face table comes back as one of its kind, files as an Arrow table, and any other
+    iterable as a list. With `against`, only the rows that duplicate or contain one of its rows are removed. `removed`
+    names a table for `id, duplicate_of, score, reason`, and `output` a file or folder for the kept rows of files.
+    """
+    settings, data = UniqueSettings.among(locals()), _settled(data)
+    for name in options.keys() & TextSettings.__dataclass_fields__:
+        raise TypeError(f"unique has no option {name!r}: it drops no stop words, and stems nothing.")
+    with library_job(data, against, settings, options, unique_outputs(output, removed), is_large=True) as job:
+        is_in_memory = any(isinstance(part, InMemory) for side, part in job.plan.parts if not side)
+        if is_in_memory and output is not None:
+            raise UsageError("`output` is for input from files. Save the table that is returned in its own way.")
+        table = run_unique(job, output, removed)
+        return _rows_of(data, table.kept_positions()) if is_in_memory else table.result().table()
+
+
+def unique_outputs(output: PathLike | None, removed: PathLike | None) -> list[Output]:
+    return [Output(output, mark=b"", holds_records=True), Output(removed, ["id", "duplicate_of"])]
+
+
+def literal_plan(job: Job[UniqueSettings]) -> ReadPlan:
+    if job.plan.indexes:
+        raise UsageError(f"{job.plan.indexes[0]} is an index, and a table is needed here.")
+    if job.plan.two_sided and job.settings.keep != UniqueSettings.keep:
+        raise UsageError("`keep` chooses among the rows of one table, and would not be used with `against`.")
+    return replace(job.plan, settings=LiteralInputSettings(**job.plan.settings.values()))
+
+
+def read_side(plan: ReadPlan, side: int, reading: ReadReport, run: Run, note: Callable[[Any], None]) -> Iterator[Any]:
+    """Batches with an `id` and a `text`."""
+    own = replace(plan, parts=[part for part in plan.parts if part[0] == side])
+    for records in within_run(read_plan(own, reading, (), run, is_checked=False), own, reading, run):
+        note(records)
+        yield as_rows(records)
+
+
+def read_tests(plan: ReadPlan, reading: ReadReport, run: Run) -> TestRows:
+    tests = index_tests(read_side(plan, 1, reading, run, lambda _: None), run)
+    run.counts["test_rows"] = run.counts.pop("read")
+    reading.bytes_read = 0
+    return tests
+
+
+def check_columns(plan: ReadPlan, reading: ReadReport, run: Run) -> None:
+    """Each side may have its own text columns, so that one which lacks the other's is no cause for a warning."""
+    check_named_columns(chosen_columns(plan.settings), reading)
+    if plan.two_sided:
+        reading.warnings.clear()
+    reading.move_to(run)
+
+
+def run_unique(job: Job[UniqueSettings], output: PathLike | None, removed: PathLike | None) -> Table:
+    """Write the files that are named, each only once all are complete."""
+    run, reading = job.run, ReadReport()
+    with ExitStack() as stack:
+        write_kept = None if output is None else stack.enter_context(remainder_output(output))
+        write_removed = None if removed is None else stack.enter_context(table_output(removed))
+        plan = readable_twice(literal_plan(job), run)
+        table = Table(plan, reading, run)
+        rows = read_side(plan, 0, reading, run, table.note)
+        if plan.two_sided:
+            outcome = find_contaminated(rows, read_tests(plan, reading, run), job.settings, run)
+        else:
+            outcome = find_repeats(rows, job.settings, run)
+        check_columns(plan, reading, run)
+        report(outcome, table.rows, run)
+        table.remove(outcome.removed["row"].to_numpy())
+        with run.stage("write"):
+            if write_removed:
+                write_removed(removed_rows(outcome, plan.two_sided))
+            if write_kept:
+                write_kept(table)
+    return table
+
+
+def _settled(data: Any) -> Any:
+    """Data that can be read again."""
+    if isinstance(data, pa.RecordBatchReader):
+        return data.read_all()
+    if hasattr(data, "collect_schema") and hasattr(data, "collect"):
+        return data.collect()
+    has_rows = is_table(data) or hasattr(data, "__len__") or isinstance(data, Mapping | os.PathLike)
+    return list(map(as_it_is_now, data)) if isinstance(data, Iterable) and not has_rows else data
+
+
+def _rows_of(data: Any, positions: Array) -> Any:
+    if hasattr(data, "iloc"):
+        return data.iloc[positions]
+    if is_data_set(data):
+        return data.select(positions)
+    if isinstance(data, pa.Table | pa.RecordBatch | pa.Array | pa.ChunkedArray):
+        return data.filter(np.isin(np.arange(len(data)), positions))
+    if isinstance(data, np.ndarray) or hasattr(data, "to_arrow"):  # The latter is Polars.
+        return data[positions]
+    items = list(data)
+    return [items[position] for position in positions.tolist()]

@@ -1,0 +1,1 @@
+"""A user's own table, written again without some of its rows."""
