@@ -19,6 +19,7 @@ import docsim
 from tests.conftest import EXAMPLE, ROOT, run_cli, run_process, write_jsonl
 from tests.overlap import test_exact as test_phrases_exact
 from tests.overlap.test_reuse import FERRY, MILLS, TASK, essay
+from tests.sifting.test_method import families
 from tests.support.vectors import WordEncoder, with_vectors
 
 CLUSTER = "local-cluster[2,1,1024]"
@@ -191,3 +192,31 @@ def test_what_is_missing_is_named(tmp_path, monkeypatch):
     (tmp_path / "links" / "part-00000.parquet").touch()
     with pytest.raises(docsim.UsageError, match="is not replaced"):
         run_cli(*arguments)
+
+
+@needs_java
+@in_session
+def test_unique_gives_the_frame_back_in_its_order(spark):
+    rows = [{"n": {"at": number}, "text": text} for number, text in enumerate(families(0) + families(1) + [None] * 2)]
+    frame, tests = (
+        spark.createDataFrame(pa.Table.from_pylist(rows)),
+        [row for row in rows[:9] if len(row["text"]) > 200],
+    )
+    assert docsim.spark.unique(frame, partitions=3).toArrow().to_pylist() == docsim.unique(rows) != rows
+    against = spark.createDataFrame(pa.Table.from_pylist(tests))
+    assert docsim.spark.unique(frame, against=against).toArrow().to_pylist() == docsim.unique(rows, against=tests)
+
+
+@needs_java
+def test_unique_writes_the_parts_of_one_machine(tmp_path):
+    (tmp_path / "in").mkdir()
+    for number in range(3):
+        write_jsonl(tmp_path / "in" / f"{number}.jsonl", [{"text": text} for text in families(0)[number::3]])
+    written = {}
+    for name, flags in {"local": [], "spark": ["--partitions", 3]}.items():
+        files = "-o", tmp_path / name, "--removed", tmp_path / f"{name}.csv"
+        done = run_process("unique", tmp_path / "in", *files, "--keep", "longest", "--engine", name, *flags)
+        assert done.returncode == 0, done.stderr
+        written[name] = [file.read_bytes() for file in [files[-1], *sorted((tmp_path / name).glob("part-*"))]]
+        written[name].append(done.stderr[done.stderr.index("The largest") : done.stderr.rindex(" in ")])
+    assert written["local"] == written["spark"] and len(written["local"]) == 5

@@ -19,9 +19,9 @@ from docsim.reading.limits import MAX_PACKAGE_BYTES
 from docsim.runtime import Workers
 
 if sys.version_info >= (3, 14):
-    from compression import zstd
+    from compression import zstd as zstd
 else:
-    from backports import zstd
+    from backports import zstd as zstd
 
 HEAD_BYTES = 1 << 16
 _TAIL_BYTES = 16

@@ -99,13 +99,13 @@ def _hash_seeds(tokens: Array, places: Array, hashes: Array) -> None:
 
 @helper
 def _held_share(test: Array, weight: int, own: Array, start: int, scratch: Scratch) -> int:
-    """The share of a test row that is found about where it would begin."""
+    """The share of a test row that is found about where it would begin. What a short one lacks counts twice."""
     slack = len(test) // 2
     window = own[max(start - slack, 0) : start + len(test) + slack]
     count, first, last = tile(test, window, scratch)
     if weight < SHORT and not have_same_marks(test, window[first:last], scratch.marks):
         return 0
-    return min(count * ONE // len(test), ONE - 1)
+    return min((count - (len(test) - count) * (weight < SHORT)) * ONE // len(test), ONE - 1)
 
 
 @helper

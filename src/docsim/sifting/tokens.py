@@ -13,6 +13,7 @@ import pyarrow.compute as pc
 from docsim.records import TEXT
 from docsim.runtime import Array, helper, kernel, signed, text_buffers, unsigned
 from docsim.runtime.hashing import GOLDEN, mix
+from docsim.runtime.intrinsics import load_eight_bytes
 from docsim.text.marks import NEGATIONS, NUMBER_WORDS
 from docsim.text.words import LETTER, MARK, SEPARATOR, UNSPACED, character_classes
 
@@ -30,6 +31,7 @@ _KINDS = {
     _INVISIBLE: "\u00ad\u200b\u200c\u200d\u2060\ufe0f\ufeff",
 }
 _PRIME = unsigned(0x100000001B3)
+_EACH_BYTE = unsigned(0x0101010101010101)
 
 
 class Tokens(NamedTuple):
@@ -83,26 +85,51 @@ def _code_at(text: Array, at: int, end: int) -> tuple[int, int]:
 
 
 @helper
-def _token(state: np.uint64, flags: int) -> np.uint64:
-    return mix(state) << unsigned(3) | unsigned(flags)
+def _token(low: np.uint64, high: np.uint64, flags: int) -> np.uint64:
+    return mix(low + high * GOLDEN) << unsigned(3) | unsigned(flags)
+
+
+@helper
+def _letters(text: Array, at: int) -> tuple[np.uint64, int]:
+    """Of eight bytes, the ASCII letters that they begin with, in lower case, and their number."""
+    raw = load_eight_bytes(text, at)
+    lowered = (raw | _EACH_BYTE * unsigned(32)) & _EACH_BYTE * unsigned(127)
+    are_letters = (lowered + _EACH_BYTE * unsigned(128 - 97)) & ~(lowered + _EACH_BYTE * unsigned(127 - 122)) & ~raw
+    others = ~are_letters & _EACH_BYTE * unsigned(128)
+    mask = ((others & (~others + unsigned(1))) >> unsigned(7)) - unsigned(1)
+    return lowered & mask, signed((mask & _EACH_BYTE) * _EACH_BYTE >> unsigned(56))
+
+
+@helper
+def _extended(low: np.uint64, high: np.uint64, size: int, code: int) -> tuple[np.uint64, np.uint64, int]:
+    """A word with one more character. Its first 16 ASCII characters stand as they are, and the rest are mixed in."""
+    if code > 127 or size >= 16:
+        return mix(low + GOLDEN) ^ unsigned(code), high, 16
+    shifted = unsigned(code) << unsigned(8 * (size & 7))
+    return (low | shifted, high, size + 1) if size < 8 else (low, high | shifted, size + 1)
 
 
 @helper
 def _split(text: Array, at: int, end: int, kinds: Array, values: Array, count: int) -> int:
     """Add one text's tokens to the `count` that there are."""
-    state, flags = GOLDEN, 0
+    low, high, size, flags = unsigned(0), unsigned(0), 0, 0
     while at <= end:
-        while at < end and np.uint8((text[unsigned(at)] | 32) - 97) < 26:
-            state, flags = (state ^ unsigned(text[unsigned(at)] | 32)) * _PRIME, flags | WORD
-            at += 1
+        if not flags and at + 17 <= end:  # Most words are read at once, with the space that follows.
+            (low, size), (high, more) = _letters(text, at), _letters(text, at + 8)
+            high, size = high * unsigned(size >> 3), size + more * (size >> 3)
+            at, flags = at + size, WORD * (size > 0)
+            if text[unsigned(at)] == 32:
+                values[unsigned(count)] = _token(low, high, WORD)
+                low, high, size, flags, at, count = unsigned(0), unsigned(0), 0, 0, at + 1, count + (size > 0)
+                continue
         code, at = _code_at(text, at, end)
         kind = kinds[unsigned(code)]
         if kind != SEPARATOR:
-            following = _code_at(text, at, end)[0]
             if kind in (LETTER, _DIGIT) or (kind == MARK and flags):
-                state = (state ^ unsigned(code)) * _PRIME
+                low, high, size = _extended(low, high, size, code | 32 * (code < 128))
                 flags |= WORD | signed(IS_MARK) * (kind == _DIGIT)
                 continue
+            following = _code_at(text, at, end)[0]
             is_inside = flags == WORD and kinds[following] == LETTER
             if kind == _INVISIBLE or (kind == _APOSTROPHE and is_inside):
                 continue
@@ -111,15 +138,15 @@ def _split(text: Array, at: int, end: int, kinds: Array, values: Array, count: i
             elif kind == _BANG and (following == 61 or (not flags and (following == 40 or kinds[following] == LETTER))):
                 kind = np.uint8(_OPERATOR)  # As in `!=`, `!(` and `!done`.
         if flags:
-            values[unsigned(count)] = _token(state, flags)
-            state, flags, count = GOLDEN, 0, count + 1
+            values[unsigned(count)] = _token(low, high, flags)
+            low, high, size, flags, count = unsigned(0), unsigned(0), 0, 0, count + 1
         if kind in (UNSPACED, _SYMBOL, _OPERATOR):
-            own = (GOLDEN ^ unsigned(code)) * _PRIME
+            own = unsigned(code)
             code, after = _code_at(text, at, end)
             while kinds[code] == MARK:
-                own, at = (own ^ unsigned(code)) * _PRIME, after
+                own, at = mix(own) ^ unsigned(code), after
                 code, after = _code_at(text, at, end)
-            values[count] = _token(own, signed(kind == UNSPACED) + signed(IS_MARK) * (kind == _OPERATOR))
+            values[count] = _token(own, own, signed(kind == UNSPACED) + signed(IS_MARK) * (kind == _OPERATOR))
             count += 1
     return count
 
@@ -134,7 +161,7 @@ def _tokenise(text: Array, bounds: Array, kinds: Array, tokens: Tokens) -> None:
             for byte in text[bounds[row] : bounds[row + 1]]:
                 state = (state ^ unsigned(byte)) * _PRIME if byte > 32 else state
             if state != GOLDEN:
-                tokens.values[count], count = _token(state, 0), count + 1
+                tokens.values[count], count = _token(state, state, 0), count + 1
         weight, whole = unsigned(0), GOLDEN
         for token in tokens.values[first:count]:
             weight, whole = weight + (token & unsigned(3)), (whole ^ whole >> unsigned(29)) * _PRIME + token

@@ -106,5 +106,5 @@ def unique(data: Any, *, against: Any = None, partitions: int | None = None, **o
             cells = packed("against", 1, against, reading, ()).collect()
             plan = ReadPlan([(1, InMemory("against", table_from(content))) for _, content in cells], reading)
             outcome = contaminated_rows(flow, items, read, read_tests(plan, ReadReport(), run), settings)
-    gone = session.createDataFrame(outcome.removed.select(["row"]).to_pandas(), f"{_ROW} long")
+    gone = session.createDataFrame(list(zip(outcome.removed["row"].to_pylist())), f"{_ROW} long")
     return numbered.join(gone, _ROW, "left_anti").orderBy(_ROW).drop(_ROW)

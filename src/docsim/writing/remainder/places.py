@@ -19,7 +19,7 @@ from docsim.writing.output import output_format, writable_formats
 from docsim.writing.remainder.table import Table
 
 _COMPRESSORS: dict[str, Callable[[IO[bytes]], Any]] = {
-    ".gz": lambda file: igzip.IGzipFile("", "wb", fileobj=file, mtime=0),
+    ".gz": lambda file: igzip.IGzipFile("", "wb", fileobj=file, mtime=0),  # type: ignore[no-untyped-call]
     ".zst": lambda file: zstd.ZstdFile(file, "wb"),
 }
 
