@@ -96,7 +96,8 @@ def test_a_huge_group_of_copies_is_paired_with_its_representative():
 
 def test_records_on_both_sides_pair_once():
     records = [{"id": id, "text": text(0, 30)} for id in "abc"]
-    found = docsim.duplicates(records[1:], against=records).select(["id", "other_id"]).to_pylist()
+    with pytest.warns(docsim.DocsimWarning, match="On both sides, with one id and one text: 2 records"):
+        found = docsim.duplicates(records[1:], against=records).select(["id", "other_id"]).to_pylist()
     assert [tuple(row.values()) for row in found] == [("b", "a"), ("b", "c"), ("c", "a")]
 
 

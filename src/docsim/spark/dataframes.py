@@ -77,10 +77,10 @@ def checked_frames(data: Any, against: Any) -> dict[str, Any]:
 
 
 def _run(kind: type[Any], data: Any, against: Any, partitions: int | None, options: Mapping[str, Any]) -> Any:
+    refuse_unknown(options, [field.name for group in (kind, InputSettings, TextSettings) for field in fields(group)])
     frames = checked_frames(data, against)
     with needs_extra("spark", "docsim.spark"):
         from pyspark.sql.pandas.types import from_arrow_schema
-    refuse_unknown(options, [field.name for group in (kind, InputSettings, TextSettings) for field in fields(group)])
     settings, reading = kind.among(options), InputSettings.among(options)
     analyser = Analyser(TextSettings.among(options))
     partitions, session = EngineSettings(engine="spark", partitions=partitions).partitions, data.sparkSession
