@@ -453,6 +453,12 @@ class UniqueSettings(Settings):
 
     min_score: float = option(0.8, float, "The share of two rows' text from which one is removed.", low=0.5, high=1)
     keep: str = option("first", str, "Which of a family's rows stays.", metavar="first|longest")
+    against_column: str | Sequence[str] | None = option(
+        None,
+        list[str],
+        "The text column of the test set, if not that of the input. Several are joined.",
+        metavar="NAME",
+    )
 
     def __post_init__(self) -> None:
         super().__post_init__()

@@ -131,7 +131,7 @@ def test_only_the_named_columns_count_and_each_side_may_have_its_own(tmp_path):
     assert docsim.unique(rows, against=[{"question": question}], text_column=["prompt", "question"]) == []
     with pytest.raises(docsim.InputError, match="'replay' is not among"):
         docsim.unique(rows, text_column=["prompt", "replay"])
-    chats = [{"messages": [{"role": "user", "name": "u", "content": text}]} for text in TEXTS]
+    chats = [{"messages": [{"role": "user", "content": text}]} for text in TEXTS]
     assert docsim.unique(chats, text_column="messages") == [chats[row] for row in STAY]
 
 
@@ -152,3 +152,52 @@ def test_the_input_is_never_the_output_and_may_not_change(tmp_path, monkeypatch)
     with pytest.raises(docsim.InputError, match="changed while it was read"):
         run_cli("unique", source, "-o", tmp_path / "out.jsonl")
     assert not (tmp_path / "out.jsonl").exists()
+
+
+def test_the_test_set_has_its_own_columns():
+    question = "Which river runs through the old mill town?"
+    rows, tests = [{"prompt": question, "answer": "It is the Aire."}], [{"question": question, "answer": "The Aire"}]
+    assert docsim.unique(rows, against=tests, text_column=["prompt", "answer"], against_column="question") == []
+    with pytest.warns(docsim.DocsimWarning, match="is 'answer' and 'question' together"):
+        assert docsim.unique(rows, against=tests, text_column=["prompt", "answer", "question"]) == rows
+    with pytest.raises(docsim.InputError, match="against_column.* 'query' is not among"):
+        docsim.unique(rows, against=tests, text_column="prompt", against_column=["question", "query"])
+    with pytest.raises(docsim.UsageError, match="which is not given"):
+        docsim.unique(rows, text_column="prompt", against_column="question")
+    with pytest.raises(docsim.InputError, match="'answr' is not among its columns: 'prompt', 'answer'"):
+        docsim.unique(pd.DataFrame(rows), text_column=["prompt", "answr"])
+
+
+def test_all_of_a_nested_cell_counts_but_the_speaker():
+    def chat(role, city):
+        return {"text": [{"role": role, "content": None, "tool_calls": [{"from": city}]}]}
+
+    rows = [chat("assistant", "Oslo"), chat("assistant", "Lima"), chat("model", "Oslo")]
+    assert docsim.unique(rows) == rows[:2]
+
+
+def test_types_that_arrow_or_json_lack_something_for(tmp_path):
+    frame = pl.DataFrame({"text": TEXTS, "image": [{"bytes": b"\xff\0"}] * 4, "raw": [b"ab"] * 4, "tags": [["a"]] * 4})
+    frame = frame.with_columns(at=pl.lit(1_700_000_000_123_456_789).cast(pl.Datetime("ns")))
+    frame.write_ipc(source := tmp_path / "in.arrow")
+    for name in ("out.parquet", "out.jsonl", "out.csv"):
+        run_cli("unique", source, "-o", tmp_path / name)
+    assert pl.read_parquet(tmp_path / "out.parquet").equals(frame[STAY])
+    table = pa.ipc.open_file(source).read_all()
+    assert docsim.unique(table).schema == table.schema and docsim.unique(table["text"]).to_pylist() == [
+        TEXTS[row] for row in STAY
+    ]
+    first = {"text": TEXTS[0], "raw": "YWI=", "at": "2023-11-14 22:13:20.123456789"}
+    assert read_jsonl(tmp_path / "out.jsonl")[0] == first | {"image": {"bytes": "/wA="}, "tags": ["a"]}
+    assert parse_csv((tmp_path / "out.csv").read_text())[0] == first | {"image": '{"bytes":"/wA="}', "tags": '["a"]'}
+
+
+def test_a_readme_beside_shards_is_no_row_and_their_repeated_ids_get_a_hint(tmp_path):
+    (folder := tmp_path / "data").mkdir()
+    (folder / "README.md").write_text("# My data")
+    assert "My data" in run_cli("unique", folder).stdout
+    for name in "ab":
+        write_jsonl(folder / f"{name}.jsonl", [{"id": 1, "text": "One row"}])
+    done = run_cli("unique", folder, "--removed", tmp_path / "removed.csv")
+    assert json.loads(done.stdout) == {"id": 1, "text": "One row"}
+    assert "README.md describes the table" in done.stderr and "--prefix-ids" in done.stderr

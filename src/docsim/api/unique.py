@@ -1,9 +1,10 @@
 """`docsim.unique`."""
 
 import os
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import ExitStack
 from dataclasses import replace
+from pathlib import PurePath
 from typing import Any, Unpack
 
 import numpy as np
@@ -11,14 +12,17 @@ import pyarrow as pa
 
 from docsim.api.job import LargeOptions, library_job
 from docsim.corpus.job import Job
-from docsim.errors import UsageError
+from docsim.errors import InputError, UsageError
+from docsim.reading.arrow_types import take_rows
 from docsim.reading.columns import chosen_columns
+from docsim.reading.fields.records import Records
+from docsim.reading.files import InputFile
 from docsim.reading.inputs import check_named_columns, read_plan, within_run
 from docsim.reading.plan import InMemory, ReadPlan
 from docsim.reading.python_data import as_it_is_now, is_data_set, is_table
 from docsim.reading.source import ReadReport
 from docsim.runtime import Array, Run
-from docsim.settings import LiteralInputSettings, PathLike, TextSettings, UniqueSettings
+from docsim.settings import InputSettings, LiteralInputSettings, PathLike, TextSettings, UniqueSettings
 from docsim.sifting.containment import TestRows, index_tests
 from docsim.sifting.outcome import removed_rows, report
 from docsim.sifting.pipeline import as_rows, find_contaminated, find_repeats
@@ -27,6 +31,9 @@ from docsim.writing.output import table_output
 from docsim.writing.remainder.places import remainder_output
 from docsim.writing.remainder.table import Table, readable_twice
 
+_NOTES = ("readme", "license", "licence", "changelog")
+_TABLES = {".jsonl", ".ndjson", ".json", ".csv", ".tsv", ".parquet", ".arrow", ".feather", ".avro"}
+
 
 def unique(
     data: Any,
@@ -34,6 +41,7 @@ def unique(
     against: Any = None,
     min_score: float = UniqueSettings.min_score,
     keep: str = UniqueSettings.keep,
+    against_column: str | Sequence[str] | None = None,
     output: PathLike | None = None,
     removed: PathLike | None = None,
     **options: Unpack[LargeOptions],
@@ -64,7 +72,23 @@ def literal_plan(job: Job[UniqueSettings]) -> ReadPlan:
         raise UsageError(f"{job.plan.indexes[0]} is an index, and a table is needed here.")
     if job.plan.two_sided and job.settings.keep != UniqueSettings.keep:
         raise UsageError("`keep` chooses among the rows of one table, and would not be used with `against`.")
-    return replace(job.plan, settings=LiteralInputSettings(**job.plan.settings.values()))
+    if job.settings.against_column and not job.plan.two_sided:
+        raise UsageError("`against_column` names a column of `against`, which is not given.")
+    return replace(_without_notes(job.plan, job.run), settings=LiteralInputSettings(**job.plan.settings.values()))
+
+
+def _without_notes(plan: ReadPlan, run: Run) -> ReadPlan:
+    """The README beside a data set's shards is none of its rows. Among other documents, it is one."""
+    names = {file: PurePath(file.path.name.lower()) for file in plan.files}
+    notes = {file for file, name in names.items() if name.stem in _NOTES and name.suffix in (".md", ".txt")}
+    parts = plan.parts
+    for side in (0, 1):
+        own = [part for its, part in plan.parts if its == side and isinstance(part, InputFile)]
+        if any(set(names[file].suffixes) & _TABLES for file in own):
+            for note in (file for file in own if file in notes):
+                run.warn(f"{note.name} describes the table, and is not read as a row.")
+                parts = [one for one in parts if one[1] is not note]
+    return replace(plan, parts=parts)
 
 
 def read_side(plan: ReadPlan, side: int, reading: ReadReport, run: Run, note: Callable[[Any], None]) -> Iterator[Any]:
@@ -75,8 +99,36 @@ def read_side(plan: ReadPlan, side: int, reading: ReadReport, run: Run, note: Ca
         yield as_rows(records)
 
 
-def read_tests(plan: ReadPlan, reading: ReadReport, run: Run) -> TestRows:
-    tests = index_tests(read_side(plan, 1, reading, run, lambda _: None), run)
+def test_settings(reading: InputSettings, settings: UniqueSettings) -> InputSettings:
+    """How `against` is read."""
+    if not settings.against_column:
+        return reading
+    return replace(
+        reading, text_column=settings.against_column, title_column=None, abstract_column=None, keywords_column=None
+    )
+
+
+def read_tests(plan: ReadPlan, settings: UniqueSettings, reading: ReadReport, run: Run) -> TestRows:
+    joined: set[str] = set()
+
+    def note(records: Records) -> None:
+        if 1 < len(used := records.source.columns.get("text", ())) < len(chosen_columns(plan.settings).get("text", ())):
+            joined.update(used)
+
+    if settings.against_column:
+        plan, own = replace(plan, settings=test_settings(plan.settings, settings)), ReadReport()
+        tests = index_tests(read_side(plan, 1, own, run, note), run)
+        try:
+            check_named_columns(["text"], own)
+        except InputError as error:
+            raise InputError(str(error).replace("`text_column`", "`against_column`")) from None
+    else:
+        tests = index_tests(read_side(plan, 1, reading, run, note), run)
+    if joined:
+        run.warn(
+            f"A row of `against` is {' and '.join(map(repr, sorted(joined)))} together, and is found only so. "
+            "To find one column alone, name it as `against_column`."
+        )
     run.counts["test_rows"] = run.counts.pop("read")
     reading.bytes_read = 0
     return tests
@@ -100,7 +152,7 @@ def run_unique(job: Job[UniqueSettings], output: PathLike | None, removed: PathL
         table = Table(plan, reading, run)
         rows = read_side(plan, 0, reading, run, table.note)
         if plan.two_sided:
-            outcome = find_contaminated(rows, read_tests(plan, reading, run), job.settings, run)
+            outcome = find_contaminated(rows, read_tests(plan, job.settings, reading, run), job.settings, run)
         else:
             outcome = find_repeats(rows, job.settings, run)
         check_columns(plan, reading, run)
@@ -108,7 +160,7 @@ def run_unique(job: Job[UniqueSettings], output: PathLike | None, removed: PathL
         table.remove(outcome.removed["row"].to_numpy())
         with run.stage("write"):
             if write_removed:
-                write_removed(removed_rows(outcome, plan.two_sided))
+                write_removed(removed_rows(outcome, plan.two_sided, run))
             if write_kept:
                 write_kept(table)
     return table
@@ -130,7 +182,7 @@ def _rows_of(data: Any, positions: Array) -> Any:
     if is_data_set(data):
         return data.select(positions)
     if isinstance(data, pa.Table | pa.RecordBatch | pa.Array | pa.ChunkedArray):
-        return data.filter(np.isin(np.arange(len(data)), positions))
+        return take_rows(data, positions)
     if isinstance(data, np.ndarray) or hasattr(data, "to_arrow"):  # The latter is Polars.
         return data[positions]
     items = list(data)

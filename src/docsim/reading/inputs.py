@@ -129,7 +129,7 @@ def within_run(items: Iterator[Item], plan: ReadPlan, report: ReadReport, run: R
 
 def _missing_columns(source: Source) -> dict[tuple[str, str], str]:
     """By field and name."""
-    names = list(source.header)
+    names = list(dict.fromkeys([*source.offered, *source.header]))
     # A dialect may have taken the vector out of an object that wraps the record.
     found = {name.casefold() for name in [*names, *source.columns.get("vector", ())]}
     option = {"vector": "vectors"}

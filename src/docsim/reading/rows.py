@@ -6,6 +6,7 @@ from typing import Any
 
 import pyarrow as pa
 
+from docsim.reading.arrow_types import as_values
 from docsim.reading.columns import vectors_column
 from docsim.reading.limits import BATCH_BYTES, BATCH_ROWS
 from docsim.settings import InputSettings
@@ -38,7 +39,7 @@ class Rows:
         if self.dicts is not None:
             return self.dicts
         columns = (self.column(name) for name in self.names)
-        cells = (column if isinstance(column, list) else column.to_pylist() for column in columns)
+        cells = (column if isinstance(column, list) else as_values(column) for column in columns)
         return [dict(zip(self.names, row, strict=True)) for row in zip(*cells, strict=True)]
 
 

@@ -64,6 +64,7 @@ class Source:
     members: Sequence[str] = ()  # Or it is a bundle of such files, with these names. A place is a position here.
     unit: str = "record"  # What a place counts.
     header: dict[str, None] = field(default_factory=dict)  # Its column names, in order.
+    offered: Sequence[str] = ()  # The columns that it has, read or not.
     columns: dict[str, list[str]] = field(default_factory=dict)
     records: int = 0
     filled: Counter[str] = field(default_factory=Counter)  # The records that have each text field.
@@ -85,7 +86,7 @@ class Source:
         """The columns to read. Raises InputError if they cannot make records."""
         if not self.fields:
             return list(names)
-        dialect = find_dialect(names, self.layout)
+        dialect, self.offered = find_dialect(names, self.layout), list(names)
         if dialect:
             used = [name for name in names if name in dialect.keys or name in self.own_columns(names, dialect)]
         else:

@@ -126,7 +126,12 @@ def report(outcome: Outcome, rows: int, run: Run) -> None:
         run.details[name] = [{key: value for key, value in one.items() if key != "row"} for one in examples]
 
 
-def removed_rows(outcome: Outcome, has_tests: bool) -> Result:
+def removed_rows(outcome: Outcome, has_tests: bool, run: Run) -> Result:
+    if not has_tests and pc.any(pc.equal(outcome.removed["id"], outcome.removed["duplicate_of"])).as_py():
+        run.warn(
+            "Some rows in `removed` have the id of their kept row. If each file has its own, use `prefix_ids=True`."
+        )
+
     def described(batch: pa.RecordBatch) -> pa.RecordBatch:
         kinds, scores = batch["kind"].to_numpy(), batch["score"].to_numpy()
         percent = pa.array(scores // (ONE // 100), mask=kinds < _NEAR).cast(TEXT).fill_null("")

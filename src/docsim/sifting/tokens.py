@@ -19,7 +19,7 @@ from docsim.text.words import LETTER, MARK, SEPARATOR, UNSPACED, character_class
 
 WORD = 2  # The weight of a word. A character of an unspaced script has half of it, and a symbol none.
 IS_MARK = unsigned(4)
-_DIGIT, _SYMBOL, _OPERATOR, _DASH, _BANG, _APOSTROPHE, _INVISIBLE = range(4, 11)
+_DIGIT, _SYMBOL, _OPERATOR, _DASH, _BANG, _APOSTROPHE, _INVISIBLE, _POINT = range(4, 12)
 _PUNCTUATION = [*range(0xA1), *range(0x2000, 0x2070), *range(0x3000, 0x3040), *map(ord, "¡¿«»·،؛؟।॥")]
 _KINDS = {
     _DIGIT: "0123456789٠١٢٣٤٥٦٧٨٩۰۱۲۳۴۵۶۷۸۹०१२३४५६७८९",
@@ -27,6 +27,7 @@ _KINDS = {
     _OPERATOR: "%&*+/<=>^|~",
     _DASH: "-\u2010\u2011\u2012\u2013\u2212",
     _BANG: "!",
+    _POINT: ".:",
     _APOSTROPHE: "'\u2019",
     _INVISIBLE: "\u00ad\u200b\u200c\u200d\u2060\ufe0f\ufeff",
 }
@@ -46,7 +47,8 @@ class Tokens(NamedTuple):
 def tokenise(texts: pa.Array) -> Tokens:
     """A text of punctuation alone is one token, and a blank one has none."""
     if (is_other := pc.invert(pc.string_is_ascii(texts)).fill_null(False)).true_count:
-        texts = pc.replace_with_mask(texts, is_other, pc.utf8_lower(pc.utf8_normalize(texts.filter(is_other), "NFKD")))
+        raised = pc.replace_substring_regex(texts.filter(is_other), "[¹²³⁰⁴-⁻¼-¾⅐-⅞]+", r"^\0")  # Or 10² would be 102.
+        texts = pc.replace_with_mask(texts, is_other, pc.utf8_lower(pc.utf8_normalize(raised, "NFKD")))
     (text, bounds), rows = text_buffers(texts), len(texts)
     values = np.empty(bounds[-1] - bounds[0], np.uint64)
     tokens = Tokens(values, np.zeros(rows + 1, np.int64), np.empty(rows, np.int64), np.empty(rows, np.uint64))
@@ -110,6 +112,19 @@ def _extended(low: np.uint64, high: np.uint64, size: int, code: int) -> tuple[np
 
 
 @helper
+def _is_operator(code: int, flags: int, previous: int, following: int, next_kind: int) -> bool:
+    """Whether a mark of prose stands as it does in code. `flags` are those of the word that it ends."""
+    ends_number = flags > 0 and 48 <= previous <= 57
+    if code == 33:  # As in `!=`, `!(`, `!done` and `5!`.
+        return following == 61 or ends_number or (not flags and (following == 40 or next_kind == LETTER))
+    if code == 46:  # As in `.5`.
+        return next_kind == _DIGIT
+    if code == 58:  # As in `a[1:]`, `a[:n]` and `1:5`.
+        return following == 93 or previous == 91 or (ends_number and next_kind == _DIGIT)
+    return code == 39 and flags > 0 and following == 40  # As in `f'(x)`.
+
+
+@helper
 def _split(text: Array, at: int, end: int, kinds: Array, values: Array, count: int) -> int:
     """Add one text's tokens to the `count` that there are."""
     low, high, size, flags = unsigned(0), unsigned(0), 0, 0
@@ -133,10 +148,11 @@ def _split(text: Array, at: int, end: int, kinds: Array, values: Array, count: i
             is_inside = flags == WORD and kinds[following] == LETTER
             if kind == _INVISIBLE or (kind == _APOSTROPHE and is_inside):
                 continue
-            if kind == _DASH:  # A hyphen parts two words. Any other dash may be a minus.
-                kind, code = np.uint8(SEPARATOR if is_inside else _OPERATOR), 45
-            elif kind == _BANG and (following == 61 or (not flags and (following == 40 or kinds[following] == LETTER))):
-                kind = np.uint8(_OPERATOR)  # As in `!=`, `!(` and `!done`.
+            if kind == _DASH:  # A hyphen parts two words. Any other dash may be a minus, as in `x-y`.
+                is_minus = not is_inside or (size == 1 and kinds[_code_at(text, at + 1, end)[0]] != LETTER)
+                kind, code = np.uint8(_OPERATOR if is_minus else SEPARATOR), 45
+            elif _is_operator(code, flags, text[max(at - 2, 0)], following, kinds[following]):
+                kind = np.uint8(_OPERATOR)
         if flags:
             values[unsigned(count)] = _token(low, high, flags)
             low, high, size, flags, count = unsigned(0), unsigned(0), 0, 0, count + 1

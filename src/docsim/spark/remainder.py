@@ -9,7 +9,7 @@ import numpy as np
 import pyarrow as pa
 
 from docsim.api.job import library_run, refuse_unknown
-from docsim.api.unique import check_columns, literal_plan, read_side, read_tests
+from docsim.api.unique import check_columns, literal_plan, read_side, read_tests, test_settings
 from docsim.corpus.job import Job
 from docsim.errors import UsageError
 from docsim.reading.files import InputFile
@@ -61,7 +61,7 @@ def write_unique(job: Job[UniqueSettings], engine: EngineSettings, output: str |
     with ExitStack() as stack:
         staging = stack.enter_context(own_parts_folder(locate(output)))
         write_removed = None if removed is None else stack.enter_context(table_output(removed))
-        tests = read_tests(whole, reading, run) if whole.two_sided else None
+        tests = read_tests(whole, settings, reading, run) if whole.two_sided else None
         flow = Flow(context := stack.enter_context(spark_context(engine, None, run)), run)
         items = context.parallelize(list(enumerate(files)), max(1, min(len(files), MOST_READ_TASKS)))
         if tests:
@@ -74,7 +74,7 @@ def write_unique(job: Job[UniqueSettings], engine: EngineSettings, output: str |
         gone = context.broadcast(outcome.removed["row"].to_numpy())
         flow.start("write", items, write)
         if write_removed:
-            write_removed(removed_rows(outcome, whole.two_sided))
+            write_removed(removed_rows(outcome, whole.two_sided, run))
 
 
 def unique(data: Any, *, against: Any = None, partitions: int | None = None, **options: Any) -> Any:
@@ -103,8 +103,8 @@ def unique(data: Any, *, against: Any = None, partitions: int | None = None, **o
         if against is None:
             outcome = repeated_rows(flow, items, read, settings, partitions)
         else:
-            cells = packed("against", 1, against, reading, ()).collect()
+            cells = packed("against", 1, against, test_settings(reading, settings), ()).collect()
             plan = ReadPlan([(1, InMemory("against", table_from(content))) for _, content in cells], reading)
-            outcome = contaminated_rows(flow, items, read, read_tests(plan, ReadReport(), run), settings)
+            outcome = contaminated_rows(flow, items, read, read_tests(plan, settings, ReadReport(), run), settings)
     gone = session.createDataFrame(list(zip(outcome.removed["row"].to_pylist())), f"{_ROW} long")
     return numbered.join(gone, _ROW, "left_anti").orderBy(_ROW).drop(_ROW)

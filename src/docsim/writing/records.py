@@ -1,5 +1,6 @@
 """Records to files. In the format that a record came in, it keeps everything that it came with."""
 
+import base64
 import json
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
@@ -96,10 +97,13 @@ def _as_column(values: list[Any], kind: pa.DataType | None) -> pa.Array:
 
 def as_json(value: Any) -> bytes:
     try:
-        return orjson.dumps(
-            value,
-            default=lambda other: float(other) if isinstance(other, float) else str(other),
-            option=orjson.OPT_SERIALIZE_NUMPY,
-        )
+        return orjson.dumps(value, default=json_stand_in, option=orjson.OPT_SERIALIZE_NUMPY)
     except TypeError:  # A number of over 64 bits, or a key that is not text.
-        return json.dumps(value, default=str).encode()
+        return json.dumps(value, default=json_stand_in).encode()
+
+
+def json_stand_in(value: Any) -> float | str:
+    """For a value of a type that JSON lacks."""
+    if isinstance(value, bytes):
+        return base64.b64encode(value).decode()
+    return float(value) if isinstance(value, float) else str(value)

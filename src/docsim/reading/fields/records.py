@@ -102,16 +102,13 @@ class _Fields:
             return list_column(cells, on_fault, split_keywords)
         if field == "authors":
             return _gather([list_column(cells, on_fault, metadata.split_authors)])
-        values = text_column(cells, on_fault)
+        is_literal = isinstance(self._source.settings, LiteralInputSettings)
+        values = text_column(cells, on_fault, is_literal and field in TEXT_FIELDS and not self._source.dialect)
         if field not in TEXT_FIELDS:
             values = pc.utf8_trim_whitespace(values)
         if field in ("year", "doi"):
             return metadata.years(values) if field == "year" else metadata.dois(values)
-        if (
-            field in ("id", "key")
-            or self._source.is_document
-            or isinstance(self._source.settings, LiteralInputSettings)
-        ):
+        if field in ("id", "key") or self._source.is_document or is_literal:
             return empty_as_null(values)
         if field in ("volume", "issue", "first_page", "last_page"):  # As pandas saves a column of numbers with gaps.
             values = pc.replace_substring_regex(values, r"^(\d+)\.0$", r"\1")

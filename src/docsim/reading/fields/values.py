@@ -17,12 +17,16 @@ OnFault = Callable[[int, str], None]
 
 # The keys under which an object holds its own text: a keyword with a score, a title with a language, a chat message.
 _TEXT_KEYS = ("value", "content", "display_name", "fullname", "full_name", "name", "text", "keyword", "term", "@value")
+_SPEAKER_KEYS = {"role": "content", "from": "value"}  # In a chat's message, each with the key that it comes with.
 _ITEM_SEPARATOR = re.compile(r"[;|\n]")
-_MAX_DEPTH = 8
+_MAX_DEPTH, _MAX_LITERAL_DEPTH = 8, 64
 
 
-def text_column(cells: list[Any] | pa.Array, on_fault: OnFault) -> pa.Array:
-    """The cells as large_string. A cell that cannot be text is passed to `on_fault` with the cause, and is null."""
+def text_column(cells: list[Any] | pa.Array, on_fault: OnFault, is_literal: bool = False) -> pa.Array:
+    """The cells as large_string. A cell that cannot be text is passed to `on_fault` with the cause, and is null.
+
+    An object gives its own text, or with `is_literal` all its values.
+    """
     try:
         if isinstance(cells, list):
             return pa.array(cells, TEXT)
@@ -32,7 +36,9 @@ def text_column(cells: list[Any] | pa.Array, on_fault: OnFault) -> pa.Array:
             return strings
     except (pa.ArrowException, UnicodeError):
         pass
-    return pa.array(_convert(cells, lambda cell: "\n".join(_texts(cell)) or None, on_fault), TEXT)
+    return pa.array(
+        _convert(cells, lambda cell: "\n".join(_texts(_leaves(cell) if is_literal else cell)) or None, on_fault), TEXT
+    )
 
 
 def empty_as_null(texts: pa.Array) -> pa.Array:
@@ -77,6 +83,18 @@ def _items(cell: Any, split: Callable[[str], list[str]]) -> list[str] | None:
     if texts and isinstance(cell, str | bytes):
         texts = split(texts[0])
     return [item for text in texts if (item := text.strip())] or None
+
+
+def _leaves(cell: Any, depth: int = 0) -> list[Any]:
+    if isinstance(cell, Mapping):
+        cell = [
+            cell[key] for key in sorted(cell, key=str) if key not in _SPEAKER_KEYS or _SPEAKER_KEYS[key] not in cell
+        ]
+    if not isinstance(cell, list | tuple | np.ndarray):
+        return [cell]
+    if depth > _MAX_LITERAL_DEPTH:
+        raise TypeError(f"it is nested more than {_MAX_LITERAL_DEPTH} levels deep")
+    return [leaf for item in cell for leaf in _leaves(item, depth + 1)]
 
 
 def _texts(cell: Any, depth: int = 0) -> list[str]:

@@ -6,11 +6,12 @@ from typing import Any
 
 import pyarrow as pa
 
+from docsim.reading.arrow_types import as_values, take_rows
 from docsim.reading.rows import Rows
 from docsim.records import Result
 from docsim.runtime import Array, Run
 from docsim.runtime.spill import table_bytes, table_from
-from docsim.writing.records import as_json
+from docsim.writing.records import as_json, json_stand_in
 
 _FAULTS = (pa.ArrowException, OverflowError, UnicodeError, TypeError)
 
@@ -21,7 +22,7 @@ def as_one_table(
     """Of each batch, the rows at these positions. A column that fits no one type, or no such type, is JSON text."""
     held, schemas = [], []
     for rows, positions in pieces:
-        batch = _as_batch(rows).take(positions)
+        batch = take_rows(_as_batch(rows), positions)
         held.append(run.memory.hold(table_bytes(batch)))
         if batch.schema not in schemas:
             schemas.append(batch.schema)
@@ -56,7 +57,8 @@ def _as_array(cells: list[Any] | pa.Array) -> pa.Array:
 
 
 def _as_text(cells: Sequence[Any]) -> pa.Array:
-    texts = (cell if cell is None or isinstance(cell, str) else as_json(cell).decode() for cell in cells)
+    plain = (json_stand_in(cell) if isinstance(cell, bytes) else cell for cell in cells)
+    texts = (cell if cell is None or isinstance(cell, str) else as_json(cell).decode() for cell in plain)
     return pa.array([text and text.encode(errors="replace") for text in texts], pa.string())
 
 
@@ -73,7 +75,8 @@ def _common(name: str, schemas: list[pa.Schema]) -> pa.Field:
 def _as_type(table: pa.Table, field: pa.Field) -> pa.Array | pa.ChunkedArray:
     if field.name not in table.schema.names:
         return pa.nulls(table.num_rows, field.type)
-    with suppress(pa.ArrowException):
-        return table[field.name].cast(field.type)
-    cells = table[field.name].to_pylist()
-    return _as_text(cells) if field.type == pa.string() else pa.array(cells, field.type)
+    column, is_text = table[field.name], field.type == pa.string()
+    if not (is_text and "binary" in str(column.type)):
+        with suppress(pa.ArrowException):
+            return column.cast(field.type)
+    return _as_text(as_values(column)) if is_text else pa.array(column.to_pylist(), field.type)
