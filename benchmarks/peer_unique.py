@@ -12,7 +12,7 @@ import orjson
 from benchmarks.data import text_of
 from benchmarks.peer_duplicates import minhash_pairs
 
-THRESHOLDS = {"rensa": 0.8, "datasketch": 0.8, "semhash": 0.9, "semhash-stand-in": 0.9}
+THRESHOLDS = {"rensa": 0.8, "datasketch": 0.8, "semhash": 0.9}
 Pair = tuple[int, int, float]  # The earlier row, the later one, and their score.
 
 
@@ -25,36 +25,19 @@ def removals(pairs: list[Pair], threshold: float) -> dict[int, int]:
     return removed
 
 
-def _stand_in() -> Any:
-    """A static model of MiniLM's token embeddings, for a machine that cannot get semhash's own."""
-    from huggingface_hub import hf_hub_download
-    from model2vec import StaticModel
-    from safetensors.numpy import load_file
-    from tokenizers import Tokenizer
-
-    files = (
-        hf_hub_download("sentence-transformers/all-MiniLM-L6-v2", one)
-        for one in ("model.safetensors", "tokenizer.json")
-    )
-    vectors, tokenizer = load_file(next(files))["embeddings.word_embeddings.weight"], Tokenizer.from_file(next(files))
-    tokenizer.no_padding()
-    tokenizer.no_truncation()
-    return StaticModel(vectors - vectors.mean(axis=0), tokenizer, normalize=True)
-
-
-def _semhash(records: list[dict[str, Any]], model: Any) -> list[Pair]:
+def _semhash(records: list[dict[str, Any]]) -> list[Pair]:
     from semhash import SemHash
 
     rows = [{"row": number, "text": text_of(record)} for number, record in enumerate(records)]
-    found = SemHash.from_records(rows, columns=["text"], model=model).self_deduplicate(THRESHOLDS["semhash"])
+    found = SemHash.from_records(rows, columns=["text"]).self_deduplicate(THRESHOLDS["semhash"])
     return [(one.duplicate_of["row"], one.record["row"], float(one.score)) for one in found.filtered]
 
 
 def main(peer: str, source: Path, output: Path, pairs_file: Path) -> None:
     lines = source.read_bytes().splitlines(True)
     records = (orjson.loads(line) | {"id": number} for number, line in enumerate(lines))
-    if peer.startswith("semhash"):
-        pairs = _semhash(list(records), None if peer == "semhash" else _stand_in())
+    if peer == "semhash":
+        pairs = _semhash(list(records))
     else:
         pairs = [(one["id"], one["other_id"], one["score"]) for one in minhash_pairs(peer, records).to_pylist()]
     removed = removals(pairs, THRESHOLDS[peer])
