@@ -73,17 +73,17 @@ _EDITS: dict[str, Callable[[str, str, Random], str]] = {
 }
 
 
-def _planted(share: float = 1) -> list[Record]:
+def _planted() -> list[Record]:
     """With copies, and with rows that are no copies: half of one text, and half of another."""
-    chance, real = Random(0), _arxiv()[: round(share * len(_arxiv()))]
+    chance, real = Random(0), _arxiv()
     records = [one | {"family": number} for number, one in enumerate(real)]
-    for number in range(round(share * (_COPIES + _HALVES))):
+    for number in range(_COPIES + _HALVES):
         one, other, kind = (
             records[chance.randrange(len(real))],
             chance.choice(real)["text"],
             [*_EDITS][number % len(_EDITS)],
         )
-        if number < share * _COPIES:
+        if number < _COPIES:
             made = {"text": _EDITS[kind](one["text"], other, chance), "family": one["family"]}
         else:
             made = {"text": one["text"][: len(one["text"]) // 2] + other[len(other) // 2 :], "family": -number}
@@ -103,8 +103,8 @@ def _pair_scores(removed: dict[int, int], families: list[int]) -> tuple[float, f
     return 2 * right / (found + true), right / max(found, 1), right / true
 
 
-def planted(given: argparse.Namespace) -> None:
-    records = _planted(given.share)
+def planted(peers: list[str]) -> None:
+    records = _planted()
     families, number_of = [one.pop("family") for one in records], {one["id"]: at for at, one in enumerate(records)}
     source, pairs_file = _write("planted", records), work_file("unique-pairs.json")
 
@@ -116,7 +116,7 @@ def planted(given: argparse.Namespace) -> None:
     print_header("Tool", "F1", "Precision", "Recall", "Best F1, at", "Time, peak memory", "Times docsim's")
     (ours, scores), best = scored(repeats=3), max((scored("--min-score", at)[1][0], at) for at in (0.6, 0.7, 0.8, 0.9))
     print_row("docsim", *(f"{one:.3f}" for one in scores), "{:.3f}, {}".format(*best), ours, "")
-    for peer in given.peers:
+    for peer in peers:
         time = measure(module("peer_unique", peer, source, _KEPT, pairs_file), 3 if peer == "rensa" else 1)
         pairs = json.loads(pairs_file.read_text())
         tried = [at / 100 for at in (range(90, 100) if peer == "semhash" else range(30, 95, 5))]
@@ -214,6 +214,5 @@ if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("parts", nargs="*", default=list(known))
     parser.add_argument("--peers", nargs="*", choices=list(THRESHOLDS), default=["rensa", "datasketch", "semhash"])
-    parser.add_argument("--share", type=float, default=1, help="Of the planted table, for a slow peer.")
     for part in (given := parser.parse_args()).parts:
-        known[part](given)
+        known[part](given.peers)
