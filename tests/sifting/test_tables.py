@@ -131,7 +131,7 @@ def test_only_the_named_columns_count_and_each_side_may_have_its_own(tmp_path):
     assert docsim.unique(rows, against=[{"question": question}], text_column=["prompt", "question"]) == []
     with pytest.raises(docsim.InputError, match="'replay' is not among"):
         docsim.unique(rows, text_column=["prompt", "replay"])
-    chats = [{"messages": [{"role": "user", "content": text}]} for text in TEXTS]
+    chats = [{"messages": [{"role": "user", "name": "u", "content": text}]} for text in TEXTS]
     assert docsim.unique(chats, text_column="messages") == [chats[row] for row in STAY]
 
 

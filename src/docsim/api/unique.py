@@ -12,7 +12,7 @@ import pyarrow as pa
 
 from docsim.api.job import LargeOptions, library_job
 from docsim.corpus.job import Job
-from docsim.errors import InputError, UsageError
+from docsim.errors import UsageError
 from docsim.reading.arrow_types import take_rows
 from docsim.reading.columns import chosen_columns
 from docsim.reading.fields.records import Records
@@ -31,7 +31,7 @@ from docsim.writing.output import table_output
 from docsim.writing.remainder.places import remainder_output
 from docsim.writing.remainder.table import Table, readable_twice
 
-_NOTES = ("readme", "license", "licence", "changelog")
+_NOTES = {stem + suffix for stem in ("readme", "license", "licence", "changelog") for suffix in (".md", ".txt")}
 _TABLES = {".jsonl", ".ndjson", ".json", ".csv", ".tsv", ".parquet", ".arrow", ".feather", ".avro"}
 
 
@@ -79,15 +79,14 @@ def literal_plan(job: Job[UniqueSettings]) -> ReadPlan:
 
 def _without_notes(plan: ReadPlan, run: Run) -> ReadPlan:
     """The README beside a data set's shards is none of its rows. Among other documents, it is one."""
-    names = {file: PurePath(file.path.name.lower()) for file in plan.files}
-    notes = {file for file, name in names.items() if name.stem in _NOTES and name.suffix in (".md", ".txt")}
-    parts = plan.parts
-    for side in (0, 1):
-        own = [part for its, part in plan.parts if its == side and isinstance(part, InputFile)]
-        if any(set(names[file].suffixes) & _TABLES for file in own):
-            for note in (file for file in own if file in notes):
-                run.warn(f"{note.name} describes the table, and is not read as a row.")
-                parts = [one for one in parts if one[1] is not note]
+    files = [(side, part) for side, part in plan.parts if isinstance(part, InputFile)]
+    sides_with_tables = {side for side, file in files if _TABLES & {*PurePath(file.path.name.lower()).suffixes}}
+    parts = []
+    for side, part in plan.parts:
+        if side in sides_with_tables and isinstance(part, InputFile) and part.path.name.lower() in _NOTES:
+            run.warn(f"{part.name} describes the table, and is not read as a row.")
+        else:
+            parts.append((side, part))
     return replace(plan, parts=parts)
 
 
@@ -109,21 +108,18 @@ def test_settings(reading: InputSettings, settings: UniqueSettings) -> InputSett
 
 
 def read_tests(plan: ReadPlan, settings: UniqueSettings, reading: ReadReport, run: Run) -> TestRows:
+    plan = replace(plan, settings=test_settings(plan.settings, settings))
+    named = chosen_columns(plan.settings).get("text", ())
     joined: set[str] = set()
 
     def note(records: Records) -> None:
-        if 1 < len(used := records.source.columns.get("text", ())) < len(chosen_columns(plan.settings).get("text", ())):
+        if 1 < len(used := records.source.columns.get("text", ())) < len(named):
             joined.update(used)
 
+    own = ReadReport() if settings.against_column else reading
+    tests = index_tests(read_side(plan, 1, own, run, note), run)
     if settings.against_column:
-        plan, own = replace(plan, settings=test_settings(plan.settings, settings)), ReadReport()
-        tests = index_tests(read_side(plan, 1, own, run, note), run)
-        try:
-            check_named_columns(["text"], own)
-        except InputError as error:
-            raise InputError(str(error).replace("`text_column`", "`against_column`")) from None
-    else:
-        tests = index_tests(read_side(plan, 1, reading, run, note), run)
+        check_named_columns(["text"], own, "against_column")
     if joined:
         run.warn(
             f"A row of `against` is {' and '.join(map(repr, sorted(joined)))} together, and is found only so. "

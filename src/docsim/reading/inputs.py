@@ -19,7 +19,7 @@ from docsim.reading.plan import InMemory, Part, ReadPlan
 from docsim.reading.processes import read_shared
 from docsim.reading.python_data import is_table, read_items, read_table
 from docsim.reading.rows import Rows
-from docsim.reading.source import ReadReport, Source
+from docsim.reading.source import Lacking, ReadReport, Source
 from docsim.records import TEXT_FIELDS
 from docsim.runtime import Run, Workers
 
@@ -43,13 +43,19 @@ def read_plan(
     check_named_columns(chosen_columns(plan.settings) if is_checked else (), report)
 
 
-def check_named_columns(fields: Collection[str], report: ReadReport) -> None:
-    """A named column must be in some input. The inputs that lack it fall back on the known names."""
+def check_named_columns(fields: Collection[str], report: ReadReport, option: str = "") -> None:
+    """A named column must be in some input. The inputs that lack it fall back on the known names.
+
+    `option` is the one that named the columns, if not their field's own.
+    """
     for column in dict.fromkeys(column for missing in report.lacking for column in missing if column[0] in fields):
-        problems = [missing[column] for missing in report.lacking if column in missing]
-        if len(problems) == len(report.lacking):
-            raise InputError(problems[0])
-        report.warnings.append(problems[0] + f" {len(problems) - 1:,} more inputs lack it." * (len(problems) > 1))
+        inputs = [missing[column] for missing in report.lacking if column in missing]
+        (field, name), (first, its_columns) = column, inputs[0]
+        named_by = option or ("vectors_column" if field == "vector" else f"{field}_column")
+        problem = f"{first}: `{named_by}` {name!r} is not among {its_columns}."
+        if len(inputs) == len(report.lacking):
+            raise InputError(problem)
+        report.warnings.append(problem + f" {len(inputs) - 1:,} more inputs lack it." * (len(inputs) > 1))
 
 
 def _read_parts(
@@ -127,14 +133,12 @@ def within_run(items: Iterator[Item], plan: ReadPlan, report: ReadReport, run: R
             report.move_to(run)
 
 
-def _missing_columns(source: Source) -> dict[tuple[str, str], str]:
-    """By field and name."""
+def _missing_columns(source: Source) -> Lacking:
     names = list(dict.fromkeys([*source.offered, *source.header]))
     # A dialect may have taken the vector out of an object that wraps the record.
     found = {name.casefold() for name in [*names, *source.columns.get("vector", ())]}
-    option = {"vector": "vectors"}
     return {
-        (field, name): f"{source.name}: `{option.get(field, field)}_column` {name!r} is not among {list_names(names)}."
+        (field, name): (source.name, list_names(names))
         for field, chosen in chosen_columns(source.settings).items()
         for name in chosen
         if name.casefold() not in found

@@ -17,15 +17,16 @@ from docsim.settings import InputSettings
 
 _LISTED_FAULTS = 5
 
+# The named columns that a table lacks, by field and name. Each has the table's name, and its columns in words.
+Lacking = dict[tuple[str, str], tuple[str, str]]
+
 
 @dataclass
 class ReadReport:
     counts: Counter[str] = field(default_factory=Counter)
     warnings: list[str] = field(default_factory=list)
     files: list[dict[str, Any]] = field(default_factory=list)  # As the summary lists them.
-    lacking: list[dict[tuple[str, str], str]] = field(
-        default_factory=list
-    )  # For each table, the named columns that it lacks.
+    lacking: list[Lacking] = field(default_factory=list)  # For each table.
     skipped_at: list[tuple[str | None, int]] = field(default_factory=list)  # Each bad record's label and place.
     bytes_read: float = 0
 
