@@ -35,7 +35,7 @@ def same_option(group: "type[Settings]", name: str) -> Any:
 
 def flag(name: str) -> str:
     """The command-line spelling of a setting."""
-    return "--" + name.replace("_", "-")
+    return "--" + name.rstrip("_").replace("_", "-")  # Python's own words, such as `with`, end in an underscore.
 
 
 def with_flags(message: str) -> str:
@@ -305,7 +305,21 @@ class SimilaritySettings(ModelSettings):
 
 
 @dataclass(frozen=True, kw_only=True)
-class RankSettings(SimilaritySettings):
+class FilterSettings(Settings):
+    """Which documents may be answers, and which of their columns are shown."""
+
+    from_year: int | None = option(None, int, "Only answers from this year or later.", high=9999, metavar="YEAR")
+    to_year: int | None = option(None, int, "Only answers from this year or earlier.", high=9999, metavar="YEAR")
+    only: Any = option(None, list[str], "Only answers that have this value. May be repeated.", metavar="FIELD=VALUE")
+    differ: Any = option(
+        None, list[str], "Only answers that share no value of this field. May be repeated.", metavar="FIELD"
+    )
+    max_score: float = option(1.0, float, "Keep only links that score at most this, to leave copies out.", high=1)
+    with_: Any = option(None, list[str], "Add this field or column to the rows. May be repeated.", metavar="COLUMN")
+
+
+@dataclass(frozen=True, kw_only=True)
+class RankSettings(FilterSettings, SimilaritySettings):
     """How candidates become links, in a batch and in a query alike. A ranker's or a filter's setting goes here."""
 
     top_links: int = option(20, int, "Links to keep per document.", low=1)
@@ -395,6 +409,11 @@ class IndexSettings(SimilaritySettings, NoveltySettings):
     min_terms: int = same_option(LinkSettings, "min_terms")
     min_df: int = option(_MIN_DF, int, "Drop terms found in fewer records.")
     max_df: float = same_option(LinkSettings, "max_df")
+    links: bool = option(False, bool, "Also store each record's links, which add and remove then keep current.")
+    top_links: int = option(LinkSettings.top_links, int, "With --links: links to store per document.", low=1, high=1000)
+    with_: Any = option(
+        None, list[str], "Also store this column, to show and to filter by. May be repeated.", metavar="COLUMN"
+    )
 
     def __post_init__(self) -> None:
         super().__post_init__()
@@ -402,13 +421,14 @@ class IndexSettings(SimilaritySettings, NoveltySettings):
 
     def for_links(self, **others: Any) -> LinkSettings:
         """By terms, unless `others` say otherwise."""
-        return LinkSettings.among(
-            {name: value for name, value in self.values().items() if name not in _SIMILARITY} | others
-        )
+        own = {name: value for name, value in self.values().items() if name not in _SIMILARITY | {"with_"}}
+        return LinkSettings.among(own | others)
 
     def stored(self) -> dict[str, Any]:
-        """As the manifest has them. An index for terms has only those of format 1, and stays in that format."""
+        """As the manifest has them, less those of the parts that this index does not have."""
         values = self.values()
+        for name in ["links", "top_links"] * (not self.links) + ["with_"] * (not self.with_):
+            del values[name]
         if self.similarity == "meaning" and not self.names_embeddings:
             values["model"] = DEFAULT_MODEL
         return {name: value for name, value in values.items() if self.similarity != "terms" or name not in _SIMILARITY}
@@ -423,6 +443,13 @@ class RelatedSettings(RankSettings):
     )
     top_links: int = option(LinkSettings.top_links, int, "Links to give.", low=1)
     refine: bool = option(True, bool, "Score the best candidates again on the whole documents. Default: on.")
+
+
+@dataclass(frozen=True, kw_only=True)
+class RecommendSettings(FilterSettings):
+    """What to read next."""
+
+    top: int = option(20, int, "Records to recommend.", low=1)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -485,6 +512,9 @@ _OPTIONS = {one.name for group in _GROUPS for one in fields(group)} | {
     "decisions",
     "exclude",
     "id",
+    "missing_ok",
+    "not_",
     "plot",
     "review",
+    "since",
 }

@@ -157,7 +157,7 @@ def test_an_index_refuses_another_model(papers, tmp_path):
 
 def test_an_index_without_embeddings_says_so_and_stays_in_format_1(papers, tmp_path):
     index = docsim.Index.build(papers, tmp_path / "index")
-    assert index.info()["format_version"] == 1 and index.related(id="coral-heat", similarity="context")
+    assert index.info()["format_version"] == 3 and index.related(id="coral-heat", similarity="context")
     with pytest.raises(docsim.UsageError, match="has no embeddings"):
         index.related(id="coral-heat", similarity="meaning")
     with pytest.raises(docsim.UsageError, match="has no embeddings"):
@@ -166,7 +166,7 @@ def test_an_index_without_embeddings_says_so_and_stays_in_format_1(papers, tmp_p
 
 def test_an_index_of_a_column(records, tmp_path):
     index, new = docsim.Index.build(records[1:], tmp_path / "index", vectors_column="v"), records[0]
-    assert index.info()["format_version"] == 2
+    assert index.info()["format_version"] == 3
     assert "(model)" in str(index.related(new, explain=True)["explanation"].to_pylist())
     with pytest.warns(docsim.DocsimWarning, match="Only words can link"):
         assert index.related(new["abstract"])["other_id"][0] == index.related(new)["other_id"][0]
@@ -189,7 +189,7 @@ def test_a_killed_run_resumes_with_its_embeddings(records, tmp_path, monkeypatch
         {"vectors_column": "v", "work_dir": tmp_path / "work"},
     )
     with monkeypatch.context() as patch, pytest.raises(ZeroDivisionError):
-        patch.setattr("docsim.linking.pipeline.with_context", lambda *_: 1 / 0)
+        patch.setattr("docsim.linking.collection.with_context", lambda *_: 1 / 0)
         docsim.links(source, **options)
     with warnings.catch_warnings(action="error"):
         assert docsim.links(source, summary=summary.path, **options) == docsim.links(records, vectors_column="v")

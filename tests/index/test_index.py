@@ -38,7 +38,7 @@ def test_the_commands_from_build_to_compact(tmp_path, papers):
     }
     run_cli("index", "remove", folder, "copy", "--ids-from", "-", input=f"\ufeff{papers[3]['id']}\r\n\r\n")
     about = json.loads(run_cli("index", "info", folder, "--json").stdout)
-    assert (about["documents"], about["format_version"], about["segments"], about["removed"]) == (11, 1, 2, 3)
+    assert (about["documents"], about["format_version"], about["segments"], about["removed"]) == (11, 3, 2, 3)
     run_cli("index", "compact", folder)
     assert "not needed" in run_cli("index", "info", folder).stdout
     assert "is sound: 11 documents" in run_cli("index", "verify", folder).stdout

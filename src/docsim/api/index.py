@@ -62,6 +62,9 @@ class Index:
         min_count: int = IndexSettings.min_count,
         top_phrases: int = IndexSettings.top_phrases,
         rank_by: str = IndexSettings.rank_by,
+        links: bool = IndexSettings.links,
+        top_links: int = IndexSettings.top_links,
+        with_: str | Iterable[str] | None = None,
         **options: Unpack[LargeOptions],
     ) -> Self:
         """Index `data`, which is as for `links`, in the folder `output`: a new or empty one, or an index to replace.
@@ -91,10 +94,10 @@ class Index:
             writer.add_records(self._current.folder, job)
         return {name: job.run.counts[name] for name in ("added", "replaced", "unchanged", "renamed")}
 
-    def remove(self, ids: str | Iterable[str]) -> int:
-        """Remove the records with these ids, and count them. If one is not there, none is removed."""
-        with library_run() as run:
-            writer.remove_records(self._current.folder, _as_ids(ids), run)
+    def remove(self, ids: str | Iterable[str], *, missing_ok: bool = False) -> int:
+        """Remove the records with these ids, and count them. If one is not there, none is, unless `missing_ok`."""
+        with library_run(threads=None) as run:
+            writer.remove_records(self._current.folder, _as_ids(ids), run, missing_ok)
         return run.counts["removed"]
 
     def compact(self, **options: Unpack[LargeOptions]) -> None:
@@ -129,6 +132,12 @@ class Index:
         explain: bool = RelatedSettings.explain,
         refine: bool = RelatedSettings.refine,
         candidates: int | None = None,
+        from_year: int | None = None,
+        to_year: int | None = None,
+        only: str | Iterable[str] | Mapping[str, Any] | None = None,
+        differ: str | Iterable[str] | None = None,
+        max_score: float = RelatedSettings.max_score,
+        with_: str | Iterable[str] | None = None,
         encoding: str | None = None,
     ) -> pa.Table:
         """The links of one indexed record, by its `id`, or of a new document, with the columns of `links`.

@@ -4,7 +4,7 @@ import os
 import re
 import warnings
 from collections.abc import Collection, Iterator, Mapping, Sequence
-from contextlib import ExitStack, contextmanager, nullcontext
+from contextlib import ExitStack, closing, contextmanager, nullcontext
 from pathlib import Path
 from typing import Any, TypedDict
 
@@ -17,7 +17,7 @@ from docsim.reading.plan import plan_reading
 from docsim.runtime import Run
 from docsim.runtime.memory import Memory
 from docsim.runtime.workspace import Workspace
-from docsim.settings import CommonSettings, PathLike
+from docsim.settings import CommonSettings, IndexSettings, PathLike
 from docsim.text.analyser import Analyser
 from docsim.version import __version__
 from docsim.writing.atomic import atomic_file
@@ -65,6 +65,8 @@ def start_job(
         )
         plan = plan_reading(sides, common.input, run)
         inherited = index_settings(plan.indexes[0]) if plan.indexes else {}
+        if not isinstance(method, IndexSettings):  # What an index stores says nothing of what a batch is to give.
+            inherited = {name: inherited[name] for name in inherited.keys() - {"top_links", "with_"}}
         method, text = method.over(inherited), common.text.over(inherited)
         analyser, plan = Analyser(text), plan_for(plan, method)
         if common.memory and common.memory.work_dir is not None:
@@ -128,10 +130,12 @@ def named_sides(data: Any, against: Any) -> dict[str, Any]:
 
 
 @contextmanager
-def library_run(*outputs: Output, also_read: Sequence[object] = (), depth: int = 0) -> Iterator[Run]:
+def library_run(
+    *outputs: Output, also_read: Sequence[object] = (), depth: int = 0, threads: int | None = 1
+) -> Iterator[Run]:
     """As `library_job`, for a function that takes no collection. `depth` counts the calls in between."""
-    run = Run(1)
-    with guarding(run, *outputs, also_read=also_read) if outputs else nullcontext():
+    run = Run(threads)
+    with closing(run.workers), guarding(run, *outputs, also_read=also_read) if outputs else nullcontext():
         yield run
     _warn_caller(run, depth)
 

@@ -12,16 +12,14 @@ import pyarrow as pa
 from docsim.corpus.wording import MARKS
 from docsim.index.embeddings import as_column
 from docsim.index.snapshot import Snapshot
-from docsim.index.store.data_file import DataFile
 from docsim.index.store.manifest import read_manifest
-from docsim.index.store.records import stored_records
+from docsim.index.store.records import batches_of_rows, stored_records
 from docsim.reading.fields.records import Records
-from docsim.reading.limits import BATCH_BYTES, BATCH_ROWS
 from docsim.reading.plan import ReadPlan
 from docsim.reading.rows import Rows
 from docsim.reading.source import Source
 from docsim.records import TEXT, VECTOR
-from docsim.runtime import Array, joined
+from docsim.runtime import joined
 from docsim.settings import DEFAULT_MODEL, ModelSettings, Settings, VectorInputSettings
 
 
@@ -57,7 +55,7 @@ def _read_index(usable: Collection[Path], folder: Path, source: Source) -> Itera
     for segment, first in zip(snapshot.segments, snapshot.firsts, strict=False):
         rows = segment.whole("record_rows")
         rows = np.sort(rows[snapshot.is_live(first + np.arange(len(rows)))]).astype(np.int64)
-        for some in _batches(segment, rows):
+        for some in batches_of_rows(segment, rows):
             table = stored_records(segment, some)
             if "vector" in source.fields:
                 vectors = as_column(segment, some, snapshot.dimensions) if has_vectors else pa.nulls(len(some), VECTOR)
@@ -70,12 +68,3 @@ def _read_index(usable: Collection[Path], folder: Path, source: Source) -> Itera
             originals = Rows(table.schema.names, table.column, places.tolist(), places.tolist(), table=table)
             source.count(table)
             yield Records(table, source, places, ~given, given, originals, np.arange(len(some)))
-
-
-def _batches(segment: DataFile, rows: Array) -> Iterator[Array]:
-    blocks = np.searchsorted(segment.whole("block_rows"), rows, "right") - 1
-    offsets, start = segment.whole("records.bounds")[blocks], 0
-    while start < len(rows):
-        stop = min(int(np.searchsorted(offsets, offsets[start] + BATCH_BYTES // 3)), start + BATCH_ROWS)
-        yield rows[start:stop]
-        start = stop

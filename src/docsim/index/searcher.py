@@ -1,8 +1,6 @@
 """The one way to ask an index: the library, the command and the server all call a Searcher."""
 
-from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import replace
-from functools import lru_cache
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -10,17 +8,14 @@ import numpy as np
 import pyarrow as pa
 from typing_extensions import TypedDict
 
-from docsim.embedding.collection import warn_of_gaps
 from docsim.errors import InputError, UsageError
+from docsim.index.asking import ask_related, titles_of
 from docsim.index.check import Report, check_document
-from docsim.index.itself import same_texts, warn_of_themselves
+from docsim.index.itself import warn_of_themselves
 from docsim.index.query_vectors import QueryVectors
-from docsim.index.question import Question, new_question, stored_question
-from docsim.index.related import find_related
 from docsim.index.search import search
 from docsim.index.snapshot import Snapshot
-from docsim.index.store.manifest import files_of, version_of
-from docsim.linking.graph import link_schema
+from docsim.index.store.manifest import files_of
 from docsim.overlap.leaving_out import Cleaner
 from docsim.records import RECORD, TEXT, Query, Result, as_queries
 from docsim.runtime import Array, Run
@@ -28,13 +23,11 @@ from docsim.settings import (
     CheckSettings,
     IndexSettings,
     InputSettings,
-    LinkSettings,
     RelatedSettings,
     VectorInputSettings,
 )
 from docsim.text.analyser import Analyser
 
-_TITLES = [pa.field("title", pa.string()), pa.field("other_title", pa.string())]
 _MOST_DRIFT = 0.1
 _MOST_SEGMENTS = 20
 
@@ -84,7 +77,10 @@ class Searcher:
 
     def record(self, id: str) -> dict[str, Any]:
         """With the fields of `read`."""
-        return self._records(self._snapshot.find_all([id]).tolist())[0]
+        return self.records([id])[0]
+
+    def records(self, ids: Iterable[str]) -> list[dict[str, Any]]:
+        return self._records(self._snapshot.find_all(ids).tolist())
 
     def texts(self, ids: Iterable[str]) -> dict[str, str]:
         documents = np.unique(self._snapshot.find_all(ids))
@@ -92,11 +88,11 @@ class Searcher:
 
     def titles(self, ids: list[str]) -> list[str | None]:
         """None where there is no title, or no such record."""
-        return self._titles(self._snapshot.find(pa.array(ids, TEXT)))
+        return titles_of(self._snapshot, self._snapshot.find(pa.array(ids, TEXT)))
 
-    def search(self, words: str, limit: int) -> list[dict[str, Any]]:
-        """The record with this id; then those with all the words in their title; then related ones."""
-        return self._records(search(self._snapshot, words, limit))
+    def search(self, words: str, limit: int, start: int = 0) -> list[dict[str, Any]]:
+        """Up to `limit` of the records that `search` finds, passing over the first `start`."""
+        return self._records(search(self._snapshot, words, start + limit)[start:])
 
     def sample(self, count: int) -> list[dict[str, Any]]:
         """Up to `count` records from all over the index."""
@@ -108,45 +104,7 @@ class Searcher:
         self, asked: str | Iterable[Query], settings: RelatedSettings, run: Run, titles: bool = False
     ) -> Result:
         """The links of the record with an id, or of new documents in turn. `titles` adds those of both ends."""
-        snapshot, model = self._snapshot, settings.model
-        method = _link_settings(self.settings, settings if model is None else replace(settings, model=None))
-        if has_meaning := method.similarity == "meaning":
-            self._vectors.require()
-            if model is not None:
-                self._vectors.model(model)
-        schema = pa.schema([*link_schema(method.explain), *_TITLES]) if titles else link_schema(method.explain)
-        own = snapshot.find_all([asked]) if isinstance(asked, str) else None
-        if own is None and self.stemmer_problem:
-            run.warn(self.stemmer_problem)
-
-        def questions() -> Iterator[tuple[Question, str | None, Query | None]]:
-            if own is not None:
-                question = stored_question(snapshot, str(asked), int(own[0]), has_meaning)
-                yield question, self._titles(own)[0] if titles else None, None
-            for query in () if isinstance(asked, str) else asked:
-                if query.vector is not None and not has_meaning:
-                    raise UsageError(
-                        f'A vector is for `similarity="meaning"`, and would not be used with {method.similarity}.'
-                    )
-                unit = self._vectors.unit(query, model, run) if has_meaning else None
-                yield new_question(snapshot, query, unit), query.fields[0] or None, query
-
-        def batches() -> Iterator[pa.RecordBatch]:
-            themselves: list[tuple[Query, str]] = []
-            for question, title, query in questions():
-                columns, documents = find_related(snapshot, question, method)
-                if query and len(documents):
-                    themselves += [(query, id) for id in same_texts(snapshot, query, documents[columns[2] > 0.99])[:1]]
-                run.counts.update(links=len(documents), linked_documents=len(documents) > 0)
-                both = ([title] * len(documents), self._titles(documents)) if titles else ()
-                yield pa.record_batch([*columns, *(pa.array(end, pa.string()) for end in both)], schema=schema)
-            warn_of_gaps(run, method)
-            warn_of_themselves(themselves, "its own best link", "id", run.warn)
-            if not run.counts["links"]:
-                cause = f"none reaches `min_score` {method.min_score}" if method.min_score else None
-                run.warn(f"No links: {cause or 'too few of its words are in other records of the index'}.")
-
-        return Result(schema, batches())
+        return ask_related(self._snapshot, self._vectors, asked, settings, run, titles)
 
     def reading_for(self, reading: InputSettings, settings: RelatedSettings) -> InputSettings:
         """How to read the records that are asked about: with their vectors, if those are what the index has."""
@@ -206,7 +164,7 @@ class Searcher:
         elif snapshot.stemmer_problem:
             reason = "another version of the stemmer is installed"
         return Info(
-            format_version=version_of(manifest),
+            format_version=manifest["format_version"],
             generation=manifest["generation"],
             documents=manifest["documents"],
             terms=snapshot.state.length("df"),
@@ -222,15 +180,3 @@ class Searcher:
     def _records(self, documents: list[int]) -> list[dict[str, Any]]:
         ascending, positions = np.unique(np.array(documents, np.int64), return_inverse=True)
         return self._snapshot.records(ascending).select(RECORD.names).take(positions).to_pylist()
-
-    def _titles(self, documents: Array) -> list[str | None]:
-        ascending = np.sort(documents[documents >= 0])
-        title_of = dict(zip(ascending.tolist(), self._snapshot.titles(ascending).to_pylist(), strict=True))
-        return [title_of.get(document) or None for document in documents.tolist()]
-
-
-@lru_cache(64)
-def _link_settings(built: IndexSettings, asked: RelatedSettings) -> LinkSettings:
-    similarity = asked.similarity or built.similarity
-    column = (asked.vectors_column or built.vectors_column) if similarity == "meaning" else None
-    return built.for_links(**asked.values() | {"similarity": similarity, "vectors_column": column})

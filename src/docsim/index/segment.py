@@ -13,6 +13,7 @@ from docsim.corpus.word_forms import SpillableBatch
 from docsim.index import postings, sequences
 from docsim.index.lexicon import Lexicon
 from docsim.index.store.data_file import FileWriter
+from docsim.index.store.derived import Derived
 from docsim.index.store.lookup import add_keys, add_numbered, tagged
 from docsim.index.store.records import pack_records
 from docsim.linking.postings import BY_NUMBER, post
@@ -29,6 +30,7 @@ from docsim.settings import IndexSettings
 
 _TEXTS_PER_TASK = 2048
 _NEEDS = Needs(250, 5.2, 16)
+DERIVED: list[Derived] = []
 
 
 class Intake(NamedTuple):
@@ -37,18 +39,26 @@ class Intake(NamedTuple):
     corpus: Corpus
     marked: Terms  # As `find_terms` gives them with `mark_short`.
     blocks: list[tuple[SpillableLists, Array]]  # As `pack_records` gives them.
+    gathered: list[list[Any]]  # For each of DERIVED, unless the index is of a format without those.
 
 
-def take_in(batches: Iterable[Records], job: Job[Any], keep: Sequence[str]) -> Intake:
-    blocks, run = [], job.run
+def take_in(batches: Iterable[Records], job: Job[Any], keep: Sequence[str], has_derived: bool = True) -> Intake:
+    blocks, run, derived = [], job.run, DERIVED * has_derived
+    gathered: list[list[Any]] = [[] for _ in derived]
+
+    def pack(records: Records) -> tuple[Records, tuple[Ragged, Array], list[Any]]:
+        return records, pack_records(records.table), [one.gather(records.table, run) for one in derived]
 
     def stored() -> Iterator[Records]:
-        for records, (packed, rows) in run.workers.map(lambda one: (one, pack_records(one.table)), batches):
+        for records, (packed, rows), parts in run.workers.map(pack, batches):
             blocks.append((SpillableLists(run.memory.hold(packed.values), packed.bounds), rows))
+            for own, part in zip(gathered, parts, strict=True):
+                own.append(part)
             yield records
 
     corpus = read_corpus(stored(), job, list(dict.fromkeys(["title", *keep])), _NEEDS)
-    return Intake(corpus, find_terms(corpus, job.analyser, run, min_letters=MIN_LETTERS, mark_short=True), blocks)
+    marked = find_terms(corpus, job.analyser, run, min_letters=MIN_LETTERS, mark_short=True)
+    return Intake(corpus, marked, blocks, gathered)
 
 
 def write_records(writer: FileWriter, intake: Intake, run: Run) -> None:
@@ -68,6 +78,8 @@ def write_records(writer: FileWriter, intake: Intake, run: Run) -> None:
         writer.add_strings(
             "titles", (part.fill_null("") for part in intake.corpus.fields.take(["title"])["title"].chunks)
         )
+        for derived in DERIVED[: len(intake.gathered)]:
+            derived.write(writer, intake.gathered.pop(0), catalogue.rows, run)
 
 
 def write_terms(

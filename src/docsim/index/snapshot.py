@@ -101,11 +101,11 @@ class Snapshot:
         found[asked[is_it]] = documents[is_it]
         return found
 
-    def find_all(self, ids: Iterable[str], outcome: str = "") -> Array:
+    def find_all(self, ids: Iterable[str], outcome: str = "", missing_ok: bool = False) -> Array:
         """As `find`, but raises UnknownIdError if one is not in the index."""
         wanted = pa.array([str(id).encode(errors="replace") for id in ids], TEXT)
         documents = self.find(wanted)
-        if missing := np.flatnonzero(documents < 0).tolist():
+        if not missing_ok and (missing := np.flatnonzero(documents < 0).tolist()):
             live = np.arange(min(self.firsts[-1], len(self.removed) + 1))
             example = [f"Its ids look like {id!r}." for id in self.ids(live[self.is_live(live)][:1]).to_pylist()]
             more = f", nor {counted(len(missing) - 1, 'other')} of those given" if missing[1:] else ""

@@ -18,13 +18,14 @@ from docsim.errors import InputError, UsageError
 from docsim.index import embeddings
 from docsim.index.as_input import index_settings, plan_for
 from docsim.index.lexicon import Lexicon
+from docsim.index.links.upkeep import with_links
 from docsim.index.phrases import write_phrases
 from docsim.index.segment import Intake, take_in, write_fingerprints, write_records, write_terms
 from docsim.index.sequences import terms_of
 from docsim.index.snapshot import Snapshot
 from docsim.index.store.commit import Commit, begin_commit
 from docsim.index.store.data_file import FileWriter
-from docsim.index.store.manifest import FileEntry, Manifest, read_manifest
+from docsim.index.store.manifest import FORMAT_VERSION, FileEntry, Manifest, read_manifest
 from docsim.overlap.phrase_index import SHARED_RUN, PhraseIndex, index_phrases
 from docsim.overlap.texts import gather_texts
 from docsim.reading.fields.records import Records
@@ -66,7 +67,7 @@ def add_records(folder: Path, job: Job[ModelSettings]) -> None:
         unchanged: list[pa.Array] = []
         read = read_records(plan, run, [*SCHEMA.names, *keep])
         batches = (_new_records(before, some, unchanged, run) for some in read)
-        intake = take_in(batches, replace(job, analyser=before.analyser), keep)
+        intake = take_in(batches, replace(job, analyser=before.analyser), keep, before.manifest["format_version"] >= 3)
         ids = intake.corpus.catalogue.ids
         _check_no_clash(ids, unchanged, plan.settings)
         replaced = np.sort(before.find(ids))
@@ -84,17 +85,21 @@ def add_records(folder: Path, job: Job[ModelSettings]) -> None:
         texts = gather_texts(terms, np.ones(len(ids), bool), run)
         write_fingerprints(writer, texts, Spillable.of(texts.terms), digest(terms.stems), before.stock, run)
         with run.stage("commit"):
-            commit.publish(_changed(commit, before, lexicon, replaced, [writer.finish()], len(ids)))
+            manifest = _changed(commit, before, lexicon, replaced, [writer.finish()], len(ids))
+        commit.publish(with_links(commit, manifest, run))
 
 
-def remove_records(folder: Path, ids: Iterable[str], run: Run) -> None:
-    """Remove all of these, or none if one is not there."""
+def remove_records(folder: Path, ids: Iterable[str], run: Run, missing_ok: bool = False) -> None:
+    """Remove all of these. If one is not there, none is removed, unless that is `missing_ok`."""
     with begin_commit(folder) as commit:
         before = Snapshot.open(folder)
-        documents = np.unique(before.find_all(ids, "Nothing was removed."))
-        run.counts["removed"] = len(documents)
+        advice = "Nothing was removed. To pass over such ids, use `missing_ok=True`."
+        found = before.find_all(dict.fromkeys(ids), advice, missing_ok)
+        documents = np.unique(found[found >= 0])
+        run.counts.update(removed=len(documents), missing=how_many(found < 0))
         if len(documents):
-            commit.publish(_changed(commit, before, _without(before, documents), documents, [], 0))
+            manifest = _changed(commit, before, _without(before, documents), documents, [], 0)
+            commit.publish(with_links(commit, manifest, run))
 
 
 def _next_generation(folder: Path) -> int:
@@ -128,6 +133,7 @@ def _build(commit: Commit, job: Job[IndexSettings], generation: int, model: Mode
     analyser.main_language = language_number(run.details.get("main_language", "auto"))
     with run.stage("commit"):
         manifest = Manifest(
+            format_version=FORMAT_VERSION,
             generation=generation,
             written_by=__version__,
             settings=settings.stored(),
@@ -144,7 +150,8 @@ def _build(commit: Commit, job: Job[IndexSettings], generation: int, model: Mode
         )
         if dimensions:
             manifest["dimensions"] = dimensions
-        commit.publish(manifest)
+    del texts, text_terms
+    commit.publish(with_links(commit, manifest, run))
 
 
 def _build_embeddings(

@@ -13,10 +13,10 @@ import pyarrow as pa
 
 from docsim.embedding.collection import fields_to_embed
 from docsim.embedding.model import model_for
+from docsim.linking.collection import count_by_vector_alone
 from docsim.linking.context import Neighbourhoods, own_lengths
 from docsim.linking.copies import Groups, group_copies, group_hashes
 from docsim.linking.graph import NeighbourGraph, link_schema, merge_best
-from docsim.linking.pipeline import count_by_vector_alone
 from docsim.linking.rank import Ranking
 from docsim.linking.rank.steps import Ends
 from docsim.linking.vectors import Vectors

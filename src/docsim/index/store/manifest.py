@@ -9,7 +9,7 @@ from typing import Any, NotRequired, TypedDict
 from docsim.errors import DamagedIndexError, InputError, NewerFormatError
 from docsim.reading.index_marks import DATA_NAME, INDEX_FORMAT, MANIFEST, is_index
 
-FORMAT_VERSION = 2
+FORMAT_VERSION = 3
 LOCK = "write.lock"
 _SEAL = re.compile(rb',\n "checksum": "([0-9a-f]{8})"\n\}\n\Z')
 
@@ -27,6 +27,7 @@ class FileEntry(TypedDict):
 class Manifest(TypedDict):
     """docs/index-format.md explains each entry."""
 
+    format_version: int
     generation: int
     written_by: str
     settings: dict[str, Any]
@@ -43,11 +44,6 @@ class Manifest(TypedDict):
     dimensions: NotRequired[int]
 
 
-def version_of(manifest: Manifest) -> int:
-    """The lowest that has all that the index holds, so that as many releases as can be open it."""
-    return 2 if "similarity" in manifest["settings"] else 1
-
-
 def files_of(manifest: Manifest) -> list[FileEntry]:
     return [manifest["state"], manifest["phrases"], *manifest["segments"]]
 
@@ -58,7 +54,7 @@ def damaged(path: Path, cause: str) -> InputError:
 
 def encode_manifest(manifest: Manifest) -> bytes:
     """JSON whose last entry is the CRC-32 of all the bytes before it."""
-    whole = {"format": INDEX_FORMAT, "format_version": version_of(manifest), **manifest}
+    whole = {"format": INDEX_FORMAT, **manifest}
     body = ("{\n" + ",\n".join(f' "{name}": {json.dumps(value)}' for name, value in whole.items())).encode()
     return body + b',\n "checksum": "%08x"\n}\n' % zlib.crc32(body)
 

@@ -1,5 +1,6 @@
 """The records that an index holds, in small compressed blocks."""
 
+from collections.abc import Iterator
 from itertools import pairwise
 
 import cramjam
@@ -10,6 +11,7 @@ import pyarrow.compute as pc
 from docsim.index.store.data_file import DataFile
 from docsim.index.store.manifest import damaged
 from docsim.reading.fields.values import empty_as_null
+from docsim.reading.limits import BATCH_BYTES, BATCH_ROWS
 from docsim.records import SCHEMA, TEXT, TEXT_LIST
 from docsim.runtime import Array, Ragged, bounds_of, text_buffers
 
@@ -45,6 +47,16 @@ def stored_records(segment: DataFile, rows: Array) -> pa.RecordBatch:
     except (cramjam.DecompressionError, pa.ArrowException) as error:
         raise damaged(segment.path, f"its records cannot be read: {error}") from None
     return pa.record_batch(columns)
+
+
+def batches_of_rows(segment: DataFile, rows: Array) -> Iterator[Array]:
+    """These ascending rows, as many at a time as make a batch."""
+    blocks = np.searchsorted(segment.whole("block_rows"), rows, "right") - 1
+    offsets, start = segment.whole("records.bounds")[blocks], 0
+    while start < len(rows):
+        stop = min(int(np.searchsorted(offsets, offsets[start] + BATCH_BYTES // 3)), start + BATCH_ROWS)
+        yield rows[start:stop]
+        start = stop
 
 
 def _as_bytes(column: pa.Array) -> pa.Array:

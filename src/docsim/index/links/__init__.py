@@ -1,0 +1,1 @@
+"""The links that an index stores, and keeps current."""
