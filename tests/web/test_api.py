@@ -13,7 +13,7 @@ from fastapi.testclient import TestClient
 
 import docsim
 from docsim.cli import serve
-from docsim.web import guards, server
+from docsim.web import guards, server, sessions
 from docsim.web.app import Site, create_app
 from tests.conftest import EXAMPLE, run_cli, run_process, serving
 
@@ -198,6 +198,22 @@ def test_a_token_guards_the_api_and_the_page(connect):
     answer = client.post("/sign-in", data={"token": "s3cret", "target": "//example.org"}, follow_redirects=False)
     assert (answer.headers["location"], "s3cret" in answer.headers["set-cookie"]) == ("/", False)
     assert client.get("/").status_code == 200
+
+
+def test_a_sign_in_ends_for_every_worker_and_expires(connect, monkeypatch):
+    def signed_in():
+        client = connect(token="s3cret")
+        assert "Sign out" in client.post("/sign-in", data={"token": "s3cret"}).text
+        return client, {"Cookie": f"docsim={client.cookies['docsim']}"}
+
+    (client, cookie), (_, others_cookie), worker = signed_in(), signed_in(), connect(token="s3cret")
+    assert worker.get("/api/info", headers=cookie).status_code == 200
+    assert (client.post("/sign-out").status_code, list(client.cookies)) == (401, [])
+    assert [worker.get("/api/info", headers=one).status_code for one in (cookie, others_cookie)] == [401, 200]
+    monkeypatch.setattr(sessions, "LIFETIME", -1)
+    assert "Your sign-in has ended" in worker.get("/", headers=others_cookie).text
+    answer = worker.get("/", headers={"Authorization": "Bearer s3cret", **cookie})
+    assert (answer.status_code, "Sign out" in answer.text) == (200, False)
 
 
 def test_only_the_named_sites_may_call_it(connect):

@@ -242,7 +242,7 @@ def test_duplicates_load_and_lead_side_by_side(page, url):
     page.get_by_role("link", name="side by side").click()
     expect(page.locator(".text mark").first).to_be_visible()
     page.locator("h3 a").first.click()
-    expect(page.locator("h1")).to_have_text(RECORDS[12]["title"])
+    expect(page.locator("h1")).to_have_text(PAPERS[0]["title"])
 
 
 def test_on_a_phone_and_from_right_to_left(page, url):
@@ -264,6 +264,10 @@ def test_signing_in_leads_to_the_page_that_was_asked_for(page, folder):
             page.keyboard.press("Enter")
             expect(page.get_by_role("alert") if token == "wrong" else page.locator(".graph")).to_be_visible()
         expect(page.locator("h1")).to_have_text(PAPERS[10]["title"])
+        page.get_by_role("button", name="Sign out").click()
+        expect(page.locator("h1")).to_have_text("Sign in")
+        page.go_back()
+        expect(page.locator("h1")).to_have_text("Sign in")
 
 
 def test_each_report_is_one_printable_file(page, folder, tmp_path):

@@ -10,6 +10,7 @@ import numpy as np
 from docsim.corpus.job import Job
 from docsim.html.abridging import Blocks, abridge
 from docsim.html.scope import now, shareable_warnings
+from docsim.html.typesetting import as_plain
 from docsim.html.views import comparison_view
 from docsim.overlap.duplicates import Found
 from docsim.overlap.fingerprints import own_places
@@ -28,12 +29,12 @@ _LONGEST_TEXT = 20_000  # Of a pair's texts in a report on many, in characters.
 def pairs_view(found: Found, job: Job[Any]) -> dict[str, Any]:
     @lru_cache(8)
     def blocks(document: Query) -> Blocks:
-        return Blocks.of(document.text, job.analyser, found.stock)
+        return Blocks.of(shown_text(document), job.analyser, found.stock)
 
     def show(pair: tuple[dict[str, Any], Query, Query]) -> dict[str, Any]:
         row, one, other = pair
         is_cut = max(_size(one), _size(other)) > _LONGEST_TEXT
-        texts = abridge(blocks(one), blocks(other), _LONGEST_TEXT) if is_cut else (one.text, other.text)
+        texts = abridge(blocks(one), blocks(other), _LONGEST_TEXT) if is_cut else (shown_text(one), shown_text(other))
         return pair_view((one.id, other.id), texts, job.analyser, found.stock) | row | {"is_cut": is_cut}
 
     pairs = found.best(MOST_PAIRS)
@@ -52,6 +53,11 @@ def pairs_view(found: Found, job: Job[Any]) -> dict[str, Any]:
         "date": now(),
         "warnings": shareable_warnings(job.run),
     }
+
+
+def shown_text(record: Query) -> str:
+    """Its text, with a title that has no markup."""
+    return record._replace(fields=(as_plain(record.fields[0]), *record.fields[1:])).text
 
 
 def pair_view(ids: tuple[str, str], texts: tuple[str, str], analyser: Analyser, stock: Array) -> dict[str, Any]:

@@ -1,18 +1,19 @@
-"""The templates. Every value is escaped, so a user's markup stays text."""
+"""The templates. Every value is escaped, so a user's markup is never run."""
 
 import re
 from base64 import b64encode
-from functools import cache
+from functools import cache, partial
 from hashlib import sha256
 from importlib import resources
 from typing import Any
+from urllib.parse import quote, urlencode
 
 import jinja2
 
 from docsim.errors import counted
+from docsim.html.typesetting import as_html, as_plain
 from docsim.version import __version__
 
-_JATS = re.compile(r"</?(?:jats|mml):[^<>]*>")
 # What HTML cannot hold, or would not show.
 _UNSHOWN = re.compile("[\x00-\x08\x0b\x0e-\x1f\x7f\ud800-\udfff]")
 
@@ -46,7 +47,12 @@ def _environment() -> jinja2.Environment:
         lstrip_blocks=True,
     )
     environment.filters.update(
-        percent=_percent, counted=counted, number="{:,}".format, without_jats=lambda text: _JATS.sub(" ", text).strip()
+        percent=_percent,
+        counted=counted,
+        number="{:,}".format,
+        query=partial(urlencode, doseq=True, quote_via=quote),
+        typeset=as_html,
+        plain=as_plain,
     )
     environment.globals.update(version=__version__, static_file=static_file, script_hash=_script_hash, is_served=False)
     return environment

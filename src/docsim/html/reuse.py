@@ -11,6 +11,7 @@ import numpy as np
 from docsim.corpus.job import Job
 from docsim.html.reuse_pages import Pages
 from docsim.html.reuse_picture import Link, draw_groups, standing_out
+from docsim.html.typesetting import as_plain
 from docsim.overlap.reused.pipeline import Reuse
 from docsim.runtime import Array, how_many
 from docsim.settings import ReuseSettings
@@ -34,7 +35,7 @@ def reuse_view(found: Reuse, job: Job[ReuseSettings]) -> dict[str, Any]:
     own = {name for document, name in names.items() if catalogue.is_query[document]}
     for document, name in names.items():  # The two sides may use one id for different documents.
         names[document] += " (against)" * (name in own and not catalogue.is_query[document])
-    titles = [(title or "")[:_LONGEST_TITLE] for title in found.corpus.fields.take(["title"], named)[0].to_pylist()]
+    titles = found.corpus.fields.take(["title"], named)[0].to_pylist()
     links = [Link(*row) for row in np.column_stack([ends, found.measures.words[:count]]).tolist()]
     warnings, own_warnings = _warnings(job), defaultdict(list)
     for label, message in warnings:  # A page is printed alone, and must say if some of its file was not read.
@@ -53,7 +54,7 @@ def reuse_view(found: Reuse, job: Job[ReuseSettings]) -> dict[str, Any]:
         "warnings": [message for _, message in warnings],
         "own_warnings": own_warnings,
         "names": names,
-        "titles": dict(zip(names, titles, strict=True)),
+        "titles": {document: as_plain(title)[:_LONGEST_TITLE] for document, title in zip(names, titles, strict=True)},
         "links": links,
         "measures": found.measures,
         "groups": draw_groups(links, names),

@@ -7,6 +7,7 @@ from typing import Any
 import pyarrow as pa
 from rapidfuzz.distance import Indel
 
+from docsim.html.typesetting import as_plain
 from docsim.runtime import Run
 
 Pieces = list[tuple[str, bool]]  # A value in pieces, each with whether it is marked.
@@ -33,6 +34,8 @@ def review_page(review: pa.Table, removed: pa.Table, run: Run) -> dict[str, Any]
 
 def _marked(name: str, one: str, other: str) -> tuple[Pieces, Pieces]:
     """What one record lacks is no difference."""
+    if name in _BY_WORD:
+        one, other = as_plain(one), as_plain(other)
     if not (one and other) or name not in _BY_WORD:
         differ = bool(one and other) and one.lower() != other.lower()
         return [(one, differ)], [(other, differ)]

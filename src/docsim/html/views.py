@@ -65,13 +65,14 @@ def check_view(report: Report, text: str, searcher: Searcher, context: int = CON
     texts, sources, own_marks = searcher.texts(source["id"] for source in report["sources"]), [], []
     wording, marker = Wording(text, report["left_out"]), Marker(text, report["left_out"], report["disguised"])
     whole, stock = Wording(text), [(one["start"], one["end"]) for one in report["left_out"] if one["reason"] == "stock"]
-    for number, source in enumerate(report["sources"], 1):
+    records = searcher.records(source["id"] for source in report["sources"])
+    for number, (source, record) in enumerate(zip(report["sources"], records, strict=True), 1):
         other_wording = Wording(other_text := texts[source["id"]])
         matches = find_matches(source["passages"], source["sections"], wording, other_wording)
         marks = [_marked(match, number) for match in matches]
         other = Marker(other_text, stock_in_source(stock, matches, whole, other_wording))
         excerpts = [(marker.excerpt(own, context), other.excerpt(others, context)) for own, others in marks]
-        sources.append({**source, "excerpts": excerpts})
+        sources.append({**source, "record": record, "excerpts": excerpts})
         own_marks += [own for own, _ in marks]
     notes = notes_on(text, report["left_out"], report["disguised"])
     return {**report, "sources": sources, "stretches": marker.whole(own_marks), "notes": notes}

@@ -7,11 +7,11 @@ from typing import Any
 import pyarrow as pa
 
 from docsim.errors import UsageError
+from docsim.html.typesetting import as_plain
 from docsim.index.searcher import Searcher
 from docsim.records import Query
 from docsim.runtime import Run
 from docsim.settings import RelatedSettings
-from docsim.text.markup import plain_text
 from docsim.web.models import NewDocument
 
 Row = dict[str, Any]
@@ -23,6 +23,11 @@ def as_query(document: NewDocument) -> Query:
     if all(field is None for field in fields):
         raise UsageError("Give at least one of title, abstract, keywords and text.")
     return Query(tuple(field or "" for field in fields))
+
+
+def as_stored(record: Row) -> Query:
+    fields = record["title"], record["abstract"], "; ".join(record["keywords"] or ()), record["text"]
+    return Query(tuple(field or "" for field in fields), record["id"])
 
 
 def links(searcher: Searcher, asked: str | Query, settings: RelatedSettings, run: Run | None = None) -> list[Row]:
@@ -44,7 +49,13 @@ def _values(column: pa.Array) -> list[Any]:
     return [shared[start:stop] for start, stop in pairwise(_values(column.offsets))]
 
 
+def search(searcher: Searcher, words: str, limit: int, start: int) -> tuple[list[Row], bool]:
+    """The hits, and whether there are more."""
+    found = searcher.search(words, limit + 1, start)
+    return list(map(hit, found[:limit])), len(found) > limit
+
+
 def hit(record: Row) -> Row:
-    body = " ".join(plain_text(f"{record['abstract'] or ''} {record['text'] or ''}"[: 8 * _SNIPPET]).split())
+    body = as_plain(f"{record['abstract'] or ''} {record['text'] or ''}"[: 8 * _SNIPPET])
     snippet = body if len(body) <= _SNIPPET else body[:_SNIPPET].rsplit(" ", 1)[0] + " …"
-    return {name: record[name] for name in ("id", "title", "year")} | {"snippet": snippet}
+    return {name: record[name] for name in ("id", "title", "authors", "year", "journal", "doi")} | {"snippet": snippet}

@@ -61,9 +61,12 @@ def api_routes(current: Current) -> APIRouter:
         return current.get().info()
 
     @routes.get("/documents", response_model=models.Hits)
-    def documents(q: Annotated[str, Query(max_length=models.MAX_QUERY)], limit: models.Count = 20) -> Any:
-        """The record with this id, then those with all these words in their title, then related ones."""
-        return {"documents": list(map(answers.hit, current.get().search(q, limit)))}
+    def documents(
+        q: Annotated[str, Query(max_length=models.MAX_QUERY)], limit: models.Count = 20, start: models.Start = 0
+    ) -> Any:
+        """The records that a title, an author, a DOI, an id or some words find, passing over the first `start`."""
+        hits, has_more = answers.search(current.get(), q, limit, start)
+        return {"documents": hits, "next": start + limit if has_more else None}
 
     @routes.get("/document", response_model=models.Document)
     def document(id: models.Id) -> Any:

@@ -23,6 +23,7 @@ from docsim.web.api import api_routes
 from docsim.web.groups import DuplicateGroups
 from docsim.web.guards import Guards, problem
 from docsim.web.page import page_routes
+from docsim.web.sessions import Sessions
 
 SITE_VARIABLE = "DOCSIM_SITE"
 _THREADS = 4  # More would only take turns at the interpreter, and each holds memory.
@@ -56,7 +57,9 @@ def create_app(site: Site) -> FastAPI:
     app.include_router(page_routes(current, groups, site.collection or ("A temporary index" if is_temporary else None)))
     for kind in (DocsimError, RequestValidationError, HTTPException):
         app.add_exception_handler(kind, _answer_error)
-    app.add_middleware(Guards, own_host=site.own_host, token=site.token)
+    app.add_middleware(
+        Guards, own_host=site.own_host, token=site.token, sessions=Sessions(Path(site.scratch, "sessions"))
+    )
     if site.cors:
         headers = ["Authorization", "Content-Type"]
         app.add_middleware(

@@ -5,20 +5,22 @@ from typing import Any
 from docsim.index.searcher import Searcher
 from docsim.settings import RelatedSettings
 from docsim.web import answers
+from docsim.web.folding import Entry
 
 # Clockwise from the top, as the style sheet places the nodes. A cell is x + yi, from the middle.
 _CELLS = [-1j, 1 - 1j, 1, 1 + 1j, 1j, -1 + 1j, -1, -1 - 1j]
 
 
-def neighbourhood(searcher: Searcher, links: list[answers.Row]) -> dict[str, Any]:
+def neighbourhood(searcher: Searcher, entries: list[Entry]) -> dict[str, Any]:
     """The best links as `nodes`, with SVG paths to them, and between those that are among each other's best."""
-    nodes, settings = links[: len(_CELLS)], RelatedSettings(similarity="terms", top_links=len(_CELLS))
-    places = {link["other_id"]: place for place, link in enumerate(nodes)}
+    entries, settings = entries[: len(_CELLS)], RelatedSettings(similarity="terms", top_links=len(_CELLS))
+    nodes = [entry.row for entry in entries]
+    places = {one.record["id"]: place for place, entry in enumerate(entries) for one in (entry, *entry.copies)}
     joined = {
         tuple(sorted((place, places[link["other_id"]])))
-        for id, place in places.items()
-        for link in answers.links(searcher, id, settings)
-        if link["other_id"] in places
+        for place, node in enumerate(nodes)
+        for link in answers.links(searcher, node["other_id"], settings)
+        if places.get(link["other_id"], place) != place
     }
     return {
         "nodes": nodes,

@@ -12,6 +12,7 @@ from fastapi.responses import JSONResponse, RedirectResponse
 from docsim.web.forms import read_form
 from docsim.web.models import MAX_BODY_BYTES
 from docsim.web.page import page
+from docsim.web.sessions import LIFETIME, Sessions, is_signed_in
 
 Message = MutableMapping[str, Any]
 Receive = Callable[[], Awaitable[Message]]
@@ -19,7 +20,7 @@ Send = Callable[[Message], Awaitable[None]]
 App = Callable[[Message, Receive, Send], Awaitable[None]]
 
 _COOKIE = "docsim"
-_SIGN_IN = "/sign-in"
+_SIGN_IN, _SIGN_OUT = "/sign-in", "/sign-out"
 _SIGN_IN_BYTES = 1 << 14
 _POLICY = b"default-src 'self'; base-uri 'none'; form-action 'self'; frame-ancestors 'none'"
 _HEADERS = [
@@ -47,10 +48,8 @@ def problem(request: Request, status: int, message: str) -> Response:
 class Guards:
     """`own_host` is the name of a loopback address that the server is bound to, or None."""
 
-    def __init__(self, app: App, own_host: str | None, token: str | None) -> None:
-        self._app, self._own_host, self._token = app, own_host, token
-        # The cookie stands for the token without revealing it: other servers on this host are sent it too.
-        self._session = token and hmac.new(token.encode(errors="replace"), b"docsim page", "sha256").hexdigest()
+    def __init__(self, app: App, own_host: str | None, token: str | None, sessions: Sessions) -> None:
+        self._app, self._own_host, self._token, self._sessions = app, own_host, token, sessions
 
     async def __call__(self, scope: Message, receive: Receive, send: Send) -> None:
         if scope["type"] != "http":
@@ -64,16 +63,17 @@ class Guards:
             await send(message)
 
         request = Request(scope, receive)
+        is_signed_in.set(bool(self._token and (key := request.cookies.get(_COOKIE)) and self._sessions.is_open(key)))
         answer: App | None = self._refusal(request)
         if answer is None and request.method not in ("GET", "HEAD"):
-            is_signing_in = scope["path"] == _SIGN_IN and self._token
-            limit = _SIGN_IN_BYTES if is_signing_in else MAX_BODY_BYTES
+            signing = self._token and {_SIGN_IN: self._sign_in, _SIGN_OUT: self._sign_out}.get(scope["path"])
+            limit = _SIGN_IN_BYTES if signing else MAX_BODY_BYTES
             body = await _read_body(request, limit)
             if body is None:
                 answer = problem(request, 413, f"The request is over the limit of {limit:,} bytes.")
             else:
                 receive = _replaying(body, receive)
-                answer = await self._sign_in(Request(scope, receive)) if is_signing_in else None
+                answer = await signing(Request(scope, receive)) if signing else None
         return await (answer or self._app)(scope, receive, send_with_headers)
 
     def _refusal(self, request: Request) -> Response | None:
@@ -81,16 +81,21 @@ class Guards:
             # Or a web site could point its own name at this address, and read the index through a visitor's browser.
             return problem(request, 400, "The Host header must name this machine, as localhost or 127.0.0.1 do.")
         path = request.scope["path"]
-        if not self._token or path.startswith("/static/") or (path == _SIGN_IN and request.method == "POST"):
+        if (
+            not self._token
+            or path.startswith("/static/")
+            or (path in (_SIGN_IN, _SIGN_OUT) and request.method == "POST")
+        ):
             return None
         scheme, _, given = request.headers.get("authorization", "").partition(" ")
         has_token = scheme.lower() == "bearer" and _are_equal(given.strip(), self._token)
-        if has_token or _are_equal(request.cookies.get(_COOKIE, ""), self._session or ""):
+        if has_token or is_signed_in.get():
             return None
         if path.startswith(("/api/", "/openapi")):
             return problem(request, 401, "The token is missing or wrong. Send it as: Authorization: Bearer TOKEN")
         query = request.scope["query_string"].decode("latin-1")
-        return page("sign_in", 401, target=quote(path) + "?" * bool(query) + query, is_wrong=False)
+        target = quote(path) + "?" * bool(query) + query
+        return page("sign_in", 401, target=target, is_wrong=False, has_ended=_COOKIE in request.cookies)
 
     def _is_own(self, host: str) -> bool:
         try:
@@ -106,12 +111,21 @@ class Guards:
             return problem(request, 400, str(error))
         target = form.get("target", "/")
         if not _are_equal(form.get("token", ""), self._token or ""):
-            return page("sign_in", 401, target=target, is_wrong=True)
-        is_here = target.startswith("/") and target[1:2] not in ("/", "\\") and not target.startswith(_SIGN_IN)
-        answer = RedirectResponse(target if is_here else "/", 303)
-        answer.set_cookie(
-            _COOKIE, self._session or "", httponly=True, samesite="lax", secure=request.scope["scheme"] == "https"
+            return page("sign_in", 401, target=target, is_wrong=True, has_ended=False)
+        is_here = (
+            target.startswith("/") and target[1:2] not in ("/", "\\") and not target.startswith((_SIGN_IN, _SIGN_OUT))
         )
+        answer = RedirectResponse(target if is_here else "/", 303)
+        self._sessions.end(request.cookies.get(_COOKIE, ""))
+        is_secure = request.scope["scheme"] == "https"
+        answer.set_cookie(_COOKIE, self._sessions.begin(), LIFETIME, httponly=True, samesite="lax", secure=is_secure)
+        return answer
+
+    async def _sign_out(self, request: Request) -> Response:
+        answer = RedirectResponse("/", 303)
+        if key := request.cookies.get(_COOKIE):  # Another site's form comes without it, and so ends nothing.
+            self._sessions.end(key)
+            answer.delete_cookie(_COOKIE, httponly=True)
         return answer
 
 

@@ -14,10 +14,12 @@ MAX_QUERY = 2000
 MAX_DIMENSIONS = 16_384
 MAX_RESULTS = 100
 MAX_IGNORED = 100
+MAX_START = 10_000  # Each page of a search ranks all those before it too.
 
 Text = Annotated[str, Field(max_length=MAX_TEXT)]
 Id = Annotated[str, Field(min_length=1, max_length=MAX_QUERY)]
 Similarity = Literal["terms", "context", "meaning"]
+Start = Annotated[int, Field(ge=0, le=MAX_START)]
 Count = Annotated[int, Field(ge=1, le=MAX_RESULTS)]
 
 
@@ -97,12 +99,16 @@ class Document(BaseModel):
 class Hit(BaseModel):
     id: str
     title: str | None
+    authors: list[str] | None
     year: int | None
+    journal: str | None
+    doi: str | None
     snippet: str = Field(description="The beginning of the abstract or the text.")
 
 
 class Hits(BaseModel):
     documents: list[Hit]
+    next: int | None = Field(description="The `start` of the next page, or null on the last.")
 
 
 class SharedWord(BaseModel):

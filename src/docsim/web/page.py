@@ -3,6 +3,7 @@
 import base64
 import re
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import PurePath
 from typing import Annotated, Any
 
@@ -10,7 +11,7 @@ from fastapi import APIRouter, Query, Response
 from fastapi.responses import HTMLResponse
 
 from docsim.errors import DamagedIndexError, InputError, UsageError
-from docsim.html.pairs import pair_view
+from docsim.html.pairs import pair_view, shown_text
 from docsim.html.rendering import render, static_file
 from docsim.html.scope import Scope
 from docsim.html.views import check_view, comparison_view
@@ -20,40 +21,55 @@ from docsim.overlap.passages import compare_texts
 from docsim.runtime import Run
 from docsim.settings import CheckSettings, RelatedSettings
 from docsim.web import answers, forms, models
+from docsim.web.folding import folded
 from docsim.web.graph import neighbourhood
 from docsim.web.groups import DuplicateGroups
+from docsim.web.sessions import is_signed_in
 
 _HITS = 30
+_LAST_PAGE = models.MAX_START // _HITS + 1
 _SAMPLES = 6
 _STATIC = {"docsim.css": "text/css", "docsim.js": "text/javascript", "icon.svg": "image/svg+xml"}
 
 
 def page(template: str, status: int = 200, **values: Any) -> HTMLResponse:
-    return HTMLResponse(render(f"{template}.html", is_served=True, **values), status)
+    return HTMLResponse(render(f"{template}.html", is_served=True, is_signed_in=is_signed_in.get(), **values), status)
 
 
 def page_routes(current: Current, groups: DuplicateGroups, collection: str | None = None) -> APIRouter:
     routes = APIRouter(include_in_schema=False)
 
     @routes.get("/")
-    def find(q: Annotated[str, Query(max_length=models.MAX_QUERY)] = "") -> Response:
-        searcher = current.get()
-        hits = list(map(answers.hit, searcher.search(q, _HITS) if q.strip() else searcher.sample(_SAMPLES)))
-        return page("search", q=q.strip(), hits=hits, most=_HITS, documents=searcher.size)
+    def find(
+        q: Annotated[str, Query(max_length=models.MAX_QUERY)] = "",
+        number: Annotated[int, Query(alias="page", ge=1, le=_LAST_PAGE)] = 1,
+    ) -> Response:
+        searcher, start = current.get(), (number - 1) * _HITS
+        if q := q.strip():
+            hits, has_more = answers.search(searcher, q, _HITS, start)
+        else:
+            hits, has_more = list(map(answers.hit, searcher.sample(_SAMPLES))), False
+        place = {"number": number, "start": start, "has_more": has_more, "last": _LAST_PAGE}
+        return page("search", q=q, hits=hits, documents=searcher.size, **place)
 
     @routes.get("/document")
     def document(id: models.Id, similarity: models.Similarity | None = None) -> Response:
         searcher = current.get()
-        links = answers.links(searcher, id, RelatedSettings(similarity=similarity, explain=True))
-        own = searcher.settings.similarity
+        record, own = searcher.record(id), searcher.settings.similarity
+        settings = RelatedSettings(similarity=similarity, explain=True)
+
+        def best(count: int) -> list[answers.Row]:
+            return answers.links(searcher, id, replace(settings, top_links=count))
+
+        related = folded(searcher, best, "other_id", settings.top_links, record)
         return page(
             "document",
-            record=searcher.record(id),
-            links=links,
+            record=record,
+            related=related,
             similarities=["terms", "context", *["meaning"] * (own == "meaning")],
             similarity=similarity or own,
             chosen={"similarity": similarity} if similarity else {},
-            **neighbourhood(searcher, links),
+            **neighbourhood(searcher, related.entries),
         )
 
     @routes.get("/check")
@@ -81,11 +97,11 @@ def page_routes(current: Current, groups: DuplicateGroups, collection: str | Non
         if id is None or other_id is None:
             return page("compare", form={}, comparison=None, problem=None, ids=None)
         searcher, ids, run = current.get(), (id, other_id), Run(1)
-        one, other = map(searcher.texts(ids).__getitem__, ids)
+        one, other = (shown_text(query) for query in map(answers.as_stored, searcher.records(ids)))
         if max(len(one), len(other)) > models.MAX_TEXT:
             run.warn(f"Only the first {models.MAX_TEXT:,} characters are compared.")
         texts = one[: models.MAX_TEXT], other[: models.MAX_TEXT]
-        view = pair_view(ids, texts, searcher.analyser, searcher.stock)
+        view = pair_view(ids, texts, searcher.analyser, searcher.stock) | groups.shares(searcher, id, other_id)
         scope = Scope.of(CheckSettings(), [], run).against(searcher, [], collection)
         return _result("compare", ids, {"comparison": view, "scope": scope}, ids=ids)
 
@@ -108,8 +124,10 @@ def page_routes(current: Current, groups: DuplicateGroups, collection: str | Non
         )
 
     @routes.get("/duplicates")
-    def duplicates(number: Annotated[int, Query(alias="page", ge=1, le=10**9)] = 1) -> Response:
-        return page("duplicates", found=groups.page(current.get(), number), number=number)
+    def duplicates(
+        number: Annotated[int, Query(alias="page", ge=1, le=10**9)] = 1, group: models.Id | None = None
+    ) -> Response:
+        return page("duplicates", found=groups.page(current.get(), number, group), number=number, only=group)
 
     @routes.get("/static/{name}")
     def static(name: str) -> Response:
