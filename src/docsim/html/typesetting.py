@@ -106,8 +106,7 @@ def _without_latex(text: str) -> str:
 
 
 def _styled(style: str, text: str) -> str:
-    start, end = _MARKS[_STYLES[style]]
-    return start + text + end
+    return text.join(_MARKS[_STYLES[style]])
 
 
 def _spelled(command: re.Match[str]) -> str:
