@@ -12,7 +12,8 @@ from docsim.corpus.terms import Terms, find_terms, merge_terms
 from docsim.corpus.word_forms import SpillableBatch
 from docsim.index import postings, sequences
 from docsim.index.lexicon import Lexicon
-from docsim.index.store.data_file import FileWriter
+from docsim.index.search.table import TABLE
+from docsim.index.store.data_file import THREE_BYTES, FileWriter
 from docsim.index.store.derived import Derived
 from docsim.index.store.lookup import add_keys, add_numbered, tagged
 from docsim.index.store.records import pack_records
@@ -30,7 +31,7 @@ from docsim.settings import IndexSettings
 
 _TEXTS_PER_TASK = 2048
 _NEEDS = Needs(250, 5.2, 16)
-DERIVED: list[Derived] = []
+DERIVED: list[Derived] = [TABLE]
 
 
 class Intake(NamedTuple):
@@ -40,6 +41,7 @@ class Intake(NamedTuple):
     marked: Terms  # As `find_terms` gives them with `mark_short`.
     blocks: list[tuple[SpillableLists, Array]]  # As `pack_records` gives them.
     gathered: list[list[Any]]  # For each of DERIVED, unless the index is of a format without those.
+    has_derived: bool  # False for formats 1 and 2, whose segments are written as they always were.
 
 
 def take_in(batches: Iterable[Records], job: Job[Any], keep: Sequence[str], has_derived: bool = True) -> Intake:
@@ -58,12 +60,12 @@ def take_in(batches: Iterable[Records], job: Job[Any], keep: Sequence[str], has_
 
     corpus = read_corpus(stored(), job, list(dict.fromkeys(["title", *keep])), _NEEDS)
     marked = find_terms(corpus, job.analyser, run, min_letters=MIN_LETTERS, mark_short=True)
-    return Intake(corpus, marked, blocks, gathered)
+    return Intake(corpus, marked, blocks, gathered, has_derived)
 
 
 def write_records(writer: FileWriter, intake: Intake, run: Run) -> None:
     """Store the records as read, and their ids and titles in the order of the ids. This uses up the blocks."""
-    catalogue = intake.corpus.catalogue
+    catalogue, writer.has_narrow_bounds = intake.corpus.catalogue, intake.has_derived
     with run.stage("store records"):
         writer.add(
             "block_rows", bounds_of(np.concatenate([np.empty(0, np.int64), *(rows for _, rows in intake.blocks)]))
@@ -89,10 +91,13 @@ def write_terms(
     count, marked = len(intake.corpus.catalogue), intake.marked
     with run.stage("store terms"):
         codes, numbers = np.arange(len(marked.df), dtype=np.int32), lexicon.numbers(marked.stems)
-        _write_sequences(writer, marked.batches, numbers, count, run)
+        is_narrow = intake.has_derived and (numbers.max(initial=0) + 1) << 1 < 2**24
+        _write_sequences(writer, marked.batches, numbers, count, THREE_BYTES if is_narrow else np.uint32, run)
         terms = merge_terms(marked, codes >> 1, run)
         lexicon = lexicon.with_terms(terms, numbers)
-        _write_lookups(writer, terms.batches, numbers, run)
+        _write_term_sets(writer, terms.batches, numbers, run)
+        if not intake.has_derived:
+            _write_title_postings(writer, terms.batches, numbers, run)
     _write_postings(
         writer, replace(terms, df=lexicon.df[numbers], documents=lexicon.documents), numbers, count, settings, run
     )
@@ -129,30 +134,38 @@ def write_fingerprints(
         add_keys(writer, "fingerprints", [keys[:count]], count)
 
 
-def _write_sequences(writer: FileWriter, batches: list[SpillableBatch], numbers: Array, count: int, run: Run) -> None:
-    with writer.ragged("terms", np.uint32) as append:
+def _write_sequences(
+    writer: FileWriter, batches: list[SpillableBatch], numbers: Array, count: int, dtype: Any, run: Run
+) -> None:
+    with writer.ragged("terms", dtype) as append:
         for tokens in run.workers.map(lambda batch: sequences.encode(batch.load(), numbers), batches):
             append(tokens)
     documents = np.concatenate([np.empty(0, np.int32), *(batch.rest.documents for batch in batches)])
     writer.add("term_rows", np.argsort(documents)[len(documents) - count :], np.int32)
 
 
-def _write_lookups(writer: FileWriter, batches: list[SpillableBatch], numbers: Array, run: Run) -> None:
-    """Documents by their set of terms, which finds copies, and by the terms of their titles, for searching."""
+def _write_term_sets(writer: FileWriter, batches: list[SpillableBatch], numbers: Array, run: Run) -> None:
+    """Documents by their set of terms, which finds copies."""
 
-    def look_at(kept: SpillableBatch) -> tuple[Array, Array]:
+    def keys_of(kept: SpillableBatch) -> Array:
+        batch = kept.load()
+        return tagged(sequences.set_hashes(batch, numbers), batch.documents)[batch.distinct > 0]
+
+    run.memory.require(16 * sum(len(batch.rest.documents) for batch in batches), "the sets of terms")
+    keys = np.sort(np.concatenate([np.empty(0, np.uint64), *run.workers.map(keys_of, batches)]))
+    add_keys(writer, "term_sets", [keys], len(keys))
+
+
+def _write_title_postings(writer: FileWriter, batches: list[SpillableBatch], numbers: Array, run: Run) -> None:
+    """Documents by the terms of their titles. Only the release that wrote formats 1 and 2 reads these."""
+
+    def keys_of(kept: SpillableBatch) -> Array:
         batch = kept.load()
         titles = Ragged.gather(batch.tokens, batch.bounds[:-1:FIELDS], batch.bounds[1::FIELDS])
-        set_keys = tagged(sequences.set_hashes(batch, numbers), batch.documents)[batch.distinct > 0]
-        return set_keys, distinct(pair(numbers[batch.terms[titles.values]], batch.documents[titles.owners]))
+        return distinct(pair(numbers[batch.terms[titles.values]], batch.documents[titles.owners]))
 
-    titles = sum(int(np.diff(batch.rest.bounds)[::FIELDS].sum()) for batch in batches)
-    run.memory.require(16 * titles + 16 * sum(len(batch.rest.documents) for batch in batches), "the titles")
-    parts = list(run.workers.map(look_at, batches))
-    keys = np.sort(np.concatenate([np.empty(0, np.uint64), *(part[0] for part in parts)]))
-    add_keys(writer, "term_sets", [keys], len(keys))
-    keys = np.concatenate([np.empty(0, np.int64), *(part[1] for part in parts)])
-    del parts
+    run.memory.require(16 * sum(int(np.diff(batch.rest.bounds)[::FIELDS].sum()) for batch in batches), "the titles")
+    keys = np.concatenate([np.empty(0, np.int64), *run.workers.map(keys_of, batches)])
     keys.sort()
     terms = np.sort(numbers)
     sizes = np.diff(np.searchsorted(keys, pair(terms, 0)), append=len(keys))

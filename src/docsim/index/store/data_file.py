@@ -22,6 +22,8 @@ _PAGE = 4096
 _PAGE_WORDS = _PAGE // 8
 _ALIGNMENT = 64
 _CHUNK = 2048 * _PAGE
+THREE_BYTES = np.dtype("V3")  # For lists of numbers under 2**24, which are written from uint32 and read as that.
+_LOW_THREE = np.dtype({"names": ["low"], "formats": [THREE_BYTES], "itemsize": 4})
 
 
 class FileWriter:
@@ -29,13 +31,19 @@ class FileWriter:
 
     def __init__(self, file: IO[bytes], name: str) -> None:
         self._file, self._name = file, name
+        self.has_narrow_bounds = False  # Whether bounds take 4 bytes where they fit, as from format 3 on.
         self._arrays: dict[str, tuple[str, int, int]] = {}
 
     @contextmanager
     def array(self, name: str, dtype: Any) -> Iterator[Callable[[Array], object]]:
         """Yield a function that appends values to a new array."""
         kind, start = np.dtype(dtype).newbyteorder("<"), self._file.tell()
-        yield lambda values: self._file.write(np.ascontiguousarray(values, kind).data)
+
+        def append(values: Array) -> None:
+            stored = values.astype("<u4", copy=False).view(_LOW_THREE)["low"] if kind == THREE_BYTES else values
+            self._file.write(np.ascontiguousarray(stored, kind).data)
+
+        yield append
         self._arrays[name] = kind.str, start, (self._file.tell() - start) // kind.itemsize
         self._file.write(bytes(-self._file.tell() % _ALIGNMENT))
 
@@ -54,11 +62,14 @@ class FileWriter:
                 sizes.append(lists.sizes)
 
             yield append
-        self.add(f"{name}.bounds", bounds_of(np.concatenate(sizes)))
+        self.add_bounds(name, bounds_of(np.concatenate(sizes)))
 
     def add_lists(self, name: str, lists: Ragged, dtype: Any) -> None:
         self.add(name, lists.values, dtype)
-        self.add(f"{name}.bounds", lists.bounds)
+        self.add_bounds(name, lists.bounds)
+
+    def add_bounds(self, name: str, bounds: Array) -> None:
+        self.add(f"{name}.bounds", bounds, np.uint32 if self.has_narrow_bounds and bounds[-1] < 2**31 else np.int64)
 
     def add_strings(self, name: str, parts: Iterable[pa.Array]) -> None:
         with self.ragged(name, np.uint8) as append:
@@ -97,6 +108,7 @@ class DataFile:
         self._pages = data.view(np.uint64), sums.view(np.uint64), np.zeros(len(sums) // 8, bool)
         self._has_sound_sums = False
         self._arrays: dict[str, tuple[Array, int]] = {}
+        self._wide_bounds: dict[str, Array] = {}
 
     def length(self, name: str) -> int:
         return len(self._array(name)[0])
@@ -111,7 +123,12 @@ class DataFile:
         return self.checked(name, np.zeros(1, np.int64), np.array([self.length(name)]))
 
     def whole_lists(self, name: str) -> Ragged:
-        return Ragged(self.whole(name), self.whole(f"{name}.bounds"))
+        bounds = self.whole(f"{name}.bounds")
+        if name not in self._wide_bounds:
+            wide = bounds.astype(np.int64, copy=False)
+            wide.flags.writeable = False
+            self._wide_bounds[name] = wide
+        return Ragged(self.whole(name), self._wide_bounds[name])
 
     def take(self, name: str, positions: Array) -> Array:
         positions = positions.astype(np.int64, copy=False)
@@ -121,12 +138,13 @@ class DataFile:
         """Where these lists of a ragged array start and stop."""
         rows = rows.astype(np.int64, copy=False)
         bounds = self.checked(f"{name}.bounds", rows, rows + 2)
-        return bounds[rows], bounds[rows + 1]
+        return bounds[rows].astype(np.int64, copy=False), bounds[rows + 1].astype(np.int64, copy=False)
 
     def lists(self, name: str, rows: Array) -> Ragged:
         """A copy of these lists of a ragged array."""
         starts, stops = self.spans(name, rows)
-        return Ragged.gather(self.checked(name, starts, stops), starts, stops)
+        lists = Ragged.gather(self.checked(name, starts, stops), starts, stops)
+        return Ragged(_widened(lists.values), lists.bounds) if lists.values.dtype == THREE_BYTES else lists
 
     def strings(self, name: str, rows: Array | None = None) -> pa.Array:
         """These strings, or all."""
@@ -174,6 +192,11 @@ class DataFile:
         if _checksum(self._pages[1]) != self.entry["checksum"]:
             raise damaged(self.path, "this file's checksum is wrong")
         self._has_sound_sums = True
+
+
+def _widened(values: Array) -> Array:
+    padded = np.append(values.view(np.uint8), np.uint8(0))
+    return np.ndarray(len(values), "<u4", padded, strides=3) & np.uint32(0xFFFFFF)
 
 
 def _checksum(sums: Array) -> str:

@@ -22,7 +22,7 @@ def add_keys(writer: FileWriter, name: str, parts: Iterable[Array], count: int) 
             bounds[bucket:stop] = written + np.searchsorted(keys, firsts[bucket:stop])
             written, bucket = written + len(keys), stop
             append(keys)
-    writer.add(f"{name}.bounds", bounds, np.int64)
+    writer.add_bounds(name, bounds)
 
 
 def tagged(hashes: Array, numbers: Array) -> Array:

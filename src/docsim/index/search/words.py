@@ -1,0 +1,64 @@
+"""The words that a search compares: folded, but with no stemming and no stop words, so alike in every language.
+
+Stored tables hold these words. A change to what this module gives is a change of the index format.
+"""
+
+import re
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from docsim.citations.words import GREEK_LETTERS
+from docsim.records import TEXT
+from docsim.runtime import Array, digest, rewrite, text_buffers
+from docsim.text.folding import fold
+from docsim.text.markup import plain_text
+from docsim.text.words import Words, split_words
+
+_IS_SPECIAL = np.array([byte > 127 or byte in b"<&\\{}" for byte in range(256)])
+_DROPPED = re.compile(
+    r"""\\["'^`~=.]|\\[cdvuHkr](?:(?=\{)|\ )  # TeX's accents,
+    |\\(?=(?:[oOlLi]|ss|ae|oe)\b)  # its letters,
+    |\\(?:text[a-z]{0,6}|math[a-z]{2,4}|emph|em|rm|it|bf|sc|tt)\b|[{}®™©]  # and its fonts""",
+    re.VERBOSE,
+)
+_ONE_FORM = (
+    {"&": " and ", "ʼ": " ", "ʻ": " ", "ʾ": "", "ʿ": ""}
+    # Arabic, Persian and Urdu keyboards have their own code points for yeh, kaf and heh, and for the digits.
+    | dict(zip("يىېكڪةۀەہ", "یییککهههه", strict=True))
+    | {chr(zero + digit): str(digit) for zero in (0x660, 0x6F0) for digit in range(10)}
+    | GREEK_LETTERS
+)
+# A Greek letter is spelled out where it is a symbol, and not in a Greek word.
+_VARIANT = re.compile(
+    f"[{''.join(_ONE_FORM.keys() - GREEK_LETTERS.keys())}]|[{''.join(GREEK_LETTERS)}](?<![α-ω].)(?![α-ω])"
+)
+
+
+def split_folded(texts: pa.Array) -> Words:
+    """A null text has no words."""
+    texts = texts.fill_null("")
+    content, bounds = text_buffers(texts)
+    special = np.flatnonzero(_IS_SPECIAL[content[bounds[0] : bounds[-1]]]) + bounds[0]
+    return split_words(rewrite(texts, np.diff(np.searchsorted(special, bounds)) > 0, _folded))
+
+
+def words_of(text: str) -> list[str]:
+    words = split_words(pa.array([_folded(text).encode(errors="replace")], TEXT))
+    spellings = words.spellings.to_pylist()
+    return [spellings[token] for token in words.tokens.tolist()]
+
+
+def run_together(words: Words) -> pa.Array:
+    """Each text's words with nothing between, so that `pre-training` and `pretraining` are one."""
+    lists = pa.LargeListArray.from_arrays(words.bounds, words.spellings.take(words.tokens))
+    return pc.binary_join(lists, pa.scalar("", TEXT))
+
+
+def title_hashes(words: Words) -> Array:
+    return digest(run_together(words))
+
+
+def _folded(text: str) -> str:
+    return _VARIANT.sub(lambda found: _ONE_FORM[found[0]], fold(_DROPPED.sub("", plain_text(text))))
