@@ -1,8 +1,8 @@
 """What passes between the floors: the fields of a record, a single document, and a table of results."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -32,6 +32,7 @@ class Query(NamedTuple):
     fields: tuple[str, ...]  # Title, abstract, keywords and text. A missing one is empty.
     id: str = "text"
     vector: tuple[float, ...] | None = None  # The embedding that came with it.
+    further: tuple[tuple[str, Any], ...] = ()  # The other fields that were asked for, each with its value.
 
     @staticmethod
     def of(text: str, id: str = "text") -> "Query":
@@ -62,11 +63,12 @@ def as_text(column: pa.Array) -> pa.Array:
     return pc.binary_join(column, pa.scalar("; ", TEXT)) if column.type == TEXT_LIST else column.cast(TEXT)
 
 
-def as_queries(table: pa.Table | pa.RecordBatch) -> list[Query]:
+def as_queries(table: pa.Table | pa.RecordBatch, further: Sequence[str] = ()) -> list[Query]:
     columns = (as_text(table[name]).fill_null("").to_pylist() for name in TEXT_FIELDS)
     vectors = table["vector"].to_pylist() if "vector" in table.schema.names else [None] * len(table)
-    rows = zip(table["id"].to_pylist(), vectors, *columns, strict=True)
-    return [Query(tuple(fields), id, tuple(vector) if vector else None) for id, vector, *fields in rows]
+    more = [tuple(row.items()) for row in table.select(list(further)).to_pylist()] if further else [()] * len(table)
+    rows = zip(table["id"].to_pylist(), vectors, more, *columns, strict=True)
+    return [Query(tuple(fields), id, tuple(vector) if vector else None, own) for id, vector, own, *fields in rows]
 
 
 def required(**kinds: pa.DataType) -> list[pa.Field]:

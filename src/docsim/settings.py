@@ -4,7 +4,7 @@ import codecs
 import numbers
 import os
 import re
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, fields
 from typing import Annotated, Any, NamedTuple, Self
 
@@ -75,6 +75,38 @@ def check_choice(name: str, value: object, choices: Collection[str]) -> None:
         )
 
 
+def _as_names(option: str, names: Any) -> tuple[str, ...] | None:
+    """One name or several, each once and without spaces around it. None for none."""
+    several = [] if names is None else list(names) if _is_several(names) else [names]
+    for name in several:
+        if not (isinstance(name, str) and name.strip() and _is_unicode(name)):
+            raise UsageError(f"`{option}` takes the name of a field or a column, such as authors, not {name!r}.")
+    return tuple(dict.fromkeys(name.strip() for name in several)) or None
+
+
+def _as_conditions(only: Any) -> tuple[str, ...] | None:
+    """As `FIELD=VALUE` each, from one such text, several, or a mapping of fields to a value or a list of them."""
+    if isinstance(only, Mapping):
+        values = {name: list(own) if _is_several(own) else [own] for name, own in only.items()}
+        only = [f"{name}={'' if value is None else value}" for name, own in values.items() for value in own or [None]]
+    conditions = []
+    for one in [] if only is None else only if _is_several(only) else [only]:
+        name, _, value = (part.strip() for part in str(one).partition("="))
+        if not (name and value and isinstance(one, str) and _is_unicode(one)):
+            raise UsageError(f"`only` takes a field and a value, such as journal=Nature, not {one!r}.")
+        conditions.append(f"{name}={value}")
+    return tuple(dict.fromkeys(conditions)) or None
+
+
+def _is_several(value: object) -> bool:
+    return isinstance(value, Iterable) and not isinstance(value, str | bytes)
+
+
+def _is_unicode(text: str) -> bool:
+    """A command line may hold bytes that are not."""
+    return text.encode(errors="replace").decode() == text
+
+
 @dataclass(frozen=True, kw_only=True)
 class Settings:
     """Checks each number against its range when the settings are made."""
@@ -96,6 +128,12 @@ class Settings:
                 span = f"of {low} or more" if high is None else f"from {low} to {high}"
                 raise UsageError(f"`{setting.name}` must be {wanted} {span}, not {value!r}.")
             object.__setattr__(self, setting.name, kind(value))
+
+    def _settle(self, name: str, value: object) -> None:
+        """Put a setting in its one form. What was given may be an iterator, which cannot be read again."""
+        object.__setattr__(self, name, value)
+        if name in vars(self)["_given"]:
+            vars(self)["_given"][name] = value
 
     @classmethod
     def among(cls, arguments: Mapping[str, Any]) -> Self:
@@ -306,7 +344,7 @@ class SimilaritySettings(ModelSettings):
 
 @dataclass(frozen=True, kw_only=True)
 class FilterSettings(Settings):
-    """Which documents may be answers, and which of their columns are shown."""
+    """Which documents may be answers, and which of their columns are shown. Each list becomes a tuple, or None."""
 
     from_year: int | None = option(None, int, "Only answers from this year or later.", high=9999, metavar="YEAR")
     to_year: int | None = option(None, int, "Only answers from this year or earlier.", high=9999, metavar="YEAR")
@@ -316,6 +354,22 @@ class FilterSettings(Settings):
     )
     max_score: float = option(1.0, float, "Keep only links that score at most this, to leave copies out.", high=1)
     with_: Any = option(None, list[str], "Add this field or column to the rows. May be repeated.", metavar="COLUMN")
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        self._settle("only", _as_conditions(self.only))
+        self._settle("differ", _as_names("differ", self.differ))
+        self._settle("with_", _as_names("with_", self.with_))
+        if self.from_year is not None and self.to_year is not None and self.from_year > self.to_year:
+            raise UsageError(f"`from_year` ({self.from_year}) is after `to_year` ({self.to_year}). Swap them.")
+        if (lowest := getattr(self, "min_score", 0)) > self.max_score:
+            raise UsageError(f"`min_score` ({lowest}) is above `max_score` ({self.max_score}), so no link could stay.")
+        if not self.max_score:
+            raise UsageError("`max_score` is 0, and every link scores more. To leave copies out, try 0.9.")
+
+    @property
+    def filters_by_field(self) -> bool:
+        return any(one is not None for one in (self.from_year, self.to_year, self.only, self.differ))
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -417,6 +471,7 @@ class IndexSettings(SimilaritySettings, NoveltySettings):
 
     def __post_init__(self) -> None:
         super().__post_init__()
+        self._settle("with_", _as_names("with_", self.with_))
         self.for_links()
 
     def for_links(self, **others: Any) -> LinkSettings:

@@ -15,6 +15,7 @@ from docsim.index import writer
 from docsim.index.check import Report
 from docsim.index.current import Current
 from docsim.index.searcher import Info, Searcher
+from docsim.linking.conditions import query_fields
 from docsim.reading.queries import one_query, read_queries, text_query
 from docsim.records import Query
 from docsim.settings import (
@@ -154,7 +155,8 @@ class Index:
         with library_run() as run:
             asked: str | Iterable[Query]
             if isinstance(document, os.PathLike | Mapping):
-                asked = read_queries([document], searcher.reading_for(InputSettings(encoding=encoding), settings), run)
+                reading = searcher.reading_for(InputSettings(encoding=encoding), settings)
+                asked = read_queries([document], reading, run, query_fields(settings))
             else:
                 asked = [text_query("document", document, run)] if id is None else str(id)
             return searcher.related(asked, settings, run).table()

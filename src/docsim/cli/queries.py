@@ -44,6 +44,7 @@ def related(
     """
     from docsim.cli.session import Destination, command_run
     from docsim.index.searcher import Searcher
+    from docsim.linking.conditions import query_fields
     from docsim.linking.graph import link_schema
     from docsim.reading.queries import read_queries
     from docsim.records import Query, Result
@@ -53,7 +54,8 @@ def related(
     to = Destination(output)
     with command_run(to.output(link_schema(False).names)) as run, to.open() as write:
         reading = (searcher := Searcher(folder)).reading_for(reading, method)
-        asked = dict.fromkeys(id) if id else [read_queries(file, reading, run) if text is None else [Query.of(text)]]
+        queries = read_queries(file, reading, run, query_fields(method)) if text is None else [Query.of(text)]
+        asked = dict.fromkeys(id) if id else [queries]
         results = [searcher.related(one, method, run, to.is_terminal) for one in asked]
         write(Result(results[0].schema, (batch for result in results for batch in result.batches)))
     to.show("links")

@@ -6,8 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 import pyarrow as pa
 
-from docsim.corpus.wording import MARKS
-from docsim.records import SCHEMA, TEXT
+from docsim.reading.further import type_of
 from docsim.runtime import Array, Spillable
 from docsim.runtime.memory import Memory
 from docsim.runtime.spill import table_bytes, table_from
@@ -23,7 +22,7 @@ class FieldStore:
         """These fields of these documents, or of all."""
         rows = self.rows if documents is None else self.rows[documents]
         if not (names and len(rows)):
-            return SCHEMA.append(pa.field(MARKS, TEXT)).empty_table().select(list(names))
+            return pa.schema((name, type_of(name)) for name in names).empty_table()
         order = np.argsort(rows)
         cuts = np.searchsorted(rows[order], self.bounds)
         parts = [

@@ -9,16 +9,16 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
-from docsim.corpus.wording import MARKS
 from docsim.index.embeddings import as_column
 from docsim.index.snapshot import Snapshot
 from docsim.index.store.manifest import read_manifest
-from docsim.index.store.records import batches_of_rows, stored_records
+from docsim.index.store.records import batches_of_rows, further_fields, stored_records
 from docsim.reading.fields.records import Records
+from docsim.reading.further import column_of, field_among, name_of
 from docsim.reading.plan import ReadPlan
 from docsim.reading.rows import Rows
 from docsim.reading.source import Source
-from docsim.records import TEXT, VECTOR
+from docsim.records import VECTOR
 from docsim.runtime import joined
 from docsim.settings import DEFAULT_MODEL, ModelSettings, Settings, VectorInputSettings
 
@@ -52,6 +52,9 @@ def _read_index(usable: Collection[Path], folder: Path, source: Source) -> Itera
     """The records of one commit, less the removed ones. Those of a `usable` index have its vectors."""
     source.format, snapshot = "index", Snapshot.open(folder)
     has_vectors = folder.resolve() in usable and snapshot.dimensions
+    stored = further_fields(snapshot.segments[0])
+    source.offered = list(map(name_of, stored))
+    source.columns = {field: [name_of(field)] for field in source.further if field_among(field, stored)}
     for segment, first in zip(snapshot.segments, snapshot.firsts, strict=False):
         rows = segment.whole("record_rows")
         rows = np.sort(rows[snapshot.is_live(first + np.arange(len(rows)))]).astype(np.int64)
@@ -60,7 +63,7 @@ def _read_index(usable: Collection[Path], folder: Path, source: Source) -> Itera
             if "vector" in source.fields:
                 vectors = as_column(segment, some, snapshot.dimensions) if has_vectors else pa.nulls(len(some), VECTOR)
                 table = table.append_column("vector", vectors)
-            table = table.append_column(MARKS, pa.nulls(len(some), TEXT)).select(list(source.fields))
+            table = pa.record_batch({field: column_of(table, field) for field in source.fields})
             segment.release()
             if source.settings.prefix_ids:
                 table = table.set_column(0, "id", joined(f"{source.label}:", table["id"]))

@@ -1,5 +1,6 @@
 """`related`: from what is asked and its settings to rows."""
 
+from collections import Counter
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from functools import lru_cache
@@ -9,12 +10,15 @@ import pyarrow as pa
 
 from docsim.embedding.collection import warn_of_gaps
 from docsim.errors import UsageError
+from docsim.index.filtering import Shown, Sieve
 from docsim.index.itself import same_texts, warn_of_themselves
 from docsim.index.query_vectors import QueryVectors
 from docsim.index.question import Question, new_question, stored_question
 from docsim.index.related import find_related
 from docsim.index.snapshot import Snapshot
+from docsim.linking.conditions import name_filters, nobody_has
 from docsim.linking.graph import link_schema
+from docsim.reading.further import SAME_TEXT, name_of
 from docsim.records import Query, Result
 from docsim.runtime import Array, Run
 from docsim.settings import (
@@ -40,7 +44,10 @@ def ask_related(
         vectors.require()
         if model is not None:
             vectors.model(model)
-    schema = pa.schema([*link_schema(method.explain), *_TITLES]) if titles else link_schema(method.explain)
+    sieve, shown = Sieve(snapshot, method), Shown(snapshot, method)
+    titles = titles and "title" not in (method.with_ or ())
+    more = [*shown.schema("", "other_"), *_TITLES * titles]
+    schema = pa.schema([*link_schema(method.explain), *more]) if more else link_schema(method.explain)
     own = snapshot.find_all([asked]) if isinstance(asked, str) else None
     if own is None and snapshot.stemmer_problem:
         run.warn(snapshot.stemmer_problem)
@@ -59,17 +66,32 @@ def ask_related(
 
     def batches() -> Iterator[pa.RecordBatch]:
         themselves: list[tuple[Query, str]] = []
+        lacking: Counter[str] = Counter()
+        differing = [field for field in sieve.differing if field != SAME_TEXT]
         for question, title, query in questions():
-            columns, documents = find_related(snapshot, question, method)
+            columns, documents = find_related(snapshot, question, method, sieve)
             if query and len(documents):
                 themselves += [(query, id) for id in same_texts(snapshot, query, documents[columns[2] > 0.99])[:1]]
             run.counts.update(links=len(documents), linked_documents=len(documents) > 0)
+            if shown:
+                count = len(documents)
+                columns += shown.of_query(query, count) if query else shown.of(np.full(count, question.document))
+                columns += shown.of(documents)
+            if query:
+                lacking.update(field for field in differing if dict(query.further).get(field) is None)
             both = ([title] * len(documents), titles_of(snapshot, documents)) if titles else ()
             yield pa.record_batch([*columns, *(pa.array(end, pa.string()) for end in both)], schema=schema)
         warn_of_gaps(run, method)
         warn_of_themselves(themselves, "its own best link", "id", run.warn)
+        for field in sieve.empty_fields():
+            run.warn(nobody_has(field))
+        for field, count in lacking.items():
+            which = "What is asked about has" if count == 1 else f"{count:,} of the records asked about have"
+            run.warn(f"{which} no {name_of(field)!r}, so `differ` leaves nothing out for that.")
         if not run.counts["links"]:
             cause = f"none reaches `min_score` {method.min_score}" if method.min_score else None
+            if filters := name_filters(method):
+                cause = f"no related record passes {filters}{f', or {cause}' if cause else ''}"
             run.warn(f"No links: {cause or 'too few of its words are in other records of the index'}.")
 
     return Result(schema, batches())

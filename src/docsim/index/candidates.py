@@ -3,6 +3,7 @@
 import numpy as np
 
 from docsim.index import postings, sequences
+from docsim.index.filtering import Sieve
 from docsim.index.question import Question, View, Weighed, view_of, weigh_batch, weigh_with
 from docsim.index.snapshot import Snapshot
 from docsim.linking.copies import vector_hashes
@@ -14,18 +15,34 @@ from docsim.runtime import Array, Ragged
 from docsim.runtime.keys import number_of, rank_key
 from docsim.settings import LinkSettings
 
+_TESTED_FIRST = 3  # Times the candidates that are wanted. Most filters pass enough of those.
 
-def question_candidates(snapshot: Snapshot, question: Question, ranking: Ranking) -> tuple[NeighbourGraph, View] | None:
-    """A graph of one row, as the join would give it. None if the question has too few terms."""
+
+def question_matches(
+    snapshot: Snapshot, question: Question, ranking: Ranking, sieve: Sieve | None = None
+) -> tuple[Array, Array] | None:
+    """The join's candidates, and the documents that may be copies. None if the question has too few terms."""
     settings, (batch, numbers) = ranking.settings, sequences.as_batch(question.tokens, snapshot.lexicon)
     weighed = weigh_batch(snapshot, question, batch, numbers, settings)
     vector = weighed.cut.entries[slice(*weighed.cut.spans[0])]
     if not len(vector) or (question.document is not None and len(vector) < settings.min_terms):
         return None
-    candidates = set(best_matches(snapshot, question.document, vector, weighed.terms, ranking.candidates).tolist())
-    alike = snapshot.look_up("term_sets", sequences.set_hashes(batch, numbers))[1] if settings.refine else vector[:0]
+    matches = best_matches(snapshot, question.document, vector, weighed.terms, ranking.candidates, sieve)
+    if not settings.refine or (sieve is not None and sieve.differing):
+        return matches, matches[:0]
+    alike = snapshot.look_up("term_sets", sequences.set_hashes(batch, numbers))[1]
     alike = alike[snapshot.is_live(alike) & (alike != (-1 if question.document is None else question.document))]
-    documents, copies, weighed = _with_copies(snapshot, question, candidates, alike, settings)
+    return matches, alike[sieve.allows(alike)] if sieve and len(alike) else alike
+
+
+def question_candidates(
+    snapshot: Snapshot, question: Question, ranking: Ranking, sieve: Sieve | None = None
+) -> tuple[NeighbourGraph, View] | None:
+    """A graph of one row, as the join would give it. None if the question has too few terms."""
+    if not (found := question_matches(snapshot, question, ranking, sieve)):
+        return None
+    settings, candidates = ranking.settings, set(found[0].tolist())
+    documents, copies, weighed = _with_copies(snapshot, question, candidates, found[1], settings)
 
     view = view_of(snapshot, question, documents, weighed, ranking)
     others = np.flatnonzero([document in candidates for document in view.documents.tolist()])
@@ -38,16 +55,38 @@ def question_candidates(snapshot: Snapshot, question: Question, ranking: Ranking
     return graph, view
 
 
-def best_matches(snapshot: Snapshot, own: int | None, vector: Array, numbers: Array, size: int) -> Array:
-    """The documents other than `own` whose stored cut vectors score best. `numbers` has the index's for each term."""
+def best_matches(
+    snapshot: Snapshot, own: int | None, vector: Array, numbers: Array, size: int, sieve: Sieve | None = None
+) -> Array:
+    """The documents other than `own` whose stored cut vectors score best, among those that pass the sieve.
+
+    `numbers` has the index's for each term.
+    """
     excluded, terms, weights = snapshot.removed, numbers[term_of(vector)], weight_of(vector)
     if own is not None:
         excluded = np.sort(np.append(excluded, own), kind="stable")
     keys = [
-        postings.best_documents(segment, terms, weights, excluded - first, size) - first
-        for segment, first in zip(snapshot.segments, snapshot.firsts.tolist(), strict=False)
+        _best_passing(snapshot, sieve, number, postings.all_documents(segment, terms, weights), own, size) - first
+        if sieve
+        else postings.best_documents(segment, terms, weights, excluded - first, size) - first
+        for number, (segment, first) in enumerate(zip(snapshot.segments, snapshot.firsts.tolist(), strict=False))
     ]
     return number_of(np.sort(np.concatenate(keys))[-size:])
+
+
+def _best_passing(snapshot: Snapshot, sieve: Sieve, segment: int, keys: Array, own: int | None, size: int) -> Array:
+    """Some of these keys of one segment, among which are the `size` best that pass."""
+
+    def passing(some: Array) -> Array:
+        some = some[sieve.passing(segment, number_of(some))]
+        documents = number_of(some) + snapshot.firsts[segment]
+        return some[snapshot.is_live(documents) & (documents != (-1 if own is None else own))]
+
+    if len(keys) < 8 * (first := _TESTED_FIRST * size):
+        return passing(keys)
+    keys.partition(-first)
+    best = passing(keys[-first:])
+    return best if len(best) >= size else np.append(best, passing(keys[:-first]))
 
 
 def _with_copies(

@@ -4,6 +4,7 @@ import numpy as np
 
 from docsim.index import embeddings
 from docsim.index.candidates import best_matches, question_candidates
+from docsim.index.filtering import Sieve
 from docsim.index.question import Question, View, view_of, weigh_with
 from docsim.index.snapshot import Snapshot
 from docsim.linking.context import Neighbourhoods, blend, positions_in, widen
@@ -14,16 +15,24 @@ from docsim.runtime import Array, Ragged
 from docsim.runtime.keys import distinct, rank_key
 
 
-def context_candidates(snapshot: Snapshot, question: Question, ranking: Ranking) -> tuple[NeighbourGraph, View, Ends]:
-    """A graph of one row, its view, and the Ends that have the vectors with context."""
+def context_candidates(
+    snapshot: Snapshot, question: Question, ranking: Ranking, sieve: Sieve | None = None, matches: Array | None = None
+) -> tuple[NeighbourGraph, View, Ends]:
+    """A graph of one row, its view, and the Ends that have the vectors with context.
+
+    No sieve has a say in a context. It only picks among the candidates, to which the `matches` are added.
+    """
     first, own = ranking.first_pass(), Neighbourhoods.none(1, ranking.nearest)
-    if found := question_candidates(snapshot, question, ranking):
+    if found := question_candidates(snapshot, question, first):
         _fill(own, *found, first)
     neighbours = distinct(own.neighbours[own.neighbours >= 0]).astype(np.int64)
     of_neighbours = _neighbourhoods(snapshot, question, neighbours, first)
     further = np.vstack([of_neighbours.neighbours, own.neighbours])[positions_in(neighbours, own.neighbours)]
-    more = [embeddings.nearest(snapshot, question.embedding, ranking.by_embedding)] if question.embedding else []
+    more = [embeddings.nearest(snapshot, question.embedding, ranking.by_embedding, sieve)] if question.embedding else []
     candidates = widen(np.array([-1 if question.document is None else question.document]), own, further, *more).others
+    if matches is not None:
+        sieve = sieve and sieve.apart_from(question.asked)
+        candidates = np.union1d(candidates[sieve.allows(candidates)] if sieve else candidates, matches)
 
     rest = np.setdiff1d(candidates, neighbours)
     parts = of_neighbours, _neighbourhoods(snapshot, question, rest, first), own
@@ -35,7 +44,7 @@ def context_candidates(snapshot: Snapshot, question: Question, ranking: Ranking)
     )
     spans = np.zeros_like(vectors.spans)
     spans[rows] = blended.spans
-    graph = NeighbourGraph(view.question, Ragged(rank_key(0, rows[:-1]), np.array([0, len(candidates)])))
+    graph = NeighbourGraph(view.question, Ragged(rank_key(0, view.rows(candidates)), np.array([0, len(candidates)])))
     return graph, view, view.ends._replace(vectors=blended._replace(spans=spans))
 
 

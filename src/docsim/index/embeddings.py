@@ -6,6 +6,7 @@ import pyarrow as pa
 from docsim.embedding.centring import Embeddings
 from docsim.embedding.collection import Units
 from docsim.embedding.model import Witness, text_to_embed
+from docsim.index.filtering import Sieve
 from docsim.index.snapshot import Snapshot
 from docsim.index.store.data_file import DataFile, FileWriter
 from docsim.index.store.records import stored_records
@@ -66,7 +67,7 @@ def witness(snapshot: Snapshot) -> Witness:
     return Witness(text_to_embed(record.fields), unit, f"The index was built with {origin}")
 
 
-def nearest(snapshot: Snapshot, embedding: Embeddings, size: int) -> Array:
+def nearest(snapshot: Snapshot, embedding: Embeddings, size: int, sieve: Sieve | None = None) -> Array:
     """A table of one row, as `nearest_by_embedding` gives them. The search is exact."""
     best = dense.unused_table(1, size)
     for segment, first in zip(
@@ -78,6 +79,7 @@ def nearest(snapshot: Snapshot, embedding: Embeddings, size: int) -> Array:
             own = Embeddings(values[start:stop], squares[start:stop], languages[start:stop])
             points = dense.Points(np.arange(start, stop) + first, own)
             is_target = snapshot.is_live(points.documents) & (own.squares > 0)
+            is_target &= sieve.allows(points.documents) if sieve else True
             targets = points if is_target.all() else points.take(np.flatnonzero(is_target))
             dense.offer(embedding.values, np.zeros(1, np.int64), targets, best)
     return number_of(best)

@@ -27,6 +27,12 @@ class Question(NamedTuple):
     tokens: Array  # As `sequences` stores them. A term that the index lacks has a number past its last.
     document: int | None  # None for a text from outside, which counts as one more document.
     embedding: Embeddings | None = None  # One row, with meaning.
+    query: Query | None = None  # What a text from outside was made from.
+
+    @property
+    def asked(self) -> list[int | Query]:
+        """As `Sieve.apart_from` takes it."""
+        return [one for one in (self.document, self.query) if one is not None]
 
 
 class Weighed(NamedTuple):
@@ -76,7 +82,7 @@ def new_question(snapshot: Snapshot, query: Query, unit: Array | None = None) ->
         tokens += [*filter(None, map(codes.__getitem__, words[start:stop])), 0]
     language = np.array([LANGUAGES.index(document.language)], np.uint8)
     embedding = None if unit is None else centre(unit[None], language, embeddings.centres(snapshot))
-    return Question(query.id, np.array(tokens, np.uint32), None, embedding)
+    return Question(query.id, np.array(tokens, np.uint32), None, embedding, query)
 
 
 def weigh_batch(

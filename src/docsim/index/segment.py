@@ -11,6 +11,7 @@ from docsim.corpus.scanning import Corpus, read_corpus
 from docsim.corpus.terms import Terms, find_terms, merge_terms
 from docsim.corpus.word_forms import SpillableBatch
 from docsim.index import postings, sequences
+from docsim.index.filter_columns import FILTER_COLUMNS
 from docsim.index.lexicon import Lexicon
 from docsim.index.search.table import TABLE
 from docsim.index.store.data_file import THREE_BYTES, FileWriter
@@ -31,7 +32,7 @@ from docsim.settings import IndexSettings
 
 _TEXTS_PER_TASK = 2048
 _NEEDS = Needs(250, 5.2, 16)
-DERIVED: list[Derived] = [TABLE]
+DERIVED: list[Derived] = [TABLE, FILTER_COLUMNS]
 
 
 class Intake(NamedTuple):

@@ -26,11 +26,13 @@ from docsim.index.snapshot import Snapshot
 from docsim.index.store.commit import Commit, begin_commit
 from docsim.index.store.data_file import FileWriter
 from docsim.index.store.manifest import FORMAT_VERSION, FileEntry, Manifest, read_manifest
+from docsim.index.store.records import further_fields
 from docsim.overlap.phrase_index import SHARED_RUN, PhraseIndex, index_phrases
 from docsim.overlap.texts import gather_texts
 from docsim.reading.fields.records import Records
+from docsim.reading.further import check_further, field_for, further_among
 from docsim.reading.inputs import read_records
-from docsim.records import SCHEMA
+from docsim.records import SCHEMA, TEXT
 from docsim.runtime import Array, Run, Spillable, as_mask, digest, how_many, joined, ranges
 from docsim.settings import IndexSettings, InputSettings, ModelSettings, SimilaritySettings, TextSettings
 from docsim.text.analyser import Analyser
@@ -65,9 +67,11 @@ def add_records(folder: Path, job: Job[ModelSettings]) -> None:
         if before.stemmer_problem:
             run.warn(before.stemmer_problem)
         unchanged: list[pa.Array] = []
-        read = read_records(plan, run, [*SCHEMA.names, *keep])
+        further = further_fields(before.segments[0])
+        read = read_records(plan, run, [*SCHEMA.names, *further, *keep])
         batches = (_new_records(before, some, unchanged, run) for some in read)
         intake = take_in(batches, replace(job, analyser=before.analyser), keep, before.manifest["format_version"] >= 3)
+        check_further(further, run, is_needed=False)
         ids = intake.corpus.catalogue.ids
         _check_no_clash(ids, unchanged, plan.settings)
         replaced = np.sort(before.find(ids))
@@ -80,7 +84,7 @@ def add_records(folder: Path, job: Job[ModelSettings]) -> None:
         if before.dimensions:
             units = _embed(intake, model, origin, run, embeddings.witness(before))
             embeddings.write(writer, units, intake.marked.languages, embeddings.centres(before), run)
-        write_records(writer, intake, run)
+        _write_records(writer, intake, further, run)
         lexicon, terms = write_terms(writer, intake, _without(before, replaced), before.settings, run)
         texts = gather_texts(terms, np.ones(len(ids), bool), run)
         write_fingerprints(writer, texts, Spillable.of(texts.terms), digest(terms.stems), before.stock, run)
@@ -118,10 +122,13 @@ def _build(commit: Commit, job: Job[IndexSettings], generation: int, model: Mode
     segment, phrases = commit.new_file("segment"), commit.new_file("phrases")
     run.steps.begin("index")
     keep = fields_to_embed(settings)
-    intake = run.steps.once("terms", lambda: take_in(read_records(job.plan, run, [*SCHEMA.names, *keep]), job, keep))
+    further = further_among({name.casefold(): field_for(name) for name in settings.with_ or ()}.values())
+    fields = [*SCHEMA.names, *further, *keep]
+    intake = run.steps.once("terms", lambda: take_in(read_records(job.plan, run, fields), job, keep))
+    check_further(further, run)
     count = len(intake.corpus.catalogue)
     dimensions = _build_embeddings(segment, intake, model, settings, run) if keep else 0
-    write_records(segment, intake, run)
+    _write_records(segment, intake, further, run)
     lexicon, terms = write_terms(segment, intake, Lexicon.empty(), settings, run)
     del intake
     index, text_terms = run.steps.once("phrases", count_phrases)
@@ -152,6 +159,12 @@ def _build(commit: Commit, job: Job[IndexSettings], generation: int, model: Mode
             manifest["dimensions"] = dimensions
     del texts, text_terms
     commit.publish(with_links(commit, manifest, run))
+
+
+def _write_records(segment: FileWriter, intake: Intake, further: list[str], run: Run) -> None:
+    write_records(segment, intake, run)
+    if further:
+        segment.add_strings("further", [pa.array(further, TEXT)])
 
 
 def _build_embeddings(

@@ -6,7 +6,7 @@ from collections.abc import Collection, Sequence
 from functools import lru_cache
 
 from docsim.errors import InputError, UsageError
-from docsim.records import TEXT_FIELDS
+from docsim.records import SCHEMA, TEXT_FIELDS
 from docsim.settings import InputSettings, VectorInputSettings
 
 # Best first, in lower case and without spaces or punctuation. A record takes the first that it has a value for.
@@ -42,6 +42,7 @@ _NAMES = {
     "type": "documenttype publicationtype itemtype referencetype type doctypes doctype dctype dctermstype",
 }
 _FIELD_NAMES = {field: names.split() for field, names in _NAMES.items()}
+FURTHER = "column:"  # In front of a column's name, it makes a field that is read from that column.
 _PARTS = {"id": ("id", "key"), "pages": ("pages", "first_page", "last_page")}
 
 # Elsewhere "Source" is the database that was searched, and "Citation" is free text. So these serve a field that has no
@@ -81,6 +82,11 @@ def _plain(name: str) -> str:
     return re.sub(r"[\W_]", "", (parts["field"] if parts else name).casefold())
 
 
+def field_known_as(name: str) -> str | None:
+    """The field of a record that a column of this name would give."""
+    return next((field for field in SCHEMA.names if _plain(name) in (field, *_FIELD_NAMES[field])), None)
+
+
 def _preference(name: str) -> tuple[bool, bool, str]:
     """Highest for the best of a field's languages. One order for all fields keeps a record in one language."""
     language = ((parts := dspace_field(name)) and parts["language"]) or ""
@@ -110,6 +116,8 @@ def fields_to_read(settings: InputSettings, further: Collection[str] = ()) -> li
         if field in chosen and chosen[field] & chosen.get("vector", set()):
             raise UsageError(f"`vectors_column` and `{field}_column` name the same column. It can be only one of them.")
     fields = [field for field in dict.fromkeys(["id", *TEXT_FIELDS, *further]) if field != "vector"]
+    known = (field_known_as(field.removeprefix(FURTHER)) for field in fields if field.startswith(FURTHER))
+    fields += [field for field in dict.fromkeys(known) if field and field not in fields]  # Each stands in for one.
     return fields + ["vector"] * ("vector" in chosen or "vector" in further)
 
 
@@ -139,7 +147,14 @@ def find_columns(
         matches = [name for plain in known for name in sorted(by_plain_name[plain], key=_preference, reverse=True)]
         if matches and not (field == "key" and "id" in found):
             found.setdefault(field, matches)
+    for field in fields:
+        if field.startswith(FURTHER) and (matches := _further_columns(names, field.removeprefix(FURTHER))):
+            found[field] = matches
     return found
+
+
+def _further_columns(names: Sequence[str], wanted: str) -> list[str]:
+    return named_among(names, wanted) or [name for name in names if name.strip().casefold() == wanted.casefold()]
 
 
 def overlooked_columns(names: Sequence[str], settings: InputSettings) -> dict[str, str]:

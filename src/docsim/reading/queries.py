@@ -1,7 +1,7 @@
 """Single documents: what is compared, checked, or asked of an index."""
 
 import os
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from itertools import islice
 from typing import Any
 
@@ -19,13 +19,14 @@ from docsim.runtime import Run
 from docsim.settings import InputSettings, PathLike
 
 
-def read_queries(data: Any, settings: InputSettings, run: Run) -> Iterator[Query]:
-    """Each record of `data`. A file that shows no sign of a format is one plain text."""
+def read_queries(data: Any, settings: InputSettings, run: Run, further: Sequence[str] = ()) -> Iterator[Query]:
+    """Each record of `data`, with the `further` fields too. A file that shows no sign of a format is one plain text."""
     plan, report = plan_reading({"data": data}, settings, run), ReadReport()
-    parts = read_rows(plan, report, fields_to_read(settings), PLAIN)
+    parts = read_rows(plan, report, fields_to_read(settings, further), PLAIN)
 
     def queries() -> Iterator[list[Query]]:
-        yield from (as_queries(records.table) for source, rows in parts for records in as_records(rows, source))
+        for source, rows in parts:
+            yield from (as_queries(records.table, further) for records in as_records(rows, source))
         check_named_columns(["vector"], report)
 
     for some in within_run(queries(), plan, report, run):

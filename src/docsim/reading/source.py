@@ -8,7 +8,7 @@ from typing import Any
 import pyarrow as pa
 
 from docsim.errors import InputError
-from docsim.reading.columns import check_header, chosen_columns, find_columns, overlooked_columns
+from docsim.reading.columns import FURTHER, check_header, chosen_columns, find_columns, overlooked_columns
 from docsim.reading.dialects import find_dialect
 from docsim.reading.dialects.dialect import Dialect
 from docsim.records import METADATA_FIELDS, TEXT_FIELDS
@@ -74,11 +74,18 @@ class Source:
     keys: set[str] = field(default_factory=set)  # The exporter's record numbers that have become ids.
     overlooked: set[str] = field(default_factory=set)  # The unused columns that have had their warning.
 
+    @property
+    def further(self) -> list[str]:
+        """The fields that are further columns."""
+        return [name for name in self.fields if name.startswith(FURTHER)]
+
     def own_columns(self, names: Sequence[str], dialect: Dialect) -> list[str]:
         """The columns that are read beside a dialect's: those that the user named, and those with our names."""
         chosen = {name.casefold() for some in chosen_columns(self.settings).values() for name in some}
-        if "vector" in self.fields:
-            chosen.update(name.casefold() for name in find_columns(names, self.settings, ["vector"]).get("vector", ()))
+        for field_name in ["vector"] * ("vector" in self.fields) + self.further:
+            chosen.update(
+                name.casefold() for name in find_columns(names, self.settings, [field_name]).get(field_name, ())
+            )
         known = find_columns(names, self.settings).values() if dialect.is_open else [TEXT_FIELDS, METADATA_FIELDS]
         ours = {name for some in known for name in some} - set(dialect.keys)
         return [name for name in names if name.casefold() in chosen or name in ours]
@@ -141,4 +148,7 @@ class Source:
         filled = {f"with_{one}": self.filled[one] for one in TEXT_FIELDS}
         counts = {"records": self.records, **filled, "skipped_bad": self.skipped}
         format = f"{self.format} {self.dialect}".strip()
-        return {"file": self.name, "format": format, "columns": self.columns, **counts}
+        entry = {"file": self.name, "format": format, "columns": self.columns, **counts}
+        if not self.is_document and any(name not in self.columns for name in self.further):
+            entry["offered"] = list(dict.fromkeys([*self.offered, *self.header]))
+        return entry

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from itertools import pairwise
+from weakref import WeakKeyDictionary
 
 import cramjam
 import numpy as np
@@ -11,8 +12,9 @@ import pyarrow.compute as pc
 from docsim.index.store.data_file import DataFile
 from docsim.index.store.manifest import damaged
 from docsim.reading.fields.values import empty_as_null
+from docsim.reading.further import further_among, type_of
 from docsim.reading.limits import BATCH_BYTES, BATCH_ROWS
-from docsim.records import SCHEMA, TEXT, TEXT_LIST
+from docsim.records import TEXT, TEXT_LIST
 from docsim.runtime import Array, Ragged, bounds_of, text_buffers
 
 # The fields of format 1, in their stored order. UTF-8 has neither separator.
@@ -20,11 +22,19 @@ _FIELDS = "id title abstract keywords text authors year doi journal volume pages
 _BYTES = pa.large_binary()
 _FIELD_END, _ITEM_GAP = b"\xff", b"\xfe"
 _BLOCK_BYTES = 1 << 15
+_further: WeakKeyDictionary[DataFile, list[str]] = WeakKeyDictionary()
+
+
+def further_fields(segment: DataFile) -> list[str]:
+    """Those that its records have after the usual ones. All segments of an index have the same."""
+    if segment not in _further:
+        _further[segment] = segment.strings("further").to_pylist() if "further" in segment.entry["arrays"] else []
+    return _further[segment]
 
 
 def pack_records(table: pa.RecordBatch) -> tuple[Ragged, Array]:
     """Compressed blocks, and the number of records in each."""
-    columns = [_as_bytes(table[name]).fill_null(b"") for name in _FIELDS]
+    columns = [_as_bytes(table[name]).fill_null(b"") for name in _FIELDS + further_among(table.schema.names)]
     text, bounds = text_buffers(
         pc.binary_join_element_wise(*columns, pa.scalar(b"", _BYTES), pa.scalar(_FIELD_END, _BYTES))
     )
@@ -35,15 +45,15 @@ def pack_records(table: pa.RecordBatch) -> tuple[Ragged, Array]:
 
 def stored_records(segment: DataFile, rows: Array) -> pa.RecordBatch:
     """The records in these rows of a segment."""
-    firsts = segment.whole("block_rows")
+    firsts, fields = segment.whole("block_rows"), _FIELDS + further_fields(segment)
     blocks, positions = np.unique(np.searchsorted(firsts, rows, "right") - 1, return_inverse=True)
     packed, bounds = segment.lists("records", blocks)
     starts = bounds_of(firsts[blocks + 1] - firsts[blocks])
     try:
         content = b"".join(bytes(cramjam.zstd.decompress(packed[start:stop].data)) for start, stop in pairwise(bounds))
         values = pc.split_pattern(pa.array([content], _BYTES), _FIELD_END).flatten()
-        first_values = (starts[positions] + rows - firsts[blocks][positions]) * len(_FIELDS)
-        columns = {name: _from_bytes(values.take(first_values + at), name) for at, name in enumerate(_FIELDS)}
+        first_values = (starts[positions] + rows - firsts[blocks][positions]) * len(fields)
+        columns = {name: _from_bytes(values.take(first_values + at), name) for at, name in enumerate(fields)}
     except (cramjam.DecompressionError, pa.ArrowException) as error:
         raise damaged(segment.path, f"its records cannot be read: {error}") from None
     return pa.record_batch(columns)
@@ -66,5 +76,5 @@ def _as_bytes(column: pa.Array) -> pa.Array:
 
 
 def _from_bytes(values: pa.Array, name: str) -> pa.Array:
-    kind, values = SCHEMA.field(name).type, empty_as_null(values)
+    kind, values = type_of(name), empty_as_null(values)
     return pc.split_pattern(values, _ITEM_GAP).cast(kind) if kind == TEXT_LIST else values.cast(TEXT).cast(kind)

@@ -10,19 +10,27 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-from docsim.reading.columns import find_columns
+from docsim.reading.columns import FURTHER, find_columns
 from docsim.reading.dialects import find_dialect
 from docsim.reading.encoding import NOT_UTF8
 from docsim.reading.fields import metadata
 from docsim.reading.fields.ids import complete_ids
 from docsim.reading.fields.missing import without_placeholders
 from docsim.reading.fields.packed import unpacked
-from docsim.reading.fields.values import OnFault, empty_as_null, list_column, split_keywords, text_column
+from docsim.reading.fields.values import (
+    OnFault,
+    empty_as_null,
+    further_column,
+    list_column,
+    split_keywords,
+    text_column,
+)
 from docsim.reading.fields.vectors import vector_column
+from docsim.reading.further import SAME_TEXT, column_of, stand_in, type_of
 from docsim.reading.limits import MAX_RECORD_BYTES, TOO_LARGE
 from docsim.reading.rows import Rows, Verbatim, dict_rows
 from docsim.reading.source import Source
-from docsim.records import FIELD_GAP, SCHEMA, TEXT, TEXT_FIELDS, VECTOR, as_text
+from docsim.records import FIELD_GAP, TEXT_FIELDS, as_text
 from docsim.runtime import as_mask, bounds_of, joined, text_buffers
 from docsim.settings import InputSettings, LiteralInputSettings
 
@@ -53,6 +61,11 @@ def to_records(rows: Rows, source: Source) -> Records:
     given = has_id & (not source.is_document and not (source.settings.prefix_ids and source.label))
     keys = fields.field("key") if "key" in fields.found else None
     columns["id"] = complete_ids(columns["id"], keys, rows.ordinals, source)
+    for name in source.further:
+        if other := stand_in(name):
+            columns[name] = pc.coalesce(columns[name], as_text(columns[other]))
+    if SAME_TEXT in columns:
+        columns[SAME_TEXT] = column_of(pa.record_batch(columns), SAME_TEXT)
     order = np.arange(len(positional))
     records = Records(pa.record_batch(columns), source, _as_array(rows.places), positional, given, rows, order)
 
@@ -86,8 +99,7 @@ class _Fields:
         if field == "pages" and "first_page" in self.found:
             columns.append(metadata.page_ranges(self.field("first_page"), self.field("last_page")))
         if not columns:
-            kind = SCHEMA.field(field).type if field in SCHEMA.names else VECTOR if field == "vector" else TEXT
-            return pa.nulls(len(self._rows.places), kind)
+            return pa.nulls(len(self._rows.places), type_of(field))
         if field == "keywords":
             return _gather(columns)
         if field == "text" and columns[1:] and isinstance(self._source.settings.text_column, tuple):
@@ -97,6 +109,8 @@ class _Fields:
     def _column(self, field: str, name: str) -> pa.Array:
         if field == "vector":
             return vector_column(self._rows.column(name), self._on_fault(field, name))
+        if field.startswith(FURTHER):
+            return further_column(self._rows.column(name), self._on_fault(field, name))
         cells, on_fault = unpacked(field, name, self._rows), self._on_fault(field, name)
         if field == "keywords":
             return list_column(cells, on_fault, split_keywords)

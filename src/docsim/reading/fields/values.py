@@ -41,6 +41,24 @@ def text_column(cells: list[Any] | pa.Array, on_fault: OnFault, is_literal: bool
     )
 
 
+def further_column(cells: list[Any] | pa.Array, on_fault: OnFault) -> pa.Array:
+    """Cells of any kind as text. The items of a list are parted by semicolons, and so are an object's values."""
+
+    def as_text(cell: Any) -> str:
+        try:
+            return "; ".join(_texts(cell))
+        except TypeError:
+            return "; ".join(_texts(_leaves(cell)))
+
+    if not isinstance(cells, list) and pa.types.is_nested(cells.type) and not pa.types.is_struct(cells.type):
+        with suppress(pa.ArrowException):
+            if _is_text(cells.flatten().type) and not cells.flatten().null_count:
+                cells = pc.binary_join(cells.cast(TEXT_LIST), pa.scalar("; ", TEXT))
+    is_plain = not isinstance(cells, list) and not pa.types.is_nested(cells.type)
+    texts = text_column(cells, on_fault) if is_plain else pa.array(_convert(cells, as_text, on_fault), TEXT)
+    return empty_as_null(pc.utf8_trim_whitespace(texts))
+
+
 def empty_as_null(texts: pa.Array) -> pa.Array:
     return pc.if_else(pc.equal(texts, ""), pa.scalar(None, texts.type), texts)
 

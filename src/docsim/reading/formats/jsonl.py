@@ -98,7 +98,7 @@ def _parse_flat(block: bytes, schema: pa.Schema, places: range, ordinals: range,
 
 def _parse_dump(block: bytes, places: range, ordinals: range, source: Source) -> Rows | None:
     """For lines of a nested dialect, when no other column can be asked for."""
-    if source.whole or chosen_columns(source.settings):
+    if source.whole or source.further or chosen_columns(source.settings):
         return None
     opening = _parse_strict(block[: block.index(b"\n") + 1], places[:1], ordinals[:1], source)
     dialect = opening and _dialect(opening)

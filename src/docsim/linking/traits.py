@@ -1,0 +1,112 @@
+"""A *trait* is one value of a field as a number, such that the spellings of one value match.
+
+Its high bits are a hash of the value. For a person those hash the family name, and the low bits hold the initial and a
+hash of the given name, either of which is zero if it is not known and then matches any.
+"""
+
+import zlib
+from collections.abc import Iterator
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from docsim.citations.people import person
+from docsim.reading.columns import FURTHER
+from docsim.reading.further import SAME_TEXT
+from docsim.records import TEXT, TEXT_LIST
+from docsim.runtime import Array, Ragged, as_mask, digest, helper
+from docsim.text.folding import fold_spellings
+
+LOW_BITS = 24
+_TURNED, _INITIAL, _GIVEN = 1 << 23, 0x7F << 16, 0xFFFF
+_GIVEN_LETTERS = 3  # So Jeff is Jeffrey, and Jane is not John.
+_NICKNAMES = dict(
+    one.split(":")
+    for one in """andy:andrew bill:william bob:robert dick:richard ed:edward jim:james joe:joseph kate:catherine
+    liz:elizabeth mike:michael ted:edward tom:thomas tony:anthony""".split()
+)
+
+
+def traits_of(field: str, column: pa.Array) -> Ragged:
+    """For each row, the traits of its value or of its items."""
+    if field in ("year", SAME_TEXT):
+        values = column.drop_null().to_numpy()
+        traits = values.astype(np.int64) << LOW_BITS if field == "year" else _high(values)
+        return Ragged.of(traits, as_mask(column.is_valid()))
+    if field.startswith(FURTHER):
+        column = pc.split_pattern(pc.replace_substring(pc.replace_substring(column, "|", ";"), "\n", ";"), ";")
+    is_list = pa.types.is_nested(column.type)
+    sizes = pc.list_value_length(column).fill_null(0).to_numpy() if is_list else as_mask(column.is_valid())
+    items = (column.cast(TEXT_LIST).flatten().fill_null("") if is_list else column.drop_null()).dictionary_encode()
+    traits = value_traits(field, items.dictionary).take(items.indices.to_numpy().astype(np.int64))
+    return Ragged(traits.values, traits.bounds[Ragged.of(sizes, sizes).bounds])
+
+
+def value_traits(field: str, values: pa.Array) -> Ragged:
+    """For each of these single texts. Letter case, accents and white space do not count."""
+    if field != "authors":
+        words = pc.utf8_split_whitespace(pc.utf8_trim_whitespace(fold_spellings(pc.ascii_lower(values))))
+        plain = pc.binary_join(words, pa.scalar(" ", TEXT))
+        is_value = pc.binary_length(plain).to_numpy() > 0
+        return Ragged.of(_high(digest(plain))[is_value], is_value)
+    names = [list(_spellings(name)) for name in values.to_pylist()]
+    families = digest(pa.array([family for own in names for family, _ in own], TEXT))
+    rest = np.array([low for own in names for _, low in own], np.int64)
+    return Ragged.of(_high(families) | rest, np.array(list(map(len, names)), np.int64))
+
+
+def _high(hashes: Array) -> Array:
+    return (hashes >> np.uint64(LOW_BITS + 1)).astype(np.int64) << LOW_BITS
+
+
+def _spellings(written: str) -> Iterator[tuple[str, int]]:
+    """Each family name under which this person may be listed, with the low bits of its trait."""
+    family, given, is_group = person(written)
+    if is_group or not given:
+        yield from [("".join(family), 0)] * bool(family)
+        return
+    # J. Robert Smith is also Robert Smith, and García López also García.
+    called = dict.fromkeys([given[0], next((word for word in given if len(word) > 1), given[0])])
+    called |= dict.fromkeys(_NICKNAMES[word] for word in list(called) if word in _NICKNAMES)
+    for name in dict.fromkeys(["".join(family), *(word for word in family if len(word) > 2)]) if family else ():
+        yield from ((name, _given_bits(word)) for word in called)
+    if "," not in written and len(family) == len(given) == 1 and len(given[0]) > 1:  # It may be Wang Xiaoming.
+        yield given[0], _given_bits(family[0]) | _TURNED
+
+
+def _given_bits(word: str) -> int:
+    given = zlib.crc32(word[:_GIVEN_LETTERS].encode()) % _GIVEN + 1 if len(word) > 1 else 0
+    return (ord(word[0]) % 0x7F + 1) << 16 | given
+
+
+@helper
+def are_one(trait: int, other: int) -> bool:
+    """For two traits with the same high bits. Two turned names say only that two people have one given name."""
+    apart = trait ^ other
+    if trait & _INITIAL and other & _INITIAL and apart & _INITIAL:
+        return False
+    return not (trait & other & _TURNED or (trait & _GIVEN and other & _GIVEN and apart & _GIVEN))
+
+
+@helper
+def first_alike(traits: Array, start: int, stop: int, trait: int) -> int:
+    """Where those with the high bits of `trait` begin, or would, in the ascending `traits[start:stop]`."""
+    while start < stop:
+        middle = (start + stop) >> 1
+        start, stop = (middle + 1, stop) if traits[middle] >> LOW_BITS < trait >> LOW_BITS else (start, middle)
+    return start
+
+
+@helper
+def have_one(traits: Ragged, row: int, others: Ragged, other_row: int) -> bool:
+    """Whether two ascending lists have a trait in common."""
+    start, stop = others.bounds[other_row], others.bounds[other_row + 1]
+    for place in range(traits.bounds[row], traits.bounds[row + 1]):
+        trait = traits.values[place]
+        at = start = first_alike(others.values, start, stop, trait)
+        while at < stop and others.values[at] >> LOW_BITS == trait >> LOW_BITS:
+            if are_one(trait, others.values[at]):
+                return True
+            at += 1
+    return False
