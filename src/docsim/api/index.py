@@ -8,7 +8,7 @@ from typing import Any, Self, Unpack
 import pyarrow as pa
 
 from docsim.api.check import run_check
-from docsim.api.job import LargeOptions, Options, library_job, library_run
+from docsim.api.job import LargeOptions, library_job, library_run
 from docsim.errors import UsageError
 from docsim.html.reports import html_report
 from docsim.index import writer
@@ -20,6 +20,7 @@ from docsim.reading.queries import one_query, read_queries, text_query
 from docsim.records import Query
 from docsim.settings import (
     CheckSettings,
+    CommonSettings,
     IndexSettings,
     InputSettings,
     ModelSettings,
@@ -71,6 +72,7 @@ class Index:
         """Index `data`, which is as for `links`, in the folder `output`: a new or empty one, or an index to replace.
 
         `similarity` is that of `related`, unless it names another. Only an index built for "meaning" has embeddings.
+        With `links`, each record's `top_links` are stored too, and every change keeps them current.
         """
         settings = IndexSettings.among(locals())
         with library_job(data, None, settings, options, [Output(output)], is_large=True) as job:
@@ -80,7 +82,7 @@ class Index:
         return index
 
     def add(
-        self, data: Any, *, model: Any = None, vectors_column: str | None = None, **options: Unpack[Options]
+        self, data: Any, *, model: Any = None, vectors_column: str | None = None, **options: Unpack[LargeOptions]
     ) -> dict[str, int]:
         """Add records. One whose id the data gave replaces the record with that id.
 
@@ -91,15 +93,36 @@ class Index:
         settings = ModelSettings(
             model=self._model if model is None and not vectors_column else model, vectors_column=vectors_column
         )
-        with library_job(data, None, settings, options) as job:
+        with library_job(data, None, settings, options, is_large=True) as job:
             writer.add_records(self._current.folder, job)
         return {name: job.run.counts[name] for name in ("added", "replaced", "unchanged", "renamed")}
 
-    def remove(self, ids: str | Iterable[str], *, missing_ok: bool = False) -> int:
+    def remove(
+        self,
+        ids: str | Iterable[str],
+        *,
+        missing_ok: bool = False,
+        threads: int | None = None,
+        summary: PathLike | None = None,
+        memory: str | int | None = None,
+        work_dir: PathLike | None = None,
+    ) -> int:
         """Remove the records with these ids, and count them. If one is not there, none is, unless `missing_ok`."""
-        with library_run(threads=None) as run:
+        with library_run(common=CommonSettings.among(locals(), is_large=True)) as run:
             writer.remove_records(self._current.folder, _as_ids(ids), run, missing_ok)
         return run.counts["removed"]
+
+    def links(
+        self, *, since: int | None = None, threads: int | None = None, summary: PathLike | None = None
+    ) -> pa.Table:
+        """The stored links of an index that was built with `links=True`, with the columns of `docsim.links`.
+
+        With `since`, the whole new list of each record whose list changed after that generation; a record that was
+        removed, or left without links, is one row with a null `other_id`. The next `since` is
+        `int(table.schema.metadata[b"generation"])`. Where a full export is needed, this raises UsageError.
+        """
+        with library_run(common=CommonSettings.among(locals(), is_large=False)) as run:
+            return self._current.get().links(since, run).table()
 
     def compact(self, **options: Unpack[LargeOptions]) -> None:
         """Make the index what a fresh build of its records would be. It takes options such as `threads`."""

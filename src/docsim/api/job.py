@@ -4,7 +4,7 @@ import os
 import re
 import warnings
 from collections.abc import Collection, Iterator, Mapping, Sequence
-from contextlib import ExitStack, closing, contextmanager, nullcontext
+from contextlib import ExitStack, contextmanager, nullcontext
 from pathlib import Path
 from typing import Any, TypedDict
 
@@ -76,13 +76,31 @@ def start_job(
                 run.steps.fingerprint = repr((__version__, method, analyser.describe(), common.input, stamps))
             else:
                 run.warn("This run cannot be resumed, since its input is not a plain file that can be read again.")
-        summary = stack.enter_context(atomic_file(common.run.summary)) if common.run.summary is not None else None
-        yield Job(plan, analyser, method, run)
+        with _summarising(run, common, method.values() | text.values() | common.input.values()):
+            yield Job(plan, analyser, method, run)
+
+
+@contextmanager
+def start_run(
+    common: CommonSettings, on_warning: Warn | None, outputs: Sequence[Output], also_read: Sequence[object]
+) -> Iterator[Run]:
+    """As `start_job`, for work that takes no collection."""
+    with (
+        _start_run(common, on_warning) as run,
+        guarding(run, *outputs, summary_file(common.run.summary), also_read=also_read),
+        _summarising(run, common, {}),
+    ):
+        yield run
+
+
+@contextmanager
+def _summarising(run: Run, common: CommonSettings, settings: dict[str, Any]) -> Iterator[None]:
+    with nullcontext() if common.run.summary is None else atomic_file(common.run.summary) as summary:
+        yield
         if summary:
-            settings = method.values() | text.values() | common.input.values() | {"threads": run.workers.threads}
             if common.memory:
                 run.details["memory"] = {"limit": run.memory.limit, "spilled": run.memory.spilled}
-            report = {"version": __version__, "settings": settings, **run.summary()}
+            report = {"version": __version__, "settings": settings | {"threads": run.workers.threads}, **run.summary()}
             summary.write(orjson.dumps(_plain(report), option=orjson.OPT_INDENT_2 | orjson.OPT_APPEND_NEWLINE))
 
 
@@ -131,11 +149,16 @@ def named_sides(data: Any, against: Any) -> dict[str, Any]:
 
 @contextmanager
 def library_run(
-    *outputs: Output, also_read: Sequence[object] = (), depth: int = 0, threads: int | None = 1
+    *outputs: Output, also_read: Sequence[object] = (), depth: int = 0, common: CommonSettings | None = None
 ) -> Iterator[Run]:
-    """As `library_job`, for a function that takes no collection. `depth` counts the calls in between."""
-    run = Run(threads)
-    with closing(run.workers), guarding(run, *outputs, also_read=also_read) if outputs else nullcontext():
+    """As `library_job`, for a function that takes no collection. `depth` counts the calls in between.
+
+    Without `common`, it is the lightest run there is: one thread, and no limit.
+    """
+    with ExitStack() as stack:
+        run = stack.enter_context(start_run(common, None, outputs, also_read)) if common else Run(1)
+        if outputs and not common:
+            stack.enter_context(guarding(run, *outputs, also_read=also_read))
         yield run
     _warn_caller(run, depth)
 

@@ -5,8 +5,10 @@ from typing import Annotated
 
 import typer
 
+from docsim.cli.links import links_outcome
 from docsim.cli.messages import harmless, print_json, say
 from docsim.cli.options import AsJson, IndexFolder, InputNames, file_option
+from docsim.cli.options import Output as TableOutput
 from docsim.errors import UsageError, counted
 from docsim.settings import (
     CommonSettings,
@@ -45,7 +47,13 @@ def build(
 
 
 def add(
-    folder: IndexFolder, inputs: InputNames, *, embedding: ModelSettings, reading: InputSettings, running: RunSettings
+    folder: IndexFolder,
+    inputs: InputNames,
+    *,
+    embedding: ModelSettings,
+    reading: InputSettings,
+    running: RunSettings,
+    memory: MemorySettings,
 ) -> None:
     """Add records. One whose id the data gave replaces the record with that id.
 
@@ -55,7 +63,7 @@ def add(
     from docsim.cli.session import command_job, say_summary
     from docsim.index.writer import add_records
 
-    with command_job(inputs, None, embedding, CommonSettings(input=reading, run=running)) as job:
+    with command_job(inputs, None, embedding, CommonSettings(input=reading, run=running, memory=memory)) as job:
         add_records(folder, job)
     counts = job.run.counts
     outcome = f"Added {counts['added']:,}, replaced {counts['replaced']:,} and left {counts['unchanged']:,} unchanged"
@@ -75,6 +83,11 @@ def remove(
     ids_from: Annotated[
         Path | None, file_option("Take ids from this file too, one a line; - is standard input.")
     ] = None,
+    missing_ok: Annotated[
+        bool, typer.Option("--missing-ok", help="Pass over ids that the index lacks, so that a retry is no error.")
+    ] = False,
+    running: RunSettings,
+    memory: MemorySettings,
 ) -> None:
     """Remove records. If one of the ids is not in the index, none is removed.
 
@@ -87,11 +100,59 @@ def remove(
 
     if not ids and ids_from is None:
         raise UsageError("Name the ids to remove, or a file of them with --ids-from.")
-    with command_run() as run:
+    with command_run(also_read=[ids_from], common=CommonSettings(run=running, memory=memory)) as run:
         listed = filter(None, map(str.strip, file_lines(ids_from, "the ids") if ids_from else []))
-        remove_records(folder, [*(ids or []), *listed], run)
-    say(f"Removed {counted(run.counts['removed'], 'record')}.")
+        remove_records(folder, [*(ids or []), *listed], run, missing_ok)
+    missing = (
+        f", and passed over {counted(count, 'id')} that the index lacks" if (count := run.counts["missing"]) else ""
+    )
+    say(f"Removed {counted(run.counts['removed'], 'record')}{missing}.")
     _advise(folder)
+
+
+def links(
+    folder: IndexFolder,
+    *,
+    output: TableOutput = None,
+    since: Annotated[
+        int | None,
+        typer.Option(metavar="GENERATION", help="Only the lists that changed after the export of this generation."),
+    ] = None,
+    openaire: Annotated[
+        bool, typer.Option("--openaire", help="Make -o a folder: OpenAIRE's datastore of DocumentSimilarity records.")
+    ] = False,
+    running: RunSettings,
+) -> None:
+    """Export the links of an index that was built with --links: id, other_id, score, rank.
+
+    With --since, each changed record has its whole new list, or one row without an other_id if it has none left.
+
+    \b
+    Example: docsim index links papers.index --since 12 -o changes.parquet
+    """
+    from docsim.cli.session import Destination, command_run
+    from docsim.index.searcher import Searcher
+    from docsim.reading.remote import locate
+    from docsim.writing.datastore import similarity_datastore, write_similarity_parts
+
+    to = Destination(output)
+    if openaire and to.path is None:
+        raise UsageError("--openaire writes a folder. Name it with -o.")
+    with command_run(to.output(["id", "other_id"]), also_read=[folder], common=CommonSettings(run=running)) as run:
+        result = Searcher(folder).links(since, run, titles=to.is_terminal)
+        if openaire and to.path:
+            with similarity_datastore(locate(to.path)) as parts:
+                write_similarity_parts(parts, result.batches, has_nulls=since is not None)
+        else:
+            with to.open() as write:
+                write(result)
+    to.show("links")
+    outcome, generation = links_outcome(run.counts), run.details["generation"]
+    if since is not None:
+        emptied = counted(run.counts["emptied_documents"], "document")
+        outcome = f"Changed after generation {since}: {outcome}, and {emptied} removed or left without links"
+    say(f"{outcome}{f', written to {locate(to.path)}' if to.path else ''}.")
+    say(f"This is generation {generation}. For the next changes, use --since {generation}.")
 
 
 def compact(folder: IndexFolder, *, running: RunSettings, memory: MemorySettings) -> None:
@@ -143,7 +204,7 @@ def info(folder: IndexFolder, *, as_json: AsJson = False) -> None:
         "Terms": f"{about['terms']:,}",
         "Phrases": f"{about['phrases']:,}",
         "Size": f"{show_size(about['bytes'])} in {counted(about['segments'], 'segment')}",
-        "Format": f"version {about['format_version']}, commit {about['generation']:,}",
+        "Format": f"version {about['format_version']}, generation {about['generation']}",
         "Drift": f"{about['drift']:.1%} since it was built or compacted; {about['removed']:,} removed still take space",
         "Compact": f"now: {about['compact']}" if about["compact"] else "not needed",
         "Settings": ", ".join(

@@ -39,7 +39,7 @@ for command in (
 ):
     app.command(cls=Command)(with_settings(command))
 index_app = typer.Typer(no_args_is_help=True, rich_markup_mode=None, help="Build a stored index, and keep it current.")
-for index_command in (index.build, index.add, index.remove, index.compact, index.verify, index.info):
+for index_command in (index.build, index.add, index.remove, index.links, index.compact, index.verify, index.info):
     index_app.command(cls=Command)(with_settings(index_command))
 app.add_typer(index_app, name="index")
 

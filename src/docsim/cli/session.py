@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager, nullcontext
 from typing import Any
 
-from docsim.api.job import named_sides, start_job
+from docsim.api.job import named_sides, start_job, start_run
 from docsim.cli.messages import say, warn
 from docsim.cli.progress import show_progress
 from docsim.corpus.job import Job, Kind
@@ -15,8 +15,8 @@ from docsim.reading.formats.delimited import CSV
 from docsim.reading.remote import locate
 from docsim.records import Result
 from docsim.runtime import Run
-from docsim.settings import CommonSettings, EngineSettings, MemorySettings, PathLike, with_flags
-from docsim.writing.guard import Output, guarding
+from docsim.settings import CommonSettings, EngineSettings, MemorySettings, PathLike, RunSettings, with_flags
+from docsim.writing.guard import Output
 from docsim.writing.output import table_output, write_table
 
 _REASONS = {
@@ -27,6 +27,7 @@ _REASONS = {
     "too_few_terms": "with too few terms",
 }
 _SHOWN_ROWS = 1000
+_ONE_THREAD = CommonSettings(run=RunSettings(threads=1))
 
 
 @contextmanager
@@ -55,11 +56,12 @@ def on_engine(common: CommonSettings, engine: EngineSettings) -> CommonSettings:
 
 
 @contextmanager
-def command_run(*outputs: Output, also_read: Sequence[object] = ()) -> Iterator[Run]:
+def command_run(
+    *outputs: Output, also_read: Sequence[object] = (), common: CommonSettings = _ONE_THREAD
+) -> Iterator[Run]:
     """As `command_job`, for a command that reads no collection."""
-    run = Run(1, warn)
-    run.spell = with_flags
-    with guarding(run, *outputs, also_read=also_read), show_progress(run):
+    with start_run(common, warn, outputs, also_read) as run, show_progress(run):
+        run.spell = with_flags
         yield run
 
 

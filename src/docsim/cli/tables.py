@@ -41,6 +41,9 @@ def draw_links(rows: list[Row]) -> None:
         links = list(group)
         table.add_row("", "", Text.assemble(document(links[0]), style="bold"))
         for link in links:
+            if link["other_id"] is None:
+                table.add_row("", "", cell("removed, or left without links", "dim"))
+                continue
             other = document(link, "other_")
             if words := link.get("explanation"):
                 shown = ", ".join(f"{word['word']} {word['contribution']:.3f}" for word in words[:_SHOWN_WORDS])

@@ -12,6 +12,7 @@ from docsim.errors import InputError, UsageError
 from docsim.index.asking import ask_related, titles_of
 from docsim.index.check import Report, check_document
 from docsim.index.itself import warn_of_themselves
+from docsim.index.links.export import export_links
 from docsim.index.query_vectors import QueryVectors
 from docsim.index.search import search
 from docsim.index.snapshot import Snapshot
@@ -106,6 +107,10 @@ class Searcher:
         """The links of the record with an id, or of new documents in turn. `titles` adds those of both ends."""
         return ask_related(self._snapshot, self._vectors, asked, settings, run, titles)
 
+    def links(self, since: int | None, run: Run, titles: bool = False) -> Result:
+        """The stored links, or the lists that changed after a generation."""
+        return export_links(self._snapshot, since, run, titles)
+
     def reading_for(self, reading: InputSettings, settings: RelatedSettings) -> InputSettings:
         """How to read the records that are asked about: with their vectors, if those are what the index has."""
         is_own = settings.similarity is None or (settings.similarity == "meaning" and settings.model is None)
@@ -161,6 +166,8 @@ class Searcher:
             reason = f"the records added and removed come to {drift:.0%} of those that it was built with"
         elif len(snapshot.segments) > _MOST_SEGMENTS:
             reason = f"it has {len(snapshot.segments)} segments, and each slows a query"
+        elif len(snapshot.links) > 2 * _MOST_SEGMENTS:
+            reason = f"its links lie in {len(snapshot.links)} layers, and each slows a change"
         elif snapshot.stemmer_problem:
             reason = "another version of the stemmer is installed"
         return Info(

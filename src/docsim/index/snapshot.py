@@ -31,7 +31,10 @@ class Snapshot:
         self.files: list[DataFile] = [
             opened.get(entry["name"]) or DataFile(folder, entry) for entry in files_of(manifest)
         ]
-        self.state, self.phrases, *self.segments = self.files
+        self.state, self.phrases, *rest = self.files
+        self.segments, layers = rest[: len(manifest["segments"])], rest[len(manifest["segments"]) :]
+        count = len(manifest["links"]["lists"]) if layers else 0
+        self.links, self.pools = layers[:count], layers[count:]
         self.firsts = bounds_of([segment.length("record_rows") for segment in self.segments])
         self.settings = IndexSettings(**manifest["settings"])
         self.dimensions = manifest.get("dimensions", 0)  # Of its embeddings, if it has any.

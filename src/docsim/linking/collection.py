@@ -11,7 +11,7 @@ from docsim.corpus.fields import FieldStore
 from docsim.corpus.terms import Terms
 from docsim.embedding.centring import Embeddings
 from docsim.linking.by_embedding import nearest_by_embedding
-from docsim.linking.candidates import find_candidates
+from docsim.linking.candidates import Candidates, find_candidates
 from docsim.linking.context import NEIGHBOURS, Neighbourhoods, own_lengths, widen
 from docsim.linking.copies import group_hashes
 from docsim.linking.graph import NeighbourGraph
@@ -56,9 +56,11 @@ def weigh_collection(
     return Collection(catalogue, fields, cut, weighted.whole, len(weighted.terms), words, embeddings)
 
 
-def supply_for(collection: Collection, ranking: Ranking, run: Run) -> tuple[Supply, Array]:
-    """What gives each document's links, and which documents take part."""
-    supply, takes_part = _by_terms(collection, ranking, run)
+def supply_for(
+    collection: Collection, ranking: Ranking, run: Run, joined: Candidates | None = None
+) -> tuple[Supply, Array]:
+    """What gives each document's links, and which documents take part. `joined` spares it the join."""
+    supply, takes_part = _by_terms(collection, ranking, run, joined)
     if ranking.has_context:
         supply = _by_context(collection, supply, takes_part)
     if collection.embeddings:
@@ -66,10 +68,10 @@ def supply_for(collection: Collection, ranking: Ranking, run: Run) -> tuple[Supp
     return supply, takes_part
 
 
-def _by_terms(collection: Collection, ranking: Ranking, run: Run) -> tuple[Supply, Array]:
+def _by_terms(collection: Collection, ranking: Ranking, run: Run, joined: Candidates | None) -> tuple[Supply, Array]:
     """The join's candidates with the whole vectors, and which documents have terms to take part with."""
     catalogue, whole = collection.catalogue, collection.whole
-    candidates = find_candidates(catalogue, collection.cut, collection.term_count, ranking, run)
+    candidates = joined or find_candidates(catalogue, collection.cut, collection.term_count, ranking, run)
     takes_part = candidates.groups.of_document >= 0
     copies = whole and group_hashes(whole.hashes, takes_part, catalogue.is_target)
 

@@ -41,6 +41,21 @@ class Ragged(NamedTuple):
     def concatenate(parts: Sequence["Ragged"]) -> "Ragged":
         return Ragged.of(np.concatenate([one.values for one in parts]), np.concatenate([one.sizes for one in parts]))
 
+    @staticmethod
+    def merge(parts: Sequence[tuple[Array, "Ragged"]], count: int, dtype: Any) -> "Ragged":
+        """`count` lists, to which each part appends its own. A part names distinct lists, in ascending order."""
+        if len(parts) == 1 and len(parts[0][0]) == count:
+            return parts[0][1]
+        sizes = np.zeros(count, np.int64)
+        for rows, lists in parts:
+            sizes[rows] += lists.sizes
+        merged = Ragged.of(np.empty(sizes.sum(), dtype), sizes)
+        ends = merged.bounds[:-1].copy()
+        for rows, lists in parts:
+            copy_ranges(lists.values, lists.bounds[:-1], lists.bounds[1:], merged.values, ends[rows])
+            ends[rows] += lists.sizes
+        return merged
+
     @property
     def rows(self) -> int:
         return len(self.bounds) - 1

@@ -23,18 +23,20 @@ def similarity_datastore(folder: Place) -> AbstractContextManager[Place]:
     return parts_folder(folder, _holds_links, "a DocumentSimilarity datastore")
 
 
-def write_similarity_parts(folder: Place, links: Iterable[pa.RecordBatch]) -> None:
+def write_similarity_parts(folder: Place, links: Iterable[pa.RecordBatch], has_nulls: bool = False) -> None:
+    """In a change set, which `has_nulls`, a record without links has a null for the other document."""
     rest = iter(links)
     for number in count():
         first = list(islice(rest, 1))
         if number and not first:
             return
-        write_similarity_part(folder, number, chain(first, islice(rest, _BATCHES_PER_PART - 1)))
+        write_similarity_part(folder, number, chain(first, islice(rest, _BATCHES_PER_PART - 1)), has_nulls)
 
 
-def write_similarity_part(folder: Place, number: int, links: Iterable[pa.RecordBatch]) -> None:
+def write_similarity_part(folder: Place, number: int, links: Iterable[pa.RecordBatch], has_nulls: bool = False) -> None:
+    schema = _SCHEMA.set(1, _SCHEMA.field(1).with_nullable(has_nulls))
     with atomic_file(folder / f"part-r-{number:05}.avro") as part:
-        write_avro(part, _SCHEMA, (pa.record_batch(batch.columns[:3], schema=_SCHEMA) for batch in links), _NAME)
+        write_avro(part, schema, (pa.record_batch(batch.columns[:3], schema=schema) for batch in links), _NAME)
 
 
 def _holds_links(file: Place) -> bool:

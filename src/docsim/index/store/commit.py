@@ -19,26 +19,26 @@ class Commit:
     """One change, under the index's lock. Readers see none of it before `publish`."""
 
     def __init__(self, folder: Path, open_files: ExitStack) -> None:
-        self._folder, self._open_files = folder, open_files
+        self.folder, self._open_files = folder, open_files
         self.made: list[str] = []
         self.is_published = self.is_durable = False
 
     def new_file(self, kind: str) -> FileWriter:
         """Its name is never used again, so a file that a reader has mapped is never rewritten."""
         name = self._new_name(kind)
-        return FileWriter(self._open_files.enter_context((self._folder / name).open("x+b")), name)
+        return FileWriter(self._open_files.enter_context((self.folder / name).open("x+b")), name)
 
     def publish(self, manifest: Manifest) -> None:
         """The files that it names must be finished."""
-        _sync_folder(self._folder)
-        temporary = self._folder / self._new_name("manifest")
+        _sync_folder(self.folder)
+        temporary = self.folder / self._new_name("manifest")
         with temporary.open("xb") as file:
             file.write(encode_manifest(manifest))
             file.flush()
             os.fsync(file.fileno())
-        os.replace(temporary, self._folder / MANIFEST)
+        os.replace(temporary, self.folder / MANIFEST)
         self.is_published = True
-        _sync_folder(self._folder)
+        _sync_folder(self.folder)
         self.is_durable = True
 
     def _new_name(self, kind: str) -> str:

@@ -24,6 +24,15 @@ class FileEntry(TypedDict):
     arrays: dict[str, tuple[str, int, int]]  # Type, offset in bytes, and length in items.
 
 
+class LinksEntry(TypedDict):
+    """What the manifest holds of the stored links."""
+
+    since: int  # The generation of the first.
+    changes: int  # The manifest's own, when all were last computed.
+    lists: list[FileEntry]
+    pools: list[FileEntry]
+
+
 class Manifest(TypedDict):
     """docs/index-format.md explains each entry."""
 
@@ -42,10 +51,12 @@ class Manifest(TypedDict):
     phrases: FileEntry
     segments: list[FileEntry]
     dimensions: NotRequired[int]
+    links: NotRequired[LinksEntry]
 
 
 def files_of(manifest: Manifest) -> list[FileEntry]:
-    return [manifest["state"], manifest["phrases"], *manifest["segments"]]
+    links = manifest["links"]["lists"] + manifest["links"]["pools"] if "links" in manifest else []
+    return [manifest["state"], manifest["phrases"], *manifest["segments"], *links]
 
 
 def damaged(path: Path, cause: str) -> InputError:
