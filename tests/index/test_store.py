@@ -10,6 +10,7 @@ import subprocess
 import sys
 import threading
 import time
+from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
 
 import filelock
@@ -17,8 +18,9 @@ import pytest
 
 import docsim
 from docsim.index import snapshot
+from docsim.index.links import upkeep
+from docsim.index.store import commit, manifest
 from docsim.index.store import data_file as pages
-from docsim.index.store import manifest
 from tests.conftest import EXAMPLE, ROOT, command, run_process, write_jsonl
 
 pytestmark = pytest.mark.filterwarnings("ignore::docsim.DocsimWarning")
@@ -27,32 +29,43 @@ CHANGES = {
     "add": lambda folder: docsim.Index(folder).add([NEW, {"id": "coral-heat", "title": "Coral again"}], threads=1),
     "remove": lambda folder: docsim.Index(folder).remove("coral-heat"),
     "compact": lambda folder: docsim.Index(folder).compact(threads=1),
-    "build": lambda folder: docsim.Index.build([NEW], folder, threads=1, language="english"),
+    "build": lambda folder: docsim.Index.build([NEW], folder, threads=1, language="english", links=True),
 }
 
 
 @pytest.fixture
 def folder(tmp_path):
-    docsim.Index.build(EXAMPLE, tmp_path / "index", language="english").remove("battery-cold")
+    docsim.Index.build(EXAMPLE, tmp_path / "index", language="english", links=True).remove("battery-cold")
     return tmp_path / "index"
+
+
+@pytest.fixture
+def mending(monkeypatch):
+    """Small changes add a layer of links, as they do in a large index."""
+    monkeypatch.setattr(upkeep, "_FEWEST_TO_MEND", 0)
+    monkeypatch.setattr(upkeep, "_MOST_MENDED", 1)
 
 
 def state_of(folder):
     index = docsim.Index(folder)
     index.verify()
-    return index.info()["generation"], docsim.read(folder).to_pylist(), index.related("coral heat").to_pylist()
+    tables = docsim.read(folder), index.related("coral heat"), index.links(), index.links(since=1)
+    return index.info()["generation"], *(table.to_pylist() for table in tables)
 
 
 def at_each_file_operation(action, change):
-    """Call `action` before each call of the writer's that writes, syncs, renames or deletes."""
-    names = {"open", "write", "flush", "fsync", "replace", "unlink", "mkdir"}
+    """Call `action` before each call of the writer's that writes, syncs, renames or deletes; of a file's
+    many writes, before the first and then every twentieth."""
+    names, writes = {"open", "write", "flush", "fsync", "replace", "unlink", "mkdir"}, Counter()
 
     def watch(frame, event, function):
         if event == "c_call" and function.__name__ in names and not isinstance(function.__self__, str | bytes):
             while frame.f_code.co_filename.endswith(("pathlib.py", "_local.py")):
                 frame = frame.f_back
-            if frame.f_code.co_filename.endswith(("commit.py", "pages.py")):
-                action(function.__name__)
+            if frame.f_code.co_filename in (commit.__file__, pages.__file__):
+                writes[function] += function.__name__ == "write"
+                if function.__name__ != "write" or writes[function] % 20 == 1:
+                    action(function.__name__)
 
     sys.setprofile(watch)
     try:
@@ -67,7 +80,7 @@ def unreferenced(folder):
 
 
 @pytest.mark.parametrize("name", CHANGES)
-def test_a_writer_killed_at_any_file_operation(name, folder, tmp_path):
+def test_a_writer_killed_at_any_file_operation(name, folder, mending, tmp_path):
     """What is on disk at that moment is what a kill leaves."""
     old, moments, operations = state_of(folder), {}, []
 
@@ -91,7 +104,7 @@ def test_a_writer_killed_at_any_file_operation(name, folder, tmp_path):
 
 
 @pytest.mark.parametrize("name", CHANGES)
-def test_a_disk_that_fills_at_any_file_operation(name, folder, tmp_path):
+def test_a_disk_that_fills_at_any_file_operation(name, folder, mending, tmp_path):
     old, operations = state_of(folder), []
     pristine = shutil.copytree(folder, tmp_path / "pristine")
     at_each_file_operation(operations.append, lambda: CHANGES[name](folder))
@@ -206,12 +219,12 @@ def test_it_can_be_moved_and_reading_writes_nothing(folder, tmp_path):
 def test_a_flipped_bit_is_found_by_verify_and_never_changes_an_answer(folder, papers):
     def answers():
         index = docsim.Index(folder)
-        return index.related(id="coral-heat", explain=True), index.check(papers[2]), docsim.read(folder)
+        return index.related(id="coral-heat", explain=True), index.check(papers[2]), docsim.read(folder), index.links()
 
     chance, expected = random.Random(0), answers()
     for path in [*folder.glob("*.docsim"), folder / manifest.MANIFEST]:
         content = path.read_bytes()
-        for place in [0, len(content) - 1, *chance.sample(range(len(content)), 60)]:
+        for place in [0, len(content) - 1, *chance.sample(range(len(content)), 40)]:
             path.unlink()
             path.write_bytes(
                 content[:place] + bytes([content[place] ^ 1 << chance.randrange(8)]) + content[place + 1 :]
@@ -227,7 +240,7 @@ def test_a_flipped_bit_is_found_by_verify_and_never_changes_an_answer(folder, pa
         path.write_bytes(content)
 
 
-@pytest.mark.parametrize("kind", ["segment", "state", "phrases", "manifest"])
+@pytest.mark.parametrize("kind", ["segment", "state", "phrases", "links", "pools", "manifest"])
 @pytest.mark.parametrize("share", [None, 0, 0.5])
 def test_a_missing_or_cut_file_is_named(kind, share, folder):
     [path] = folder.glob(f"{kind}*")

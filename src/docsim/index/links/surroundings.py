@@ -44,7 +44,9 @@ class Surroundings:
         assert weighted.whole
         self._cut, self._whole = weighted.cut, weighted.whole
         has_part = self._cut.spans[:, 1] > self._cut.spans[:, 0]
-        self._copies = group_hashes(self._whole.hashes, has_part, has_part)
+        copies = group_hashes(self._whole.hashes, has_part, has_part)
+        self._copies = Ragged.of(copies.targets.values, np.append(copies.targets.sizes, 0))
+        self._group = np.where(has_part, copies.of_document, np.int32(copies.targets.rows))  # Or the empty last one.
 
     def documents(self, rows: Array) -> Array:
         return self._order.documents[rows]
@@ -59,7 +61,7 @@ class Surroundings:
         """As the join would give them, had it only each one's pool to choose from."""
         pools = self.graph(rows, self._pools.of(self.documents(rows)))
         graph = by_cosine(pools, self._cut.take(rows), self._cut).best(self.ranking.candidates)
-        return graph.with_copies(self._copies.targets, self._copies.of_document[rows], self.ranking.top_links)
+        return graph.with_copies(self._copies, self._group[rows], self.ranking.top_links)
 
     def rank(
         self,
