@@ -56,9 +56,9 @@ class Ranking:
         """From how many of each some queries had: whether each is to be ranked again, `widened`."""
         return (links < self.top_links) & (candidates >= self.candidates) & (self.candidates < self._most)
 
-    def widened(self) -> "Ranking":
+    def widened(self, candidates: int | None = None) -> "Ranking":
         wider = copy(self)
-        wider.candidates = min(_WIDENING * self.candidates, self._most)
+        wider.candidates = candidates or min(_WIDENING * self.candidates, self._most)
         return wider
 
     def finish(self, graph: NeighbourGraph) -> NeighbourGraph:
