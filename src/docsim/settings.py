@@ -472,6 +472,8 @@ class IndexSettings(SimilaritySettings, NoveltySettings):
     def __post_init__(self) -> None:
         super().__post_init__()
         self._settle("with_", _as_names("with_", self.with_))
+        if not self.links and self.top_links != LinkSettings.top_links:
+            raise UsageError("`top_links` is how many links are stored. Add `links=True`, or give it to each query.")
         self.for_links()
 
     def for_links(self, **others: Any) -> LinkSettings:
@@ -565,6 +567,7 @@ _GROUPS = (group for group in list(globals().values()) if isinstance(group, type
 _OPTIONS = {one.name for group in _GROUPS for one in fields(group)} | {
     "against",
     "decisions",
+    "deleted_in",
     "exclude",
     "id",
     "missing_ok",

@@ -288,6 +288,29 @@ def test_a_removal_can_be_tried_again(changed):
     assert changed.info()["generation"] == 3
 
 
+def test_removing_what_a_harvest_marks_as_deleted(changed, tmp_path):
+    def page(name, *records):
+        (tmp_path / "harvest").mkdir(exist_ok=True)
+        (tmp_path / "harvest" / name).write_text(f"<OAI-PMH><ListRecords>{''.join(records)}</ListRecords></OAI-PMH>")
+
+    deleted = '<record><header status="deleted"><identifier>{}</identifier></header></record>'.format
+    metadata = "<metadata><dc><title>Back</title></dc></metadata>"
+    live = f"<record><header><identifier>coral-heat</identifier></header>{metadata}</record>"
+    page("1.xml", deleted("battery-life"), deleted("never-harvested"), deleted("coral-heat"))
+    page("2.xml", live)
+    said = run_cli("index", "remove", changed.path, "--deleted-in", tmp_path / "harvest").stderr
+    assert "Removed 1 record, and passed over 1 id" in said
+    assert ("battery-life" in changed, "coral-heat" in changed) == (False, True)
+    assert changed.remove(deleted_in=tmp_path / "harvest" / "1.xml") == 1
+    with pytest.raises(docsim.InputError, match="is no OAI-PMH response"):
+        changed.remove(deleted_in=EXAMPLE)
+
+
+def test_top_links_needs_links(tmp_path):
+    with pytest.raises(docsim.UsageError, match="Add `links=True`"):
+        docsim.Index.build(EXAMPLE, tmp_path / "index", top_links=5)
+
+
 def test_the_summary_counts_what_was_read(changed, summary):
     changed.add([{"id": "new", "title": "Coral heat"}], summary=summary.path)
     assert (summary["counts"]["read"], summary["counts"]["added"], summary["no_part"]) == (1, 1, {})

@@ -39,7 +39,10 @@ def library():
         *({**papers[1], "id": f"p1-{number:02}"} for number in range(30)),
         {**papers[2], "id": "p2-reference", "title": papers[2]["title"].upper() + ".", "abstract": None},
         {**papers[3], "id": "p3-revised", "abstract": papers[3]["abstract"] + " " + made_up(chance, 4)},
-        *({"id": f"e{number}", "title": "Editorial note", "authors": [AUTHORS[number]], "year": 2000} for number in (0, 1)),
+        *(
+            {"id": f"e{number}", "title": "Editorial note", "authors": [AUTHORS[number]], "year": 2000}
+            for number in (0, 1)
+        ),
         {"id": "other", "title": "Salt in the diet"},
     ]
 

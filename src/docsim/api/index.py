@@ -99,17 +99,21 @@ class Index:
 
     def remove(
         self,
-        ids: str | Iterable[str],
+        ids: str | Iterable[str] = (),
         *,
+        deleted_in: PathLike | Iterable[Path] | None = None,
         missing_ok: bool = False,
         threads: int | None = None,
         summary: PathLike | None = None,
         memory: str | int | None = None,
         work_dir: PathLike | None = None,
     ) -> int:
-        """Remove the records with these ids, and count them. If one is not there, none is, unless `missing_ok`."""
+        """Remove the records with these ids, and count them. If one is not there, none is, unless `missing_ok`.
+
+        `deleted_in` names an OAI-PMH harvest, whose deleted records go too.
+        """
         with library_run(common=CommonSettings.among(locals(), is_large=True)) as run:
-            writer.remove_records(self._current.folder, _as_ids(ids), run, missing_ok)
+            writer.remove_records(self._current.folder, _as_ids(ids), run, missing_ok, deleted_in)
         return run.counts["removed"]
 
     def links(

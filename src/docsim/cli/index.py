@@ -68,6 +68,8 @@ def add(
     counts = job.run.counts
     outcome = f"Added {counts['added']:,}, replaced {counts['replaced']:,} and left {counts['unchanged']:,} unchanged"
     say_summary(job.run, outcome, None)
+    if counts["deleted"] and any(file["format"] == "oai-pmh" for file in job.run.details["files"]):
+        say("To remove the deleted records from the index too, run: docsim index remove DIR --deleted-in INPUT")
     if counts["renamed"]:
         say(
             f"The index had other records under the ids made up for {counts['renamed']:,} of these, so theirs end in "
@@ -83,6 +85,10 @@ def remove(
     ids_from: Annotated[
         Path | None, file_option("Take ids from this file too, one a line; - is standard input.")
     ] = None,
+    deleted_in: Annotated[
+        list[str] | None,
+        typer.Option(metavar="INPUT", help="Also those that this OAI-PMH harvest marks as deleted. May be repeated."),
+    ] = None,
     missing_ok: Annotated[
         bool, typer.Option("--missing-ok", help="Pass over ids that the index lacks, so that a retry is no error.")
     ] = False,
@@ -97,12 +103,15 @@ def remove(
     from docsim.cli.session import command_run
     from docsim.index.writer import remove_records
     from docsim.reading.encoding import file_lines
+    from docsim.reading.remote import locate
 
-    if not ids and ids_from is None:
-        raise UsageError("Name the ids to remove, or a file of them with --ids-from.")
+    if not ids and ids_from is None and not deleted_in:
+        raise UsageError("Name the ids to remove, a file of them with --ids-from, or a harvest with --deleted-in.")
     with command_run(also_read=[ids_from], common=CommonSettings(run=running, memory=memory)) as run:
         listed = filter(None, map(str.strip, file_lines(ids_from, "the ids") if ids_from else []))
-        remove_records(folder, [*(ids or []), *listed], run, missing_ok)
+        remove_records(
+            folder, [*(ids or []), *listed], run, missing_ok, list(map(locate, deleted_in)) if deleted_in else None
+        )
     missing = (
         f", and passed over {counted(count, 'id')} that the index lacks" if (count := run.counts["missing"]) else ""
     )

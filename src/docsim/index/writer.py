@@ -29,6 +29,7 @@ from docsim.index.store.manifest import FORMAT_VERSION, FileEntry, Manifest, rea
 from docsim.index.store.records import further_fields
 from docsim.overlap.phrase_index import SHARED_RUN, PhraseIndex, index_phrases
 from docsim.overlap.texts import gather_texts
+from docsim.reading.deletions import deleted_ids
 from docsim.reading.fields.records import Records
 from docsim.reading.further import check_further, field_for, further_among
 from docsim.reading.inputs import read_records
@@ -93,12 +94,19 @@ def add_records(folder: Path, job: Job[ModelSettings]) -> None:
         commit.publish(with_links(commit, manifest, run))
 
 
-def remove_records(folder: Path, ids: Iterable[str], run: Run, missing_ok: bool = False) -> None:
-    """Remove all of these. If one is not there, none is removed, unless that is `missing_ok`."""
+def remove_records(
+    folder: Path, ids: Iterable[str], run: Run, missing_ok: bool = False, deleted_in: Any = None
+) -> None:
+    """Remove all of these. If one is not there, none is removed, unless that is `missing_ok`.
+
+    A harvest also reports the deletions of records that were never harvested, so those may always be missing.
+    """
     with begin_commit(folder) as commit:
         before = Snapshot.open(folder)
         advice = "Nothing was removed. To pass over such ids, use `missing_ok=True`."
         found = before.find_all(dict.fromkeys(ids), advice, missing_ok)
+        if deleted_in is not None:
+            found = np.append(found, before.find_all(deleted_ids(deleted_in, run), missing_ok=True))
         documents = np.unique(found[found >= 0])
         run.counts.update(removed=len(documents), missing=how_many(found < 0))
         if len(documents):

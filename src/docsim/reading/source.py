@@ -72,6 +72,7 @@ class Source:
     skipped: int = 0
     share_read: float | None = None  # Set by a reader whose place in the file does not tell.
     keys: set[str] = field(default_factory=set)  # The exporter's record numbers that have become ids.
+    deleted: list[str] = field(default_factory=list)  # The ids that it reports as deleted.
     overlooked: set[str] = field(default_factory=set)  # The unused columns that have had their warning.
 
     @property

@@ -47,10 +47,11 @@ def _adapt(element: Element, source: Source) -> Row | None:
 
 
 def _record(record: Element, source: Source) -> Row | None:
+    id = first(record, "header/identifier")
     if first(record, "header/@status") == "deleted":
         source.report.counts["deleted"] += 1
+        source.deleted.append(id)
         return None
-    id = first(record, "header/identifier")
     wrapped = find_all(record, "metadata/*/payload/* | metadata/oai_openaire/resource")
     metadata = next(iter(wrapped or find_all(record, "metadata/*")), None)
     if metadata is None:
