@@ -50,7 +50,7 @@ def _record(record: Element, source: Source) -> Row | None:
     id = first(record, "header/identifier")
     if first(record, "header/@status") == "deleted":
         source.report.counts["deleted"] += 1
-        source.deleted.append(id)
+        source.deleted += filter(None, [id])
         return None
     wrapped = find_all(record, "metadata/*/payload/* | metadata/oai_openaire/resource")
     metadata = next(iter(wrapped or find_all(record, "metadata/*")), None)
