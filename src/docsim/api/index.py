@@ -1,7 +1,7 @@
 """`docsim.Index`."""
 
 import os
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import Any, Self, Unpack
 
@@ -14,6 +14,7 @@ from docsim.html.reports import html_report
 from docsim.index import writer
 from docsim.index.check import Report
 from docsim.index.current import Current
+from docsim.index.recommend.items import items_of_ids, read_list
 from docsim.index.searcher import Info, Searcher
 from docsim.linking.conditions import query_fields
 from docsim.reading.queries import one_query, read_queries, text_query
@@ -25,6 +26,7 @@ from docsim.settings import (
     InputSettings,
     ModelSettings,
     PathLike,
+    RecommendSettings,
     RelatedSettings,
     Settings,
 )
@@ -187,6 +189,41 @@ class Index:
             else:
                 asked = [text_query("document", document, run)] if id is None else str(id)
             return searcher.related(asked, settings, run).table()
+
+    def recommend(
+        self,
+        data: Any = None,
+        *,
+        id: str | Iterable[str] | None = None,
+        not_: Any = None,
+        top: int = RecommendSettings.top,
+        from_year: int | None = None,
+        to_year: int | None = None,
+        only: str | Iterable[str] | Mapping[str, Any] | None = None,
+        differ: str | Iterable[str] | None = None,
+        max_score: float = RecommendSettings.max_score,
+        with_: str | Iterable[str] | None = None,
+        id_column: str | None = None,
+        title_column: str | None = None,
+        abstract_column: str | None = None,
+        keywords_column: str | None = None,
+        text_column: str | Sequence[str] | None = None,
+        prefix_ids: bool = False,
+        encoding: str | None = None,
+        skip_bad: bool = False,
+    ) -> pa.Table:
+        """What to read next: `id`, `score`, `rank`, and in `because` the nearest items of the reading list.
+
+        The list is `data`, and the indexed records in `id`. `data` is as for `links`, but an id, a DOI or a title is
+        enough for a record, or for a text in a list. `not_` has rejected papers in the same forms.
+        """
+        settings, reading = RecommendSettings.among(locals()), InputSettings.among(locals())
+        reading = (searcher := self._current.get()).reading_for(reading, RelatedSettings())
+        with library_run() as run:
+            items = [] if data is None else read_list("data", data, reading, run, query_fields(settings))
+            rejected = [] if not_ is None else read_list("not_", not_, reading, run)
+            items += items_of_ids(() if id is None else _as_ids(id))
+            return searcher.recommend(items, settings, run, rejected, model=self._model).table()
 
     def check(
         self,

@@ -7,7 +7,7 @@ from typing import Annotated, NoReturn
 
 import typer
 
-from docsim.cli import evaluate, index, links, openaire, queries, records, reuse, serve, shared_text, unique
+from docsim.cli import evaluate, index, links, openaire, queries, recommend, records, reuse, serve, shared_text, unique
 from docsim.cli.messages import say
 from docsim.cli.options import Command, with_settings
 from docsim.errors import DocsimError, InputError, UsageError
@@ -31,6 +31,7 @@ for command in (
     shared_text.novelty,
     shared_text.phrases,
     queries.related,
+    recommend.recommend,
     queries.check,
     serve.serve,
     records.convert,

@@ -13,7 +13,7 @@ from docsim.cli.messages import printable
 
 Row = dict[str, Any]
 _SHOWN_WORDS = 6
-_REUSE_NUMBERS = 31  # Characters.
+_REUSE_NUMBERS, _RANK_NUMBERS = 31, 16  # Characters.
 
 
 def cell(value: object, style: str = "") -> Text:
@@ -51,6 +51,20 @@ def draw_links(rows: list[Row]) -> None:
                 other = Text.assemble(other, "\n", cell(shown + more, "dim"))
             table.add_row(str(link["rank"]), f"{link['score']:.3f}", other)
         table.add_section()
+    Console().print(table)
+
+
+def draw_recommendations(rows: list[Row]) -> None:
+    table = new_table(["rank", "score"], ["document"])
+    for row in rows:
+        lines = [document(row)]
+        shown = [name for name in row if name not in ("id", "score", "rank", "title", "because", "because_titles")]
+        values = (("; ".join(map(str, one)) if isinstance(one := row[name], list) else one, name) for name in shown)
+        lines += [cell(f"{name}: {value}"[:300]) for value, name in values if value is not None]
+        for id, title in zip(row["because"], row["because_titles"], strict=True):
+            lines.append(line := Text.assemble("  ", cell(f"like {title or id}", "dim")))
+            line.truncate(max(Console().width - _RANK_NUMBERS, 20), overflow="ellipsis")
+        table.add_row(str(row["rank"]), f"{row['score']:.3f}", Text("\n").join(lines))
     Console().print(table)
 
 

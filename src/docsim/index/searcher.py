@@ -14,16 +14,20 @@ from docsim.index.check import Report, check_document
 from docsim.index.itself import warn_of_themselves
 from docsim.index.links.export import export_links
 from docsim.index.query_vectors import QueryVectors
+from docsim.index.recommend.items import Item
+from docsim.index.recommend.pipeline import recommend
 from docsim.index.search import search
 from docsim.index.snapshot import Snapshot
 from docsim.index.store.manifest import files_of
 from docsim.overlap.leaving_out import Cleaner
+from docsim.reading.further import further_among, name_of
 from docsim.records import RECORD, TEXT, Query, Result, as_queries
 from docsim.runtime import Array, Run
 from docsim.settings import (
     CheckSettings,
     IndexSettings,
     InputSettings,
+    RecommendSettings,
     RelatedSettings,
     VectorInputSettings,
 )
@@ -83,6 +87,11 @@ class Searcher:
     def records(self, ids: Iterable[str]) -> list[dict[str, Any]]:
         return self._records(self._snapshot.find_all(ids).tolist())
 
+    def further(self, id: str) -> dict[str, str | None]:
+        """A record's further columns, by the names that the index was built with."""
+        [record] = self._snapshot.records(self._snapshot.find_all([id])).to_pylist()
+        return {name_of(field): record[field] for field in further_among(record)}
+
     def texts(self, ids: Iterable[str]) -> dict[str, str]:
         documents = np.unique(self._snapshot.find_all(ids))
         return {record.id: record.text for record in as_queries(self._snapshot.records(documents))}
@@ -110,6 +119,18 @@ class Searcher:
     def links(self, since: int | None, run: Run, titles: bool = False) -> Result:
         """The stored links, or the lists that changed after a generation."""
         return export_links(self._snapshot, since, run, titles)
+
+    def recommend(
+        self,
+        items: Sequence[Item],
+        settings: RecommendSettings,
+        run: Run,
+        not_: Sequence[Item] = (),
+        titles: bool = False,
+        model: object = None,
+    ) -> Result:
+        """What to read after `items`, for one who has rejected `not_`. `titles` adds `title` and `because_titles`."""
+        return recommend(self._snapshot, self._vectors, (items, not_), settings, run, titles, model)
 
     def reading_for(self, reading: InputSettings, settings: RelatedSettings) -> InputSettings:
         """How to read the records that are asked about: with their vectors, if those are what the index has."""

@@ -1,0 +1,1 @@
+"""`recommend`: from a reading list to what to read next."""

@@ -1,0 +1,164 @@
+"""The items of a reading list, from whatever people keep one in. An id or a DOI is enough for an item."""
+
+import os
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import replace
+from itertools import islice
+from typing import Any, NamedTuple
+
+import pyarrow as pa
+
+from docsim.citations.citation import CITED_FIELDS
+from docsim.errors import InputError, UsageError, Warn
+from docsim.index.recommend import lines
+from docsim.reading.columns import fields_to_read, find_columns
+from docsim.reading.dialects import find_dialect
+from docsim.reading.encoding import whole_text
+from docsim.reading.extract.text import PLAIN
+from docsim.reading.fields.metadata import dois
+from docsim.reading.fields.records import to_records
+from docsim.reading.files import InputFile
+from docsim.reading.inputs import within_run
+from docsim.reading.limits import MAX_RECORD_BYTES
+from docsim.reading.opening import open_bytes, open_file, open_raw
+from docsim.reading.plan import InMemory, plan_reading
+from docsim.reading.python_data import is_table, read_items, read_table
+from docsim.reading.rows import Rows
+from docsim.reading.source import ReadReport, Source
+from docsim.reading.streams import decompressed
+from docsim.records import TEXT, TEXT_FIELDS, Query, as_queries
+from docsim.runtime import Run
+from docsim.settings import InputSettings
+
+MOST_ITEMS = 10_000
+_NO_FIELDS = dict.fromkeys([*CITED_FIELDS, *TEXT_FIELDS])
+_NO_TEXT = ("",) * len(TEXT_FIELDS)
+
+
+class Item(NamedTuple):
+    query: Query  # Its id is the name by which the user knows it.
+    fields: Mapping[str, Any] = _NO_FIELDS
+    ids: tuple[str, ...] = ()  # What the index may call it.
+    is_line: bool = False  # Nothing says whether it is an id, a title or a reference.
+    is_required: bool = False  # It was given as an id of the index.
+
+
+def items_of_ids(ids: Iterable[str]) -> list[Item]:
+    return [Item(Query(_NO_TEXT, id), ids=(id,), is_required=True) for id in map(str, ids)]
+
+
+def items_of_lines(text: str) -> list[Item]:
+    entries = limited(lines.entries_of(text.encode(errors="replace").decode()))
+    items = []
+    for line, doi in zip(entries, dois(pa.array(entries, TEXT)).to_pylist(), strict=True):
+        bare = lines.bare(line)
+        title = " ".join(word for word in bare.split() if "://" not in word and not (doi and doi in word.lower()))
+        # One word that the index does not know as an id or a title is far more often an id than a subject.
+        is_word = " " not in title and title.isascii()
+        query = Query(("" if is_word else title, *_NO_TEXT[1:]), bare or line)
+        fields = _NO_FIELDS | {"title": title, "doi": doi}
+        items.append(Item(query, fields, (line, bare, *lines.id_forms(bare)), is_line=True))
+    return items
+
+
+def items_of_records(records: Iterable[Mapping[str, Any]], run: Run) -> list[Item]:
+    return read_list("records", list(records), InputSettings(), run)
+
+
+def items_of_upload(name: str, content: bytes, warn: Warn) -> list[Item]:
+    """The items in a file that a browser sent."""
+    source = _source(name, name, InputSettings(), ReadReport())
+    try:
+        items = limited(_items(open_bytes(content, source), source))
+    except _NoHeaderError:
+        items = items_of_lines(content.decode(errors="replace"))
+    except InputError as error:
+        raise InputError(str(error).removesuffix(" To go on without it, use `skip_bad=True`.")) from None
+    for message in source.report.warnings:
+        warn(message)
+    return items
+
+
+def read_list(name: str, data: Any, settings: InputSettings, run: Run, further: Sequence[str] = ()) -> list[Item]:
+    """`data` is as for `links`. A text in a list, like a plain file, is a document or else has an item a line."""
+    plan, report = plan_reading({name: [data] if isinstance(data, Mapping) else data}, settings, run), ReadReport()
+    items = (item for _, part in plan.parts for item in _read(part, settings, report, further))
+    return limited(within_run(items, plan, report, run))
+
+
+def limited(items: Iterable[Any]) -> list[Any]:
+    if len(first := list(islice(items, MOST_ITEMS + 1))) > MOST_ITEMS:
+        raise UsageError(f"A reading list may have up to {MOST_ITEMS:,} items. Divide it, or use links with `against`.")
+    return first
+
+
+class _NoHeaderError(InputError):
+    """A table's first row is an item like the others."""
+
+
+class _ListSource(Source):
+    def check_header(self, names: Sequence[str], *, every: bool | None = None) -> list[str]:
+        """Ids or DOIs will do in place of a text."""
+        found = find_columns(names, self.settings, self.fields)
+        if found.keys() & TEXT_FIELDS or find_dialect(names, self.layout):
+            return super().check_header(names, every=every)
+        if found.keys() & {"id", "doi"}:
+            return list(dict.fromkeys(name for some in found.values() for name in some))
+        if self.format in ("csv", "tsv") and (not any(names[1:]) or names[0].count(" ") > 2):
+            raise _NoHeaderError(f"{self.name}: its first row must name the column: id, doi or title.")
+        return super().check_header(names, every=every)
+
+
+def _source(
+    name: str, label: str | None, settings: InputSettings, report: ReadReport, further: Sequence[str] = ()
+) -> Source:
+    return _ListSource(name, label, settings, report, fields_to_read(settings, [*CITED_FIELDS, "language", *further]))
+
+
+def _read(
+    part: InputFile | InMemory, settings: InputSettings, report: ReadReport, further: Sequence[str]
+) -> Iterator[Item]:
+    if isinstance(part, InMemory):
+        source = _source(part.name, None, settings, report, further)
+        if is_table(part.data):
+            yield from _items(read_table(part.data, source), source)
+            return
+        given = limited(part.data)
+        has_lines = [isinstance(one, str) and lines.is_list(one) for one in given]
+        yield from items_of_lines("\n".join(one for one, are in zip(given, has_lines, strict=True) if are))
+        rest = [None if are else one for one, are in zip(given, has_lines, strict=True)]  # Each keeps its position.
+        yield from (
+            item for item, are in zip(_items(read_items(rest, source), source), has_lines, strict=True) if not are
+        )
+    elif part.is_index:
+        raise UsageError(f"{part.path} is an index, and a reading list is needed here.")
+    else:
+        yield from _read_file(part, _source(part.name, part.label, settings, report, further))
+
+
+def _read_file(file: InputFile, source: Source) -> Iterator[Item]:
+    try:
+        for member, batches in open_file(file, source, PLAIN, None):
+            yield from _items(batches, member)
+    except _NoHeaderError:
+        if not os.path.isfile(str(file.path)):  # It cannot be read again.
+            raise
+        with open_raw(file.path) as raw:
+            yield from items_of_lines(whole_text(decompressed(raw), replace(source, fields=()), MAX_RECORD_BYTES))
+
+
+def _items(batches: Iterable[Rows], source: Source) -> Iterator[Item]:
+    for rows in batches:
+        source.header.update(dict.fromkeys(rows.names))
+        source.count((records := to_records(rows, source)).table)
+        for query, fields, is_given in zip(
+            as_queries(records.table), records.table.to_pylist(), records.given.tolist(), strict=True
+        ):
+            if source.format == PLAIN.name and lines.is_list(query.text):
+                yield from items_of_lines(query.text)
+            else:
+                own = [query.id, *lines.id_forms(query.id)] if is_given else []
+                yield Item(query, fields, (*own, *lines.id_forms(fields["doi"] or "")))
+    if source.records and not source.is_document and not source.columns.keys() & {*TEXT_FIELDS, "id", "doi"}:
+        source.check_header(list(source.header))
+    source.report.files.append(source.describe())

@@ -1,0 +1,53 @@
+"""A reading list as plain text: one id, DOI, title or reference a line."""
+
+import re
+
+_BULLET = re.compile(r"^(?:[-*•–]|\[\d{1,4}\]|\d{1,4}[.)])\s+(?:\[[ xX]\]\s+)?")
+_SENTENCE_END = re.compile(r"[^\W\d_]{3}[.?!] +\w")
+_PART_END = re.compile(r"""(?<=[.?!,])["”']?\s+["“']?|["“”]""")
+_ARXIV = re.compile(r"(?i)(?:^|arxiv(?:\.org/(?:abs|pdf)/|[:.] ?))(\d{4}\.\d{4,5}|[a-z-]+/\d{7})(v\d+)?(?!\d)")
+_PUBMED = re.compile(r"(?i)(?:pmid:? ?|pubmed\.ncbi\.nlm\.nih\.gov/)(\d+)")
+_LONGEST_ENTRY = 500  # Characters.
+_OPENING_LINES, _TITLE_LINES, _TITLE_PARTS, _TITLE_WORDS = 20, 5, 4, 4
+
+
+def entries_of(text: str) -> list[str]:
+    return [line for line in (line.strip("\ufeff \t\xa0") for line in text.splitlines()) if line]
+
+
+def is_list(text: str) -> bool:
+    """As against prose, which has long paragraphs, or lines that are broken in the middle of sentences."""
+    lines = entries_of(text)
+    if 2 * sum(len(line) for line in lines if len(line) > _LONGEST_ENTRY) > sum(map(len, lines)):
+        return False
+    go_on = sum(line[0].islower() and " " in line and not line.startswith(("http", "doi", "arXiv")) for line in lines)
+    return 3 * go_on < len(lines) or 5 * sum(bool(_SENTENCE_END.search(line)) for line in lines) < len(lines)
+
+
+def bare(line: str) -> str:
+    """Without a list's bullet or number, and the quotes and separators that a spreadsheet leaves."""
+    return _BULLET.sub("", line).rstrip(",;\t ").strip('"“”<>')
+
+
+def id_forms(written: str) -> list[str]:
+    """The ids that an index may have for this address or number of arXiv or PubMed."""
+    if found := _ARXIV.search(written):
+        numbers = dict.fromkeys([found[1] + (found[2] or ""), found[1]])
+        return [prefix + number for number in numbers for prefix in ("", "arxiv:", "arXiv:", "oai:arXiv.org:")]
+    return [prefix + found[1] for prefix in ("", "pmid:", "PMID:")] if (found := _PUBMED.search(written)) else []
+
+
+def titles_in_reference(line: str) -> list[str]:
+    """The stretches of a formatted reference that may be its title, longest first."""
+    return _stretches(_PART_END.split(line[:_LONGEST_ENTRY]), _TITLE_PARTS)
+
+
+def titles_at_opening(text: str) -> list[str]:
+    """The same for the first lines of a paper."""
+    return _stretches(entries_of(text[:3000])[:_OPENING_LINES], _TITLE_LINES)
+
+
+def _stretches(parts: list[str], most: int) -> list[str]:
+    joined = {" ".join(parts[start : start + size + 1]) for start in range(len(parts)) for size in range(most)}
+    telling = (one for one in joined if len(one.split()) >= _TITLE_WORDS and len(one) < _LONGEST_ENTRY)
+    return sorted(telling, key=lambda one: (-len(one), one))

@@ -1,0 +1,121 @@
+"""`recommend`: from a reading list and its settings to rows."""
+
+from collections.abc import Sequence
+from itertools import islice
+
+import numpy as np
+import pyarrow as pa
+
+from docsim.errors import UsageError
+from docsim.index.filtering import Shown, Sieve
+from docsim.index.query_vectors import QueryVectors
+from docsim.index.recommend import account
+from docsim.index.recommend.choosing import Choice, Chooser
+from docsim.index.recommend.finding import Found, find_items
+from docsim.index.recommend.interests import find_interests
+from docsim.index.recommend.items import Item, limited
+from docsim.index.recommend.places import Claims
+from docsim.index.recommend.profiles import candidates_for
+from docsim.index.recommend.scoring import FEEDBACK, Pool, plain_profiles, profiles_with_feedback, score_pool
+from docsim.index.recommend.space import Space
+from docsim.index.snapshot import Snapshot
+from docsim.reading.further import stand_in
+from docsim.records import Query, Result, required
+from docsim.runtime import Run
+from docsim.settings import RecommendSettings
+
+COLUMNS = pa.schema(required(id=pa.string(), score=pa.float64(), rank=pa.int32(), because=pa.list_(pa.string())))
+_TITLES = pa.schema({"title": pa.string(), "because_titles": pa.list_(pa.string())})
+_DEPTH = 400  # Candidates for an interest, beyond the list's own records.
+_MOST_PLACES, _MOST_CANDIDATES = 10_000, 50_000
+
+
+def recommend(
+    snapshot: Snapshot,
+    vectors: QueryVectors,
+    lists: tuple[Sequence[Item], Sequence[Item]],
+    settings: RecommendSettings,
+    run: Run,
+    titles: bool,
+    model: object,
+) -> Result:
+    """`lists` has the reading list, and the rejected items."""
+    if min(settings.top, snapshot.manifest["documents"]) > _MOST_PLACES:
+        raise UsageError(f"`top` may be up to {_MOST_PLACES:,}, not {settings.top:,}.")
+    space, sieve, shown = Space(snapshot), Sieve(snapshot, settings), Shown(snapshot, settings)
+    if "because" in (settings.with_ or ()):
+        raise UsageError("`with_` 'because': the result has a column of that name already. Rename it in the input.")
+    with run.stage("find"):
+        liked, rejected = (
+            find_items(space, limited(items), lambda query: vectors.unit(query, model, run)) for items in lists
+        )
+    account.of_items(snapshot, liked, rejected, run)
+    with run.stage("recommend"):
+        chosen = _best_records(space, liked, rejected, _apart_from(sieve, liked), settings, run)
+    account.of_result(len(chosen), sieve, settings, run)
+    return Result.of(_as_table(chosen, shown, titles))
+
+
+def _best_records(
+    space: Space, liked: Found, rejected: Found, sieve: Sieve, settings: RecommendSettings, run: Run
+) -> list[Choice]:
+    """The profiles and the claims are made without the filters, which only say what may be an answer."""
+    had = np.union1d(liked.documents, rejected.documents)
+    groups = find_interests(space, liked.ends, had)
+    interests, sizes = list(map(liked.ends.take, groups)), np.array(list(map(len, groups)))
+    run.counts["interests"] = len(interests)
+
+    chooser, profiles, depths = Chooser(space, liked, rejected), plain_profiles(space, interests), _DEPTH + sizes
+    first = np.setdiff1d(candidates_for(space, profiles, depths)[0], had)
+    feedback = _feedback(chooser, score_pool(space, first, space.stored(first), profiles, rejected.ends), len(sizes))
+    profiles = profiles_with_feedback(space, interests, feedback)
+    claims = Claims.of(sizes, score_pool(space, feedback.documents, feedback.ends, profiles))
+
+    depths += 2 * min(settings.top, _MOST_PLACES) // len(sizes)
+    while True:
+        documents, may_be_more = candidates_for(space, profiles, depths, sieve)
+        documents = np.setdiff1d(documents, had)
+        pool = score_pool(space, documents, space.stored(documents), profiles, rejected.ends)
+        chosen = list(islice(chooser.choices(pool, claims, settings.max_score), settings.top))
+        if len(chosen) == settings.top or not may_be_more:
+            return chosen
+        if len(documents) > _MOST_CANDIDATES:
+            run.warn(f"The search stopped after the best {len(documents):,} records.")
+            return chosen
+        depths *= 4
+
+
+def _feedback(chooser: Chooser, pool: Pool, interests: int) -> Pool:
+    """What each interest would be given if it were alone. A copy tells nothing new."""
+    rows = []
+    for own in (np.flatnonzero(pool.interests == number) for number in range(interests)):
+        rows += [own[one.row] for one in islice(chooser.choices(pool.take(own), Claims.none(interests)), FEEDBACK)]
+    return pool.take(np.array(sorted(rows, key=pool.documents.__getitem__), np.int64))
+
+
+def _apart_from(sieve: Sieve, liked: Found) -> Sieve:
+    """`differ` holds against every item."""
+    asked: list[int | Query] = liked.documents.tolist()
+    for work in liked.works:
+        if work.document is None:
+            values = ((one, work.fields.get(one) or work.fields.get(stand_in(one) or "")) for one in sieve.differing)
+            asked.append(work.query._replace(further=tuple(values)))
+    return sieve.apart_from(asked)
+
+
+def _as_table(chosen: list[Choice], shown: Shown, titles: bool) -> pa.Table:
+    rows = [
+        {
+            "id": one.work.query.id,
+            "score": one.score,
+            "rank": rank,
+            "because": [item.query.id for item in one.because],
+            "title": one.work.fields["title"],
+            "because_titles": [item.fields["title"] for item in one.because],
+        }
+        for rank, one in enumerate(chosen, 1)
+    ]
+    table = pa.Table.from_pylist(rows, pa.schema([*COLUMNS, *_TITLES]) if titles else COLUMNS)
+    for field, column in zip(shown.schema(""), shown.of(np.array([one.work.document for one in chosen])), strict=True):
+        table = table if field.name in table.schema.names else table.append_column(field, column)
+    return table
