@@ -5,7 +5,7 @@ import random
 import pytest
 
 import docsim
-from docsim.linking import join, pipeline
+from docsim.linking import collection, join
 from docsim.reading import rows
 from tests.conftest import DATA, needs_data, read_jsonl
 from tests.oracles.links import plain_links
@@ -46,7 +46,7 @@ def test_random_collections(seed, monkeypatch):
     if seed % 2:
         monkeypatch.setattr(rows, "BATCH_ROWS", 7)
         monkeypatch.setattr(join, "_POSTINGS_PER_TASK", 16384 if seed % 4 == 1 else 5)
-        monkeypatch.setattr(pipeline, "_ROWS_PER_BATCH", 50)
+        monkeypatch.setattr(collection, "_ROWS_PER_BATCH", 50)
     records = random_records(chance, chance.choice([0, 1, 2, 4, 15, 60, 120]))
     split = chance.randint(0, len(records)) if seed % 3 == 0 else None
     top_links = chance.choice([1, 3, 20])

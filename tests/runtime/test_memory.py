@@ -10,7 +10,7 @@ from types import SimpleNamespace
 import pytest
 
 import docsim
-from docsim.linking import join, pipeline
+from docsim.linking import collection, join, pipeline
 from docsim.overlap import runs, trie
 from docsim.reading import rows
 from docsim.runtime import memory, spill, steps, workspace
@@ -29,7 +29,7 @@ def with_the_least_room(monkeypatch):
     for module, name, value in [
         (rows, "BATCH_ROWS", 7),
         (join, "_VECTORS_PER_TASK", 9),
-        (pipeline, "_ROWS_PER_BATCH", 50),
+        (collection, "_ROWS_PER_BATCH", 50),
         (trie, "_PLACES_PER_TASK", 40),
         (runs, "_PLACES_PER_TASK", 100),
         (spill, "_READ_THROUGH", 64),

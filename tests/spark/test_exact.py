@@ -10,7 +10,7 @@ from docsim.reading.inputs import read_records
 from docsim.reading.plan import InMemory, ReadPlan
 from docsim.runtime.run import Run
 from docsim.settings import DuplicateSettings, InputSettings, LinkSettings, TextSettings, VectorInputSettings
-from docsim.spark import flow, frames, join, linking, overlap, pairing, phrases, texts
+from docsim.spark import candidates, flow, frames, join, linking, overlap, pairing, phrases, ranking, texts
 from docsim.spark.documents import Reading
 from docsim.text.analyser import Analyser
 from tests.linking import test_exact as test_links_exact
@@ -37,7 +37,8 @@ def in_small_pieces(monkeypatch):
     monkeypatch.setattr(frames, "_FRAME_BYTES", 500)
     for module, name in [
         (join, "_VECTORS_AT_ONCE"),
-        (linking, "_QUERIES_AT_ONCE"),
+        (candidates, "_QUERIES_AT_ONCE"),
+        (ranking, "_ROWS_AT_ONCE"),
         (texts, "_TEXTS_AT_ONCE"),
         (phrases, "_PAIRS_AT_ONCE"),
     ]:

@@ -1,5 +1,6 @@
 """`docsim.read`, `links`, `novelty` and `phrases`: from a collection to a table."""
 
+from collections.abc import Iterable, Mapping
 from typing import Any, Unpack
 
 import pyarrow as pa
@@ -26,6 +27,12 @@ def links(
     explain: bool = LinkSettings.explain,
     refine: bool | None = None,
     candidates: int | None = None,
+    from_year: int | None = None,
+    to_year: int | None = None,
+    only: str | Iterable[str] | Mapping[str, Any] | None = None,
+    differ: str | Iterable[str] | None = None,
+    max_score: float = LinkSettings.max_score,
+    with_: str | Iterable[str] | None = None,
     top_terms: int = LinkSettings.top_terms,
     min_terms: int = LinkSettings.min_terms,
     min_df: int | None = None,
@@ -43,6 +50,9 @@ def links(
 
     `similarity` is "terms", "context" or "meaning". For the last, `model` is a name on Hugging Face, a folder or any
     object with `encode(texts)`; or `vectors_column` names a column of embeddings.
+
+    `from_year`, `to_year`, `only`, `differ` and `max_score` say which documents may be answers, such as
+    `only={"journal": ["Nature", "Science"]}, differ="authors"`. `with_` adds fields or columns for both ends.
 
     Raises InputError for input that cannot be read, and UsageError for a setting out of range. An empty result comes
     with a DocsimWarning that says why.

@@ -32,7 +32,8 @@ from docsim.writing.remainder.places import remainder_output
 from docsim.writing.remainder.table import Table, readable_twice
 
 _NOTES = {stem + suffix for stem in ("readme", "license", "licence", "changelog") for suffix in (".md", ".txt")}
-_TABLES = {".jsonl", ".ndjson", ".json", ".csv", ".tsv", ".parquet", ".arrow", ".feather", ".avro"}
+_TABLES = {".jsonl", ".ndjson", ".json", ".csv", ".tsv", ".tab", ".parquet", ".pq", ".avro"}
+_TABLES |= {".arrow", ".arrows", ".ipc", ".feather"}
 
 
 def unique(
@@ -70,11 +71,15 @@ def unique_outputs(output: PathLike | None, removed: PathLike | None) -> list[Ou
 def literal_plan(job: Job[UniqueSettings]) -> ReadPlan:
     if job.plan.indexes:
         raise UsageError(f"{job.plan.indexes[0]} is an index, and a table is needed here.")
-    if job.plan.two_sided and job.settings.keep != UniqueSettings.keep:
-        raise UsageError("`keep` chooses among the rows of one table, and would not be used with `against`.")
-    if job.settings.against_column and not job.plan.two_sided:
-        raise UsageError("`against_column` names a column of `against`, which is not given.")
+    check_sides(job.settings, job.plan.two_sided)
     return replace(_without_notes(job.plan, job.run), settings=LiteralInputSettings(**job.plan.settings.values()))
+
+
+def check_sides(settings: UniqueSettings, two_sided: bool) -> None:
+    if two_sided and settings.keep != UniqueSettings.keep:
+        raise UsageError("`keep` chooses among the rows of one table, and would not be used with `against`.")
+    if settings.against_column and not two_sided:
+        raise UsageError("`against_column` names a column of `against`, which is not given.")
 
 
 def _without_notes(plan: ReadPlan, run: Run) -> ReadPlan:

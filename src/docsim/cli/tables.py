@@ -35,16 +35,27 @@ def new_table(numbers: Sequence[str], texts: Sequence[str]) -> Table:
     return table
 
 
+def _shown(link: Row, side: str) -> Text:
+    """The columns that --with added for one end, less those that are empty."""
+    values = {name: link[side + name] for name in link if f"other_{name}" in link and name not in ("id", "title")}
+    texts = {name: "; ".join(value) if isinstance(value, list) else value for name, value in values.items()}
+    return cell("  ".join(f"{name}: {str(text)[:300]}" for name, text in texts.items() if text is not None), "dim")
+
+
 def draw_links(rows: list[Row]) -> None:
     table = new_table(["rank", "score"], ["document"])
     for _, group in groupby(rows, lambda row: row["id"]):
         links = list(group)
         table.add_row("", "", Text.assemble(document(links[0]), style="bold"))
+        if columns := _shown(links[0], ""):
+            table.add_row("", "", columns)
         for link in links:
             if link["other_id"] is None:
                 table.add_row("", "", cell("removed, or left without links", "dim"))
                 continue
             other = document(link, "other_")
+            if columns := _shown(link, "other_"):
+                other = Text.assemble(other, "\n", columns)
             if words := link.get("explanation"):
                 shown = ", ".join(f"{word['word']} {word['contribution']:.3f}" for word in words[:_SHOWN_WORDS])
                 more = f", and {len(words) - _SHOWN_WORDS} more" if len(words) > _SHOWN_WORDS else ""

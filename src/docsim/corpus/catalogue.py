@@ -9,7 +9,7 @@ import pyarrow as pa
 from docsim.errors import InputError
 from docsim.reading.fields.records import Records
 from docsim.reading.source import Source
-from docsim.records import TEXT, VECTOR, as_text
+from docsim.records import TEXT, TEXT_FIELDS, VECTOR, as_text
 from docsim.runtime import Array, Run, bounds_of, digest, number_sorted
 from docsim.runtime.hashing import GOLDEN
 
@@ -18,15 +18,19 @@ class Entries(NamedTuple):
     """What the catalogue needs to know of a batch of records."""
 
     ids: pa.Array
-    digests: Array  # Of each record's content.
+    digests: Array  # Of each record's content,
+    details: Array  # and of the fields that have no say in whether two records are one. Zeros if there is none.
     positional: Array
     places: Array
     source: Source
 
     @staticmethod
-    def of(records: Records) -> "Entries":
-        table = records.table
-        return Entries(table["id"], record_digests(table), records.positional, records.places, records.source)
+    def of(records: Records, is_text_all: bool = False) -> "Entries":
+        """If `is_text_all`, two records with one id and one text are one document, whatever else was read of them."""
+        table, names = records.table, records.table.schema.names
+        aside = [name for name in names[1:] if is_text_all and name not in TEXT_FIELDS]
+        digests, details = record_digests(table.drop_columns(aside)), record_digests(table.select(["id", *aside]))
+        return Entries(table["id"], digests, details, records.positional, records.places, records.source)
 
 
 @dataclass
@@ -52,11 +56,12 @@ def build_catalogue(batches: list[Entries], two_sided: bool, run: Run) -> Catalo
     bounds = bounds_of(sizes)
     ids = pa.concat_arrays([pa.array([], TEXT), *(batch.ids for batch in batches)])
     digests = np.concatenate([np.empty(0, np.uint64), *(batch.digests for batch in batches)])
+    details = np.concatenate([np.empty(0, np.uint64), *(batch.details for batch in batches)])
     positional = np.concatenate([np.empty(0, bool), *(batch.positional for batch in batches)])
     sides = np.repeat(np.array([batch.source.side for batch in batches], np.int8), sizes)
     ranks, distinct = number_sorted(ids)
     # Of different records with one id, the lowest digest stays: the order of the input must not decide.
-    rows = np.argsort(ranks) if len(distinct) == len(ids) else np.lexsort((digests, sides, ranks))
+    rows = np.argsort(ranks) if len(distinct) == len(ids) else np.lexsort((details, digests, sides, ranks))
 
     repeats = _same_as_previous(ranks[rows]) & _same_as_previous(sides[rows])
     firsts = rows[np.maximum.accumulate(np.where(repeats, 0, np.arange(len(rows))))]
@@ -71,11 +76,14 @@ def build_catalogue(batches: list[Entries], two_sided: bool, run: Run) -> Catalo
     run.no_part["repeated"] += int(on_both.sum())
     if on_both.any():
         run.counts["on_both_sides"] += int(on_both.sum())
+    is_query = (sides[rows] == 0)[~on_both]
+    # Filters ask about answers, so the other side's details hold where the two have different ones.
+    rows = np.where(np.roll(on_both & ~_same_as_previous(details[rows]), -1), np.roll(rows, -1), rows)
     rows, is_target = rows[~on_both], is_target[~on_both]
 
     numbers = np.full(len(ids), -1, np.int32)
     numbers[rows] = np.arange(len(rows), dtype=np.int32)
-    return Catalogue(ids.take(rows), sides[rows] == 0, is_target, rows, np.split(numbers, bounds[1:-1]))
+    return Catalogue(ids.take(rows), is_query, is_target, rows, np.split(numbers, bounds[1:-1]))
 
 
 def _same_as_previous(values: Array) -> Array:

@@ -1,13 +1,13 @@
 """The fields of a collection's records that are needed again after reading, such as titles."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
 import pyarrow as pa
 
 from docsim.reading.further import type_of
-from docsim.runtime import Array, Spillable
+from docsim.runtime import Array, Ragged, Spillable
 from docsim.runtime.memory import Memory
 from docsim.runtime.spill import table_bytes, table_from
 
@@ -31,6 +31,11 @@ class FieldStore:
             if start < stop
         ]
         return pa.concat_tables(parts).take(np.argsort(order)).combine_chunks()
+
+    def lists(self, name: str, convert: Callable[[pa.Array], Ragged]) -> Ragged:
+        """What `convert` makes of one field, for each document. It gets a batch at a time."""
+        parts = [convert(table_from(batch.load())[name].combine_chunks()) for batch in self.batches]
+        return Ragged.concatenate([Ragged.of(np.empty(0, np.int64), self.rows[:0]), *parts]).take(self.rows)
 
     def only(self, names: Sequence[str], memory: Memory) -> "FieldStore":
         """Without the other fields, which can then be freed."""

@@ -50,11 +50,13 @@ def read_corpus(
     needs: Needs | None = None,
     sample: float = 1,
     clean: Clean | None = None,
+    is_text_all: bool = False,
 ) -> Corpus:
     """Split records into words. With `sample`, only that share of the ids is used.
 
     With `needs`, it stops as soon as it is clear that the memory limit cannot be met.
     With `clean`, the words are those of the cleaned text, and the fields to keep stay as they were read.
+    `is_text_all` is as for `Entries.of`.
     """
     run, slabs = job.run, Slabs()
     counts: list[dict[str, int]] = []  # Added up afterwards, since threads would race on the run's.
@@ -63,7 +65,7 @@ def read_corpus(
         records = in_sample(records, sample)
         cleaned, found = clean(records.table) if clean else (records.table, {})
         counts.append(found)
-        return Entries.of(records), *scan_records(cleaned, records.table.select(list(keep)), run, slabs)
+        return Entries.of(records, is_text_all), *scan_records(cleaned, records.table.select(list(keep)), run, slabs)
 
     scanned, records, words, long_batches = [], 0, 0, LongBatches(run)
     for batch in run.workers.map(scan, long_batches.without(batches)):

@@ -23,7 +23,7 @@ def context_candidates(
     No sieve has a say in a context. It only picks among the candidates, to which the `matches` are added.
     """
     first, own = ranking.first_pass(), Neighbourhoods.none(1, ranking.nearest)
-    if found := question_candidates(snapshot, question, first):
+    if found := question_candidates(snapshot, question, ranking):
         _fill(own, *found, first)
     neighbours = distinct(own.neighbours[own.neighbours >= 0]).astype(np.int64)
     of_neighbours = _neighbourhoods(snapshot, question, neighbours, first)

@@ -42,13 +42,13 @@ def _ranked(
     snapshot: Snapshot, question: Question, ranking: Ranking, sieve: Sieve | None
 ) -> tuple[NeighbourGraph, View] | None:
     """With ever more candidates, while a filter leaves the list short and there may be more."""
-    own = None if sieve is None else sieve.apart_from(question.asked)
+    own, first = None if sieve is None else sieve.apart_from(question.asked), ranking
     while True:
         if ranking.has_context:
             matches = None
             if ranking.is_filtered:
                 matches = (question_matches(snapshot, question, ranking, own) or [np.empty(0, np.int64)])[0]
-            graph, view, ends = context_candidates(snapshot, question, ranking, sieve, matches)
+            graph, view, ends = context_candidates(snapshot, question, first, sieve, matches)
             count = 0 if matches is None else len(matches)
         elif found := question_candidates(snapshot, question, ranking, own):
             graph, view, ends, count = *found, found[1].ends, len(found[0].others)

@@ -16,6 +16,8 @@ from docsim.runtime import Array, Ragged, Run, Spillable, helper, how_many, kern
 from docsim.runtime.intrinsics import prefetch
 from docsim.runtime.keys import number_of, rank_key, value_of
 
+_FIRST_JOIN = "join"
+_FEW_QUERIES = 1 / 8  # Of the groups.
 _GROUPING_BYTES = 64  # For each document.
 
 
@@ -26,9 +28,13 @@ class Candidates(NamedTuple):
 
     def of(self, documents: Array, size: int) -> NeighbourGraph:
         """Each document's `size` best other documents."""
-        keys = Ragged(np.empty(len(documents) * size, np.int64), np.zeros(len(documents) + 1, np.int64))
-        _expand(documents, self.groups.targets, *self._rows(self.groups.of_document[documents]), size, keys)
-        return NeighbourGraph(documents, keys._replace(values=keys.values[: keys.bounds[-1]]))
+        has_group, sizes = self.groups.of_document[documents] >= 0, np.zeros(len(documents), np.int64)
+        some = documents[has_group]
+        keys = Ragged(np.empty(len(some) * size, np.int64), np.zeros(len(some) + 1, np.int64))
+        if len(some):
+            _expand(some, self.groups.targets, *self._rows(self.groups.of_document[some]), size, keys)
+        sizes[has_group] = keys.sizes
+        return NeighbourGraph(documents, Ragged.of(keys.values[: keys.bounds[-1]], sizes))
 
     def _rows(self, groups: Array) -> tuple[Array, Array]:
         """An array that holds these groups' rows, and the position of each in it."""
@@ -41,17 +47,30 @@ class Candidates(NamedTuple):
 
 
 def find_candidates(
-    catalogue: Catalogue, cut: SpillableVectors, term_count: int, ranking: Ranking, run: Run
+    catalogue: Catalogue,
+    cut: SpillableVectors,
+    term_count: int,
+    ranking: Ranking,
+    run: Run,
+    step: str = _FIRST_JOIN,
+    traits: Ragged | None = None,
 ) -> Candidates:
+    """A further join of one run has a `step` of its own. No candidate has one of its query's `traits`."""
     with run.stage("copies"):
         run.memory.require(cut.entries.nbytes + _GROUPING_BYTES * len(catalogue), "the vectors")
         vectors = Vectors(cut.spans, cut.entries.load_on(run.workers))
-        groups = group_copies(vectors, catalogue.is_target)
+        groups = group_copies(vectors, catalogue.is_target, traits)
     has_query, has_target = np.zeros(len(groups.firsts), bool), groups.targets.sizes > 0
-    is_query = catalogue.is_query | ranking.has_context  # A target has a context too.
+    is_query = catalogue.is_query | (ranking.has_context and step == _FIRST_JOIN)  # A target has a context too.
     has_query[groups.of_document[is_query & (groups.of_document >= 0)]] = True
     size = min(ranking.candidates, how_many(has_target)) + 1  # One more, for the document itself.
-    join = cache(lambda: Join(vectors.take(groups.firsts), has_target, np.ones(term_count, bool), size, run))
+    if step != _FIRST_JOIN and how_many(has_query) < _FEW_QUERIES * len(has_query):
+        groups, has_query, has_target = _queries_last(groups, has_query, has_target)
+
+    @cache
+    def join() -> Join:
+        own = traits and traits.take(groups.firsts)
+        return Join(vectors.take(groups.firsts), has_target, np.ones(term_count, bool), size, run, own)
 
     def join_block(first: int) -> Spillable:
         is_query = has_query[first:][: join().block_size(int(queries[-1]) + 1 - first)]
@@ -60,9 +79,18 @@ def find_candidates(
     found, queries, done = Candidates(groups, [], []), np.flatnonzero(has_query), 0
     while done < len(queries):
         found.firsts.append(first := int(queries[done]))
-        found.blocks.append(run.steps.once(f"join from {first}", partial(join_block, first)))
+        found.blocks.append(run.steps.once(f"{step} from {first}", partial(join_block, first)))
         done = int(np.searchsorted(queries, first + len(found.blocks[-1])))
     return found
+
+
+def _queries_last(groups: Groups, has_query: Array, has_target: Array) -> tuple[Groups, Array, Array]:
+    """Each group with a query asks as a new group after all others: a block has a row for every group in its range."""
+    asking, count = np.flatnonzero(has_query), len(has_query)
+    numbers = np.append(np.arange(count, dtype=np.int32), np.int32(-1))
+    numbers[asking] = count + np.arange(len(asking))
+    moved = Groups(numbers[groups.of_document], np.append(groups.firsts, groups.firsts[asking]), groups.targets)
+    return moved, np.arange(count + len(asking)) >= count, np.append(has_target, np.zeros(len(asking), bool))
 
 
 @helper

@@ -57,12 +57,19 @@ def weigh_collection(
 
 
 def supply_for(
-    collection: Collection, ranking: Ranking, run: Run, joined: Candidates | None = None
+    collection: Collection,
+    ranking: Ranking,
+    run: Run,
+    joined: Candidates | None = None,
+    answers: Catalogue | None = None,
 ) -> tuple[Supply, Array]:
-    """What gives each document's links, and which documents take part. `joined` spares it the join."""
+    """What gives each document's links, and which documents take part. `joined` spares it the join.
+
+    The search by embedding looks among the targets of `answers`, if those are fewer than the collection's.
+    """
     supply, takes_part = _by_terms(collection, ranking, run, joined)
     if ranking.has_context:
-        supply = _by_context(collection, supply, takes_part)
+        supply = _by_context(collection, supply, takes_part, answers or collection.catalogue)
     if collection.embeddings:
         takes_part = _with_vectors(takes_part, collection.embeddings, run)
     return supply, takes_part
@@ -85,7 +92,7 @@ def _by_terms(collection: Collection, ranking: Ranking, run: Run, joined: Candid
     return Supply(candidates_of, ranking, whole, beside, run, ranking.candidates + ranking.top_links), takes_part
 
 
-def _by_context(collection: Collection, first: Supply, takes_part: Array) -> Supply:
+def _by_context(collection: Collection, first: Supply, takes_part: Array, answers: Catalogue) -> Supply:
     """Run the first pass, and give the second's candidates with the vectors that have context."""
     catalogue, ranking, run = collection.catalogue, first.ranking, first.run
 
@@ -108,7 +115,7 @@ def _by_context(collection: Collection, first: Supply, takes_part: Array) -> Sup
     assert collection.whole
     around, more = run.steps.once("neighbours", first_pass), []
     if embeddings := collection.embeddings:
-        search = partial(nearest_by_embedding, embeddings, catalogue, ranking.by_embedding, run)
+        search = partial(nearest_by_embedding, embeddings, answers, ranking.by_embedding, run)
         more.append(run.steps.once("embeddings", search))
     blended = with_context(collection.whole, around, collection.term_count, run)
     if collection.words is None:

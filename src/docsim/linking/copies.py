@@ -19,9 +19,10 @@ class Groups(NamedTuple):
     targets: Ragged  # Of each group, ascending.
 
 
-def group_copies(cut: Vectors, is_target: Array) -> Groups:
-    """By comparing cut vectors, whose entries have one order."""
-    return group_hashes(vector_hashes(cut), cut.spans[:, 1] > cut.spans[:, 0], is_target, cut)
+def group_copies(cut: Vectors, is_target: Array, traits: Ragged | None = None) -> Groups:
+    """By comparing cut vectors, whose entries have one order. The members of a group also have the same `traits`."""
+    hashes = vector_hashes(cut) if traits is None else vector_hashes(cut) + vector_hashes(Vectors.of(traits))
+    return group_hashes(hashes, cut.spans[:, 1] > cut.spans[:, 0], is_target, cut)
 
 
 def group_hashes(hashes: Array, taking_part: Array, is_target: Array, vectors: Vectors = _BY_HASH_ALONE) -> Groups:

@@ -11,7 +11,7 @@ from docsim.linking.join import merge_offers
 from docsim.linking.vectors import ONE
 from docsim.records import required
 from docsim.runtime import Array, Ragged, kernel
-from docsim.runtime.keys import number_of, pair, rank_key, value_of
+from docsim.runtime.keys import distinct, first_of, number_of, pair, rank_key, second_of, value_of
 from docsim.runtime.ragged import copy_ranges
 
 _COLUMNS = required(id=pa.string(), other_id=pa.string(), score=pa.float64(), rank=pa.int32())
@@ -74,6 +74,12 @@ class NeighbourGraph(NamedTuple):
         keys = Ragged(np.empty(len(self.keys.values) + more, np.int64), np.zeros_like(self.keys.bounds))
         _add_copies(self, copies, groups, count, keys)
         return NeighbourGraph(self.documents, keys._replace(values=keys.values[: keys.bounds[-1]]))
+
+    def united(self, other: "NeighbourGraph") -> "NeighbourGraph":
+        """Each row's neighbours in either of two graphs with the same rows, once and with the score 0."""
+        pairs = distinct(np.concatenate([pair(one.keys.owners, one.others) for one in (self, other)]))
+        sizes = np.bincount(first_of(pairs), minlength=len(self.documents))
+        return NeighbourGraph(self.documents, Ragged.of(rank_key(0, second_of(pairs)), sizes))
 
     def among(self, documents: Array) -> "NeighbourGraph":
         """With both ends as positions in these ascending documents, which must have them all."""

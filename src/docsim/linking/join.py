@@ -10,6 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from docsim.linking.postings import BY_REST, BY_WEIGHT, post
+from docsim.linking.traits import have_one
 from docsim.linking.vectors import (
     ONE,
     Vectors,
@@ -40,6 +41,7 @@ _TERM_BYTES = 40  # A list's bounds, and what counts and fills it.
 _KEYS_PER_QUERY = 3  # Beside its list: its number, its floor and its threshold.
 _MOST_BLOCKS = 32  # Each block walks all the targets, so more would be too slow.
 _LARGEST_BLOCK = 1 << 23  # So that a killed run loses no more.
+_NO_TRAITS = Ragged(np.empty(0, np.int64), np.empty(0, np.int64))
 
 
 class _Lists(NamedTuple):
@@ -49,6 +51,7 @@ class _Lists(NamedTuple):
     size: int
     first: int
     thresholds: Array  # Each list's lowest key, and its lock in the bit _LOCKED.
+    traits: Ragged  # Two vectors that have one in common are no pair.
 
 
 class _Heads(NamedTuple):
@@ -77,11 +80,14 @@ class Join:
     """The targets' posting lists, which any number of blocks of queries are joined with.
 
     `is_posted` says for each term whether pairs are looked for under it. With all terms, the result is complete.
+    No vector finds one with which it shares any of its `traits`.
     """
 
-    def __init__(self, vectors: Vectors, is_target: Array, is_posted: Array, size: int, run: Run) -> None:
+    def __init__(
+        self, vectors: Vectors, is_target: Array, is_posted: Array, size: int, run: Run, traits: Ragged | None = None
+    ) -> None:
         self._vectors, self._is_target, self._is_posted = vectors, is_target, is_posted
-        self._size, self._run = size, run
+        self._size, self._run, self._traits = size, run, traits or _NO_TRAITS
         self._longest = int((vectors.spans[:, 1] - vectors.spans[:, 0]).max(initial=0))
         self._targets = np.flatnonzero(is_target)
         one = KEY_BYTES * int(np.diff(vectors.spans).sum(where=is_target[:, None])) + _TERM_BYTES * len(is_posted)
@@ -108,7 +114,8 @@ class Join:
         They score no less than its value in `floors`. The rows of the other vectors are not filled in.
         """
         vectors, run, queries = self._vectors, self._run, np.flatnonzero(is_query) + first
-        lists = _Lists(np.empty(len(is_query) * self._size, np.int64), self._size, first, rank_key(floors - 1, -1))
+        best = np.empty(len(is_query) * self._size, np.int64)
+        lists = _Lists(best, self._size, first, rank_key(floors - 1, -1), self._traits)
         sizes = (self._longest, self._longest, len(self._is_target) // 64 + 1)
         heads = per_thread(lambda: _Heads(*(np.zeros(size, np.int64) for size in sizes)))
         # A block of targets finds its postings among theirs, where it passes over those of the other blocks.
@@ -138,7 +145,7 @@ class Join:
 
 def merge_offers(best: Array, rows: Array, keys: Array) -> None:
     """Enter each key in its row of `best`, whose rows ascend. A neighbour keeps its highest score."""
-    _merge_offers(_Lists(best.reshape(-1), best.shape[1], 0, np.empty(0, np.int64)), rows, keys)
+    _merge_offers(_Lists(best.reshape(-1), best.shape[1], 0, np.empty(0, np.int64), _NO_TRAITS), rows, keys)
 
 
 def _scratch(term_count: int, longest: int, postings: int) -> _Scratch:
@@ -154,6 +161,11 @@ def _scratch(term_count: int, longest: int, postings: int) -> _Scratch:
         waiting=np.empty(postings, np.int64),
         offers=np.empty((_BLOCK + _PENDING_OFFERS + 1, 2), np.int64),
     )
+
+
+@helper
+def _is_barred(lists: _Lists, query: int, target: int) -> bool:
+    return len(lists.traits.bounds) > 0 and have_one(lists.traits, signed(query), lists.traits, target)
 
 
 @helper
@@ -191,7 +203,9 @@ def _single_key(entry: int, posting: int) -> int:
 
 
 @helper
-def _merge_heads(vector: Array, postings: Ragged, best: Array, free: int, scratch: _Heads) -> None:
+def _merge_heads(
+    query: int, vector: Array, postings: Ragged, lists: _Lists, best: Array, free: int, scratch: _Heads
+) -> None:
     """Fill `best[:free]` from the top with the best products on one term, by merging the vector's posting lists."""
     for at in range(len(vector)):
         scratch.cursors[at] = first = postings.bounds[term_of(vector[at])]
@@ -208,7 +222,7 @@ def _merge_heads(vector: Array, postings: Ragged, best: Array, free: int, scratc
         is_over = following == postings.bounds[term_of(vector[source]) + 1]
         scratch.keys[source] = 0 if is_over else _single_key(vector[source], postings.values[following])
         word, bit = number_of(key) >> 6, 1 << (number_of(key) & 63)
-        if not scratch.listed[word] & bit:
+        if not scratch.listed[word] & bit and not _is_barred(lists, query, number_of(key)):
             scratch.listed[word] |= bit
             free = at = free - 1
             while at + 1 < len(best) and best[at + 1] < key:  # Scores that round alike can come out of id order.
@@ -226,10 +240,11 @@ def _join_singles(
         vector = vectors.entries[vectors.spans[query, 0] : vectors.spans[query, 1]]
         best = lists.best[(query - lists.first) * lists.size :][: lists.size]
         best[:] = lists.thresholds[query - lists.first]
-        if is_target[query]:
+        finds_itself = is_target[query] and not _is_barred(lists, query, query)
+        if finds_itself:
             best[-1] = rank_key(ONE, query)
             scratch.listed[query >> 6] |= 1 << (query & 63)
-        _merge_heads(vector, postings, best, lists.size - is_target[query], scratch)
+        _merge_heads(query, vector, postings, lists, best, lists.size - finds_itself, scratch)
         for key in best:
             scratch.listed[max(number_of(key), 0) >> 6] = 0
         # A lighter posting may round to the lowest score of the list, and win on its id.
@@ -241,7 +256,7 @@ def _join_singles(
                 if value_of(key) < value_of(threshold):
                     break
                 if key > threshold:
-                    threshold = _offer(lists, query, key)
+                    threshold = threshold if _is_barred(lists, query, number_of(key)) else _offer(lists, query, key)
                     at += 1
                 else:
                     at = _next_lower_value(postings.values, at, stop)
@@ -379,7 +394,7 @@ def _deliver(offers: Array, count: int, lists: _Lists) -> None:
         while threshold & _LOCKED:
             threshold = atomic_or(lists.thresholds, query - lists.first, _LOCKED)
         while at < count and offers[at, 0] == query:
-            if offers[at, 1] > threshold:
+            if offers[at, 1] > threshold and not _is_barred(lists, query, number_of(offers[at, 1])):
                 threshold = _offer(lists, query, offers[at, 1])
             at += 1
         atomic_store(lists.thresholds, query - lists.first, threshold)

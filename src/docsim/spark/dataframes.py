@@ -10,13 +10,14 @@ import pyarrow as pa
 from docsim.api.job import library_run, named_sides, refuse_unknown
 from docsim.embedding.collection import fields_to_embed
 from docsim.errors import InputError, UsageError, needs_extra
-from docsim.linking.rank import Ranking
+from docsim.linking.pipeline import fields_to_keep
 from docsim.overlap.verdicts import JUDGED_FIELDS
+from docsim.reading.columns import fields_to_read, find_columns
 from docsim.reading.fields.records import Records
+from docsim.reading.further import further_among, name_of, stand_in, unknown_field
 from docsim.reading.inputs import read_records
 from docsim.reading.plan import InMemory, ReadPlan
 from docsim.reading.source import Source
-from docsim.records import TEXT_FIELDS
 from docsim.runtime import Run
 from docsim.runtime.spill import table_bytes, table_from
 from docsim.settings import (
@@ -86,7 +87,8 @@ def _run(kind: type[Any], data: Any, against: Any, partitions: int | None, optio
     partitions, session = EngineSettings(engine="spark", partitions=partitions).partitions, data.sparkSession
     keep: Sequence[str] = () if isinstance(settings, ReuseSettings) else JUDGED_FIELDS
     if isinstance(settings, LinkSettings):
-        keep = [*Ranking(settings).fields, *fields_to_embed(settings)]
+        keep = [*fields_to_keep(settings), *fields_to_embed(settings)]
+        _check_further(keep, [name for frame in frames.values() for name in frame.columns])
         reading = VectorInputSettings.of(reading, settings.vectors_column)
     with library_run(depth=1) as run:
         pipeline = pipeline_for(settings, analyser, reading, run)
@@ -98,9 +100,15 @@ def _run(kind: type[Any], data: Any, against: Any, partitions: int | None, optio
     return cells.mapInArrow(_from_cells, from_arrow_schema(columns_for(settings)))
 
 
+def _check_further(wanted: Sequence[str], columns: list[str]) -> None:
+    for field in further_among(wanted):
+        if not (stand_in(field) or find_columns(columns, InputSettings(), [field])):
+            raise unknown_field(name_of(field), columns, "the input")
+
+
 def packed(name: str, side: int, frame: Any, settings: InputSettings, keep: Sequence[str]) -> Any:
     """An RDD with a row for each Arrow batch of the columns in use."""
-    used = Source(name, None, settings, fields=["id", *TEXT_FIELDS, *keep]).check_header(frame.columns)
+    used = Source(name, None, settings, fields=fields_to_read(settings, keep)).check_header(frame.columns)
 
     def pack(batches: Iterator[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:
         for batch in batches:

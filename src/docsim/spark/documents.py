@@ -33,9 +33,9 @@ class Piece(NamedTuple):
     entries: Entries
 
     @staticmethod
-    def of(records: Records, keep: Sequence[str]) -> "Piece":
+    def of(records: Records, keep: Sequence[str], is_text_all: bool = False) -> "Piece":
         table = records.table.select(list(dict.fromkeys([*TEXT_FIELDS, *keep])))
-        return Piece(table, Entries.of(records)._replace(source=records.source.bare()))
+        return Piece(table, Entries.of(records, is_text_all)._replace(source=records.source.bare()))
 
     def take(self, rows: Array) -> "Piece":
         *columns, source = self.entries
@@ -76,6 +76,7 @@ def read_documents(
     sample: float = 1,
     growth: int = 1,
     clean: Clean | None = None,
+    is_text_all: bool = False,
 ) -> Documents:
     """With `growth`, there are so many times as many partitions for one size of input."""
     items, records_of, two_sided, partitions = reading
@@ -90,7 +91,7 @@ def read_documents(
             while len(ids) > most_sampled:
                 ids, step = ids.take(np.arange(0, len(ids), 2)), 2 * step
             size += sampled.table.nbytes
-            yield Piece.of(sampled, keep)
+            yield Piece.of(sampled, keep, is_text_all)
         here.report = _Sample(ids, step, size)
 
     def deal(_: Here, pieces: Iterator[Piece]) -> Letters[Piece]:

@@ -10,7 +10,6 @@ import pyarrow as pa
 
 from docsim.corpus.job import Job
 from docsim.errors import UsageError
-from docsim.linking.graph import link_schema
 from docsim.linking.pipeline import why_no_links
 from docsim.overlap.duplicates import COLUMNS, why_no_pairs
 from docsim.overlap.leaving_out import Cleaner
@@ -30,6 +29,7 @@ from docsim.spark.documents import Reading
 from docsim.spark.flow import Flow, Here
 from docsim.spark.linking import find_links
 from docsim.spark.overlap import find_duplicates
+from docsim.spark.ranking import columns_of
 from docsim.spark.reusing import find_reuse
 from docsim.text.analyser import Analyser
 from docsim.writing.folders import own_parts_folder, part_name
@@ -55,7 +55,7 @@ def pipeline_for(settings: Method, analyser: Analyser, reading: InputSettings, r
 
 def columns_for(settings: Method) -> pa.Schema:
     if isinstance(settings, LinkSettings):
-        return link_schema(False)
+        return columns_of(settings)
     return measures.COLUMNS if isinstance(settings, ReuseSettings) else pa.schema(COLUMNS)
 
 

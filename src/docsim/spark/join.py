@@ -18,6 +18,7 @@ from docsim.spark.messages import Letters, Mail, take
 _TASK_VECTORS = "spark.docsim.taskVectors"
 _DEFAULT_TASK_VECTORS = 1_500_000
 _VECTORS_AT_ONCE = 1 << 16
+_KEYS_AT_ONCE = 1 << 26
 
 
 class Members(NamedTuple):
@@ -28,6 +29,7 @@ class Members(NamedTuple):
     is_target: Array
     floors: Array  # No lower score can be among a query's best.
     vectors: Ragged
+    traits: Ragged | None = None  # Two members that have one in common are no pair.
 
 
 class _Heads(NamedTuple):
@@ -72,16 +74,19 @@ def join_by_term(flow: Flow, members: Step, firsts: Array, size: int, postings: 
             entries, bounds = (some := take(own, np.arange(start, stop))).vectors
             # `size` targets reach this on one term alone, so no task need offer less.
             reached = to_score(np.maximum.reduceat(cutoff_of[term_of(entries)] * weight_of(entries), bounds[:-1]))
+            reached *= some.traits is None  # Or those targets may all be barred to this query.
             yield from _routes(some._replace(floors=np.maximum(some.floors, reached, dtype=np.int32)), plan)
 
     def join(here: Here, mail: Mail[Members]) -> Letters[NeighbourGraph]:
         if not mail:
             return
-        documents, is_query, is_target, floors, lists = mail.all()
+        documents, is_query, is_target, floors, lists, traits = mail.all()
         terms, vectors = _renumbered(lists)
         del lists
-        joining = Join(vectors, is_target, plan.posted(here.number, terms), size, Run(1))
-        for first, stop in ranges(len(documents), task_vectors // 2):
+        joining = Join(vectors, is_target, plan.posted(here.number, terms), size, Run(1), traits)
+        for first, stop in ranges(len(documents), min(task_vectors // 2, _KEYS_AT_ONCE // size + 1)):
+            if not is_query[first:stop].any():
+                continue
             best = joining.best(first, is_query[first:stop], floors[first:stop])
             for start, end in ranges(stop - first, _VECTORS_AT_ONCE):
                 rows = np.flatnonzero(is_query[first + start : first + end]) + start

@@ -9,7 +9,7 @@ import numpy as np
 import pyarrow as pa
 
 from docsim.api.job import library_run, refuse_unknown
-from docsim.api.unique import check_columns, literal_plan, read_side, read_tests, test_settings
+from docsim.api.unique import check_columns, check_sides, literal_plan, read_side, read_tests, test_settings
 from docsim.corpus.job import Job
 from docsim.errors import UsageError
 from docsim.reading.files import InputFile
@@ -87,6 +87,7 @@ def unique(data: Any, *, against: Any = None, partitions: int | None = None, **o
 
     refuse_unknown(options, [field.name for group in (UniqueSettings, InputSettings) for field in fields(group)])
     settings, session = UniqueSettings.among(options), data.sparkSession
+    check_sides(settings, against is not None)
     reading = LiteralInputSettings.among(options | {"id_column": _ROW, "prefix_ids": False})
     partitions = EngineSettings(engine="spark", partitions=partitions).partitions
     numbered = data.withColumn(_ROW, functions.monotonically_increasing_id()).localCheckpoint()

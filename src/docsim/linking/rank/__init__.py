@@ -38,7 +38,6 @@ class Ranking:
         # Where the join's own scores decide, it need find no more than are kept.
         is_final, self._most = not (self._rankers or self.refills), max(most, 1)
         self.candidates = self.top_links if is_final else min(max(settings.candidates, self.top_links), self._most)
-        self._first_candidates = self.candidates
         self.floor = 1 if self._rankers else lowest_score(settings.min_score)
         self.has_context, self.has_meaning = settings.similarity != "terms", settings.similarity == "meaning"
         # How many of the first pass's links, and of the nearest embeddings, are candidates in the second.
@@ -48,7 +47,7 @@ class Ranking:
     def first_pass(self) -> "Ranking":
         """That which finds each document's `nearest`, from which its context is made. No filter applies to those."""
         first = copy(self)
-        first._filters, first.top_links, first.candidates = [], self.nearest, self._first_candidates
+        first._filters, first.top_links = [], self.nearest
         first.refills = first.is_filtered = False
         return first
 
@@ -57,6 +56,7 @@ class Ranking:
         return (links < self.top_links) & (candidates >= self.candidates) & (self.candidates < self._most)
 
     def widened(self, candidates: int | None = None) -> "Ranking":
+        """With so many candidates, or else with several times as many."""
         wider = copy(self)
         wider.candidates = candidates or min(_WIDENING * self.candidates, self._most)
         return wider
