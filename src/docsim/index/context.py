@@ -31,7 +31,7 @@ def context_candidates(
     more = [embeddings.nearest(snapshot, question.embedding, ranking.by_embedding, sieve)] if question.embedding else []
     candidates = widen(np.array([-1 if question.document is None else question.document]), own, further, *more).others
     if matches is not None:
-        sieve = sieve and sieve.apart_from(question.asked)
+        sieve = None if sieve is None else sieve.apart_from(question.asked)
         candidates = np.union1d(candidates[sieve.allows(candidates)] if sieve else candidates, matches)
 
     rest = np.setdiff1d(candidates, neighbours)

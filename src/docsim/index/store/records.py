@@ -11,7 +11,6 @@ import pyarrow.compute as pc
 
 from docsim.index.store.data_file import DataFile
 from docsim.index.store.manifest import damaged
-from docsim.reading.fields.values import empty_as_null
 from docsim.reading.further import further_among, type_of
 from docsim.reading.limits import BATCH_BYTES, BATCH_ROWS
 from docsim.records import TEXT, TEXT_LIST
@@ -50,10 +49,14 @@ def stored_records(segment: DataFile, rows: Array) -> pa.RecordBatch:
     packed, bounds = segment.lists("records", blocks)
     starts = bounds_of(firsts[blocks + 1] - firsts[blocks])
     try:
-        content = b"".join(bytes(cramjam.zstd.decompress(packed[start:stop].data)) for start, stop in pairwise(bounds))
-        values = pc.split_pattern(pa.array([content], _BYTES), _FIELD_END).flatten()
-        first_values = (starts[positions] + rows - firsts[blocks][positions]) * len(fields)
-        columns = {name: _from_bytes(values.take(first_values + at), name) for at, name in enumerate(fields)}
+        frames = [memoryview(cramjam.zstd.decompress(packed[start:stop].data)) for start, stop in pairwise(bounds)]
+        content = np.frombuffer(b"".join(frames), np.uint8)
+        ends = np.append(-1, np.flatnonzero(content == ord(_FIELD_END)))
+        if len(ends) - 1 != starts[-1] * len(fields):
+            raise damaged(segment.path, "its records do not have their fields")
+        wanted = (starts[positions] + rows - firsts[blocks][positions]) * len(fields) + np.arange(len(fields))[:, None]
+        spans = zip(fields, ends[wanted] + 1, ends[wanted + 1], strict=True)
+        columns = {name: _from_bytes(Ragged.gather(content, start, stop), name) for name, start, stop in spans}
     except (cramjam.DecompressionError, pa.ArrowException) as error:
         raise damaged(segment.path, f"its records cannot be read: {error}") from None
     return pa.record_batch(columns)
@@ -75,6 +78,11 @@ def _as_bytes(column: pa.Array) -> pa.Array:
     return column.cast(TEXT).cast(_BYTES)
 
 
-def _from_bytes(values: pa.Array, name: str) -> pa.Array:
-    kind, values = type_of(name), empty_as_null(values)
-    return pc.split_pattern(values, _ITEM_GAP).cast(kind) if kind == TEXT_LIST else values.cast(TEXT).cast(kind)
+def _from_bytes(field: Ragged, name: str) -> pa.Array:
+    """With few calls to Arrow, whose fixed cost would be most of the time of reading a page of records."""
+    kind, is_there = type_of(name), np.packbits(field.sizes > 0, bitorder="little")
+    buffers = list(map(pa.py_buffer, (is_there, field.bounds, field.values)))
+    if kind == TEXT_LIST:
+        return pc.split_pattern(pa.Array.from_buffers(_BYTES, field.rows, buffers), _ITEM_GAP).cast(kind)
+    (texts := pa.Array.from_buffers(TEXT, field.rows, buffers)).validate(full=True)
+    return texts if kind == TEXT else texts.cast(kind)
