@@ -8,7 +8,10 @@ from typing import NamedTuple
 from rapidfuzz.distance import Indel
 
 from docsim.citations.citation import Citation, cite
+from docsim.citations.evidence import compare
 from docsim.citations.judge import Finding, judge
+from docsim.citations.people import Teams
+from docsim.citations.titles import Titles
 from docsim.html.typesetting import as_plain
 from docsim.index.searcher import Searcher
 from docsim.records import EXTRA_FIELDS
@@ -69,11 +72,18 @@ def _fold(ranked: Sequence[Entry], size: int) -> list[Entry]:
 
 
 def are_copies(one: Entry, other: Entry) -> bool:
-    """They have one text, or `dedupe` would take them for one work."""
-    if one.words == other.words:
-        return len(one.words) >= _TELLING_WORDS or not judge(one.citation, other.citation).has_conflict
+    """They have one text, or are one work. A doubt may fold, as it may not in `dedupe`, since no record is lost."""
+    if one.words == other.words and len(one.words) >= _TELLING_WORDS:
+        return True
     titles = [entry.citation.titles[0].letters for entry in (one, other) if entry.citation.titles]
-    has_one_doi = one.citation.doi == other.citation.doi != ""
-    if not has_one_doi and (len(titles) < 2 or Indel.normalized_similarity(titles[0], titles[1]) < _ALIKE_TITLES):
+    is_alike = len(titles) == 2 and Indel.normalized_similarity(titles[0], titles[1]) >= _ALIKE_TITLES
+    if not (is_alike or one.words == other.words or one.citation.doi == other.citation.doi != ""):
         return False
-    return judge(one.citation, other.citation).finding is Finding.SAME
+    evidence = compare(one.citation, other.citation)
+    judgement = judge(one.citation, other.citation, evidence=evidence)
+    if judgement.finding is Finding.SAME or (one.words == other.words and not judgement.has_conflict):
+        return True
+    # Databases name one venue in many ways.
+    different = {name for name, agrees in evidence.fields.items() if agrees is False}
+    has_one_place = judgement.finding is Finding.DOUBTFUL and bool(evidence.fields["year"]) and different <= {"journal"}
+    return has_one_place and evidence.titles.kind is Titles.SAME and evidence.teams is Teams.SAME
