@@ -75,7 +75,7 @@ def test_the_schema_describes_the_answers(client):
     from docsim.web import models
 
     schema = client.get("/openapi.json").json()
-    names = "health", "info", "documents", "document", "related", "check", "compare"
+    names = "health", "info", "documents", "document", "related", "recommend", "check", "compare"
     assert set(schema["paths"]) == {f"/api/{name}" for name in names}
     answer = client.get("/api/related", params={"id": DOI}).json()
     assert models.Links.model_validate(answer, strict=True).model_dump(exclude_unset=True) == answer
@@ -144,10 +144,11 @@ def test_odd_values_never_give_a_500(client):
         "id",
         "q",
         "file",
+        *"only differ with from_year max_score items ids list".split(),
     ]
     for _ in range(300):
         sent = {name: chance.choice(values) for name in chance.sample(names, chance.choice([1, 1, 2]))}
-        route = chance.choice(["related", "check", "compare", "documents", "document"])
+        route = chance.choice(["related", "recommend", "check", "compare", "documents", "document"])
         plain = {name: str(value) for name, value in sent.items()}
         answers = [
             client.post(f"/api/{route}", content=json.dumps(sent), headers={"Content-Type": "application/json"}),

@@ -82,6 +82,36 @@ def test_from_a_search_through_the_graph_and_back(page, url):
     expect(page.get_by_role("searchbox")).to_have_value("solid electrolyte")
 
 
+def test_filters_are_kept_in_the_address(page, url):
+    page.goto(f"{url}/document?id=coral-recovery")
+    page.get_by_text("Filter by year").press("Enter")
+    page.get_by_label("Not a copy").check()
+    page.get_by_role("combobox").select_option("Keyword")
+    page.get_by_label("The value that").fill("Ocean Warming")
+    page.keyboard.press("Enter")
+    expect(page.locator(".ranked > li")).to_have_count(1)
+    page.get_by_role("link", name="By context").click()
+    expect(page.get_by_label("Not a copy")).to_be_checked()
+    page.get_by_label("Only keywords: Ocean Warming").uncheck()
+    page.get_by_role("button", name="Filter").click()
+    expect(page.locator(".ranked > li").nth(1)).to_be_visible()
+
+
+def test_a_reading_list_is_dropped_and_its_result_kept(page, url):
+    page.goto(f"{url}/recommend")
+    page.get_by_label("Paste your reading list").fill("coral-recovery")
+    make = "text => { const drop = new DataTransfer(); drop.items.add(new File([text], 'my.bib')); return drop }"
+    entry = f"@article{{a, title = {{{PAPERS[10]['title']}}}}}"
+    page.dispatch_event("#list", "drop", {"dataTransfer": page.evaluate_handle(make, entry)})
+    page.get_by_role("button", name="Recommend").click()
+    expect(page.get_by_text("From 2 items on your list")).to_be_visible()
+    page.locator(".because").get_by_role("link", name=PAPERS[10]["title"]).first.click()
+    expect(page.locator("h1")).to_have_text(PAPERS[10]["title"])
+    page.go_back()
+    expect(page.get_by_text("From 2 items on your list")).to_be_visible()
+    expect(page.get_by_label("From year")).to_be_hidden()
+
+
 def test_by_keyboard_alone(page, url):
     page.goto(url)
     expect(page.get_by_role("searchbox")).to_be_focused()
@@ -247,7 +277,14 @@ def test_duplicates_load_and_lead_side_by_side(page, url):
 
 def test_on_a_phone_and_from_right_to_left(page, url):
     page.set_viewport_size({"width": 340, "height": 700})
-    for address in ("/", "/document?id=coral-heat", "/compare?id=coral-heat&other_id=ar", "/duplicates", "/check"):
+    for address in (
+        "/",
+        "/document?id=coral-heat",
+        "/compare?id=coral-heat&other_id=ar",
+        "/duplicates",
+        "/recommend",
+        "/check",
+    ):
         page.goto(url + address)
         assert fits(page), address
     page.get_by_label("Paste it here").fill(ARABIC)

@@ -5,7 +5,7 @@ import re
 
 import pytest
 
-from docsim.html.typesetting import as_html, as_plain
+from docsim.html.typesetting import as_html, as_plain, by_character
 
 
 @pytest.mark.parametrize(
@@ -25,6 +25,7 @@ from docsim.html.typesetting import as_html, as_plain
 )
 def test_markup_is_typeset(written, html):
     assert as_html(written) == html
+    assert "".join(by_character(written)) == as_plain(written)
 
 
 @pytest.mark.parametrize(

@@ -47,8 +47,11 @@ class Excerpt(NamedTuple):
 class Marker:
     """Marks one text. What is left out wins over any match, a passage over a section, and then the earlier match."""
 
-    def __init__(self, text: str, left_out: Sequence[LeftOut] = (), disguised: Sequence[Disguise] = ()) -> None:
-        self.text = text
+    def __init__(
+        self, text: str, left_out: Sequence[LeftOut] = (), disguised: Sequence[Disguise] = (), title: Sequence[str] = ()
+    ) -> None:
+        """`title` has what is shown for each of the text's first characters, as `by_character` gives it."""
+        self.text, self._title = text, title
         self._reasons, self._disguises = [one["reason"] for one in left_out], [one["kind"] for one in disguised]
         self._left_out, self._disguised = (
             _owners((0, len(text)), [((one["start"], one["end"]), row) for row, one in enumerate(some)])
@@ -61,13 +64,16 @@ class Marker:
 
     def excerpt(self, marked: Marked, context: int = CONTEXT) -> Excerpt:
         start, end = marked.end.span
-        before, after = self.text[max(start - context, 0) : start], self.text[end : end + context]
+        before, after = self._shown(max(start - context, 0), start), self._shown(end, end + context)
         return Excerpt(
             "… " + before.split(" ", 1)[-1] if start > context else before,
             list(self._stretches((start, end), [marked], False)),
             after.rsplit(" ", 1)[0] + "\u00a0…" if end + context < len(self.text) else after,
             marked,
         )
+
+    def _shown(self, start: int, end: int) -> str:
+        return "".join(self._title[start:end]) + self.text[max(start, len(self._title)) : end]
 
     def _stretches(self, window: Span, marks: Sequence[Marked], name_hidden: bool) -> Iterator[Stretch]:
         shown = slice(*window)
@@ -85,7 +91,11 @@ class Marker:
         for start, stop in pairwise(sorted({*_edges(owners, left_out), *opens})):
             edges = (start + edge for edge in _edges(is_same[start:stop], disguised[start:stop]))
             pieces = [
-                Piece(text[a:b], bool(is_same[a]), self._disguises[disguised[a]] if disguised[a] >= 0 else None)
+                Piece(
+                    self._shown(window[0] + a, window[0] + b),
+                    bool(is_same[a]),
+                    self._disguises[disguised[a]] if disguised[a] >= 0 else None,
+                )
                 for a, b in pairwise(edges)
             ]
             reason = self._reasons[left_out[start]] if left_out[start] >= 0 else None

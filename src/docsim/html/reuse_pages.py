@@ -9,6 +9,7 @@ import numpy as np
 
 from docsim.html.alignment import End
 from docsim.html.marking import Marked, Marker, Stretch
+from docsim.html.typesetting import by_character
 from docsim.html.views import Notes, notes_on
 from docsim.overlap.leaving_out import LeftOut
 from docsim.overlap.reused.measures import Spans
@@ -84,7 +85,9 @@ class Pages:
             if document in pages:
                 rows = list(self._rows(text, partners[document], len(text.text) <= longest))
                 cut = sum(self._cut[partner.pair] for partner in partners[document])
-                pages[document] = Page(document, partners[document], rows, notes_on(*text), cut)
+                pages[document] = Page(
+                    document, partners[document], rows, notes_on(text.text, text.left_out, text.disguised), cut
+                )
         self.pages = list(pages.values())
 
     def _choose(self, stretches: Spans, allowances: Array) -> None:
@@ -110,7 +113,7 @@ class Pages:
         if partners and not found.pairs.are_copies[[partner.pair for partner in partners]].any():
             stock = found.store.stock_text(found.pairs.ends[partners[0].pair, partners[0].side]).tolist()
             left_out = left_out + [LeftOut(start=start, end=end, reason="stock") for start, end in stock]
-        return _Text(query.text, left_out, disguised)
+        return _Text(query.text, left_out, disguised, by_character(query.fields[0]))
 
     def _marks(self, partners: list[Partner]) -> Iterator[tuple[Marked, Beside]]:
         if not partners:
@@ -148,6 +151,7 @@ class _Text(NamedTuple):
     text: str
     left_out: list[Any]
     disguised: list[Any]
+    title: list[str]
 
     def show(self, start: int, end: int, marks: Sequence[Marked] = ()) -> list[Stretch]:
         """A Marker takes memory by the length of its text, so it gets this part alone."""
@@ -165,7 +169,7 @@ class _Text(NamedTuple):
         )
         ends = (End(moved([one.end.span])[0], [], moved(one.end.same)) for one in marks)
         own = [one._replace(end=end) for one, end in zip(marks, ends, strict=True)]
-        return Marker(self.text[start:end], left_out, disguised).whole(own)
+        return Marker(self.text[start:end], left_out, disguised, self.title[start:end]).whole(own)
 
     def closed(self, end: int) -> int:
         """With the mark that closes a passage, which would else stand on a line of its own."""

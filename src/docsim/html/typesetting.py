@@ -10,6 +10,7 @@ from functools import cache, lru_cache
 from typing import Any
 
 from markupsafe import Markup, escape
+from rapidfuzz.distance import Indel
 
 from docsim.text.markup import plain_text
 
@@ -68,6 +69,16 @@ def as_html(text: str | None) -> Markup:
 def as_plain(text: str | None) -> str:
     """On one line, for where no element can stand."""
     return " ".join(_MARK.sub("", _marked(text or "")).split())
+
+
+def by_character(text: str) -> list[str]:
+    """What `as_plain` makes of each character, so that offsets into the text hold for what is shown."""
+    text = text[:_LONGEST_LATEX]
+    plain, shown = as_plain(text), [""] * len(text)
+    for change in Indel.opcodes(text, plain):
+        for step, character in enumerate(plain[change.dest_start : change.dest_end]):
+            shown[min(change.src_start + step * (change.tag == "equal"), len(text) - 1)] += character
+    return shown
 
 
 def _marked(text: str) -> str:

@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 from docsim.errors import counted
 from docsim.html.alignment import Match, Wording, find_matches, stock_in_source, with_repeats
 from docsim.html.marking import CONTEXT, Marked, Marker
+from docsim.html.typesetting import by_character
 from docsim.index.check import Report
 from docsim.index.searcher import Searcher
 from docsim.overlap.leaving_out import Disguise, LeftOut
@@ -70,7 +71,9 @@ def check_view(report: Report, text: str, searcher: Searcher, context: int = CON
         other_wording = Wording(other_text := texts[source["id"]])
         matches = find_matches(source["passages"], source["sections"], wording, other_wording)
         marks = [_marked(match, number) for match in matches]
-        other = Marker(other_text, stock_in_source(stock, matches, whole, other_wording))
+        other = Marker(
+            other_text, stock_in_source(stock, matches, whole, other_wording), title=by_character(record["title"] or "")
+        )
         excerpts = [(marker.excerpt(own, context), other.excerpt(others, context)) for own, others in marks]
         sources.append({**source, "record": record, "excerpts": excerpts})
         own_marks += [own for own, _ in marks]

@@ -9,10 +9,12 @@ import pyarrow as pa
 from docsim.errors import UsageError
 from docsim.html.typesetting import as_plain
 from docsim.index.searcher import Searcher
-from docsim.records import Query
+from docsim.linking.conditions import query_fields
+from docsim.reading.queries import read_queries
+from docsim.records import RECORD, Query
 from docsim.runtime import Run
-from docsim.settings import RelatedSettings
-from docsim.web.models import NewDocument
+from docsim.settings import InputSettings, RelatedSettings
+from docsim.web.models import NewDocument, NewRecord
 
 Row = dict[str, Any]
 _SNIPPET = 240
@@ -23,6 +25,18 @@ def as_query(document: NewDocument) -> Query:
     if all(field is None for field in fields):
         raise UsageError("Give at least one of title, abstract, keywords and text.")
     return Query(tuple(field or "" for field in fields))
+
+
+def as_record(given: NewRecord) -> Row:
+    return given.columns | given.model_dump(include=set(RECORD.names), exclude_none=True)
+
+
+def with_further(query: Query, given: NewRecord, settings: RelatedSettings) -> Query:
+    """With the fields that the filters name, read as those of a file's record are."""
+    if not (fields := query_fields(settings)):
+        return query
+    [read] = read_queries([as_record(given) | {"id": query.id}], InputSettings(), Run(1), fields)
+    return query._replace(further=read.further)
 
 
 def as_stored(record: Row) -> Query:
@@ -37,13 +51,18 @@ def links(searcher: Searcher, asked: str | Query, settings: RelatedSettings, run
 
 def _rows(batch: pa.RecordBatch) -> Iterator[Row]:
     """As `to_pylist`, which takes as long for the explanations as the query does."""
-    names, columns = batch.schema.names, map(_values, batch.columns)
+    names = batch.schema.names
+    columns = (_explanations(batch[name]) if name == "explanation" else _values(batch[name]) for name in names)
     return (dict(zip(names, values, strict=True)) for values in zip(*columns, strict=True))
 
 
 def _values(column: pa.Array) -> list[Any]:
-    if not pa.types.is_list(column.type):
-        return column.to_numpy(zero_copy_only=False).tolist()
+    if column.null_count or pa.types.is_list(column.type):
+        return column.to_pylist()
+    return column.to_numpy(zero_copy_only=False).tolist()
+
+
+def _explanations(column: pa.Array) -> list[list[Row]]:
     pairs = zip(*map(_values, column.values.flatten()), strict=True)
     shared = [{"word": word, "contribution": contribution} for word, contribution in pairs]
     return [shared[start:stop] for start, stop in pairwise(_values(column.offsets))]

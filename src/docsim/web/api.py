@@ -1,6 +1,7 @@
 """The routes under /api. None changes the index, and none keeps what it is sent."""
 
 from collections.abc import Sequence
+from itertools import chain
 from typing import Annotated, Any
 
 import orjson
@@ -8,12 +9,14 @@ from fastapi import APIRouter, Query, Response
 from fastapi.concurrency import run_in_threadpool
 
 from docsim import records
+from docsim.errors import InputError, UsageError
 from docsim.index.current import Current
+from docsim.index.recommend.items import Item, items_of_ids, items_of_records, limited
 from docsim.index.searcher import Info
 from docsim.overlap.leaving_out import Cleaner
 from docsim.overlap.passages import compare_texts
 from docsim.runtime import Run
-from docsim.settings import CheckSettings, RelatedSettings, TextSettings
+from docsim.settings import CheckSettings, RecommendSettings, RelatedSettings, TextSettings
 from docsim.text.analyser import Analyser
 from docsim.web import answers, forms, models
 
@@ -36,18 +39,29 @@ def api_routes(current: Current) -> APIRouter:
     @routes.get("/related", response_model=models.Links)
     async def related_to_a_record(asked: Annotated[models.RelatedById, Query()]) -> Response:
         """A record's rows of `docsim links`, with titles and the words behind each link."""
-        searcher, settings = current.get(), RelatedSettings.among(vars(asked))
-        if (settings.similarity or searcher.settings.similarity) == "terms":
+        searcher, settings, run = current.get(), RelatedSettings.among(vars(asked)), Run(1)
+        if (settings.similarity or searcher.settings.similarity) == "terms" and not _has_filters(settings):
             # On the event loop: it takes a few milliseconds, and a thread would add a good part of that.
-            return _links(answers.links(searcher, asked.id, settings))
-        return _links(await run_in_threadpool(answers.links, searcher, asked.id, settings))
+            return _links(answers.links(searcher, asked.id, settings, run))
+        rows = await run_in_threadpool(answers.links, searcher, asked.id, settings, run)
+        return _links(rows, run.warnings if _has_filters(settings) else ())
 
     @routes.post("/related", response_model=models.Links)
     def related_to_a_new_document(asked: models.RelatedRequest) -> Response:
         """The same for a document that is not in the index."""
         query, run = answers.as_query(asked)._replace(vector=tuple(asked.vector) if asked.vector else None), Run(1)
-        rows = answers.links(current.get(), query, RelatedSettings.among(vars(asked)), run)
-        return _links(rows, run.warnings if run.counts["without_vector"] or run.counts["cut_texts"] else ())
+        settings = RelatedSettings.among(vars(asked))
+        rows = answers.links(current.get(), answers.with_further(query, asked, settings), settings, run)
+        is_warned = run.counts["without_vector"] or run.counts["cut_texts"] or _has_filters(settings)
+        return _links(rows, run.warnings if is_warned else ())
+
+    @routes.post("/recommend", response_model=models.Recommendations)
+    def recommend(asked: models.RecommendRequest) -> Any:
+        """The rows of `docsim recommend`, with titles."""
+        settings, run = RecommendSettings.among(vars(asked)), Run(1)
+        items, rejected = items_of_ids(asked.ids) + _items(asked.items, run), _items(asked.not_, run)
+        result = current.get().recommend(items, settings, run, rejected, titles=True)
+        return {"recommendations": result.table().to_pylist(), "warnings": run.warnings}
 
     @routes.get("/health", response_model=models.Health)
     def health() -> Any:
@@ -68,10 +82,11 @@ def api_routes(current: Current) -> APIRouter:
         hits, has_more = answers.search(current.get(), q, limit, start)
         return {"documents": hits, "next": start + limit if has_more else None}
 
-    @routes.get("/document", response_model=models.Document)
+    @routes.get("/document", response_model=models.Document, response_model_exclude_unset=True)
     def document(id: models.Id) -> Any:
         """A record as it is stored."""
-        return current.get().record(id)
+        searcher = current.get()
+        return searcher.record(id) | ({"columns": further} if (further := searcher.further(id)) else {})
 
     @routes.post("/check", response_model=models.Report)
     def check(asked: models.CheckRequest) -> Any:
@@ -88,6 +103,19 @@ def api_routes(current: Current) -> APIRouter:
         return {**comparison, "warnings": run.warnings} if run.warnings else comparison
 
     return routes
+
+
+def _has_filters(settings: RelatedSettings) -> bool:
+    return settings.filters_by_field or settings.max_score < 1
+
+
+def _items(given: models.Items, run: Run) -> list[Item]:
+    records = [answers.as_record(one) for one in given if not isinstance(one, str)]
+    pasted = (item for one in given if isinstance(one, str) for item in forms.pasted_items(one, run.warn))
+    try:
+        return limited(chain(pasted, items_of_records(records, run) if records else ()))
+    except InputError as error:  # Of the request, and not of the index.
+        raise UsageError(str(error)) from None
 
 
 def _ignored(asked: models.LeaveOutOptions) -> list[records.Query]:

@@ -22,6 +22,7 @@ from docsim.version import __version__
 from docsim.web.api import api_routes
 from docsim.web.groups import DuplicateGroups
 from docsim.web.guards import Guards, problem
+from docsim.web.listing import listing_routes
 from docsim.web.page import page_routes
 from docsim.web.sessions import Sessions
 
@@ -55,6 +56,7 @@ def create_app(site: Site) -> FastAPI:
     app.include_router(api_routes(current))
     is_temporary = Path(site.folder) == Path(site.scratch, "index")
     app.include_router(page_routes(current, groups, site.collection or ("A temporary index" if is_temporary else None)))
+    app.include_router(listing_routes(current))
     for kind in (DocsimError, RequestValidationError, HTTPException):
         app.add_exception_handler(kind, _answer_error)
     app.add_middleware(
@@ -81,7 +83,9 @@ def _answer_error(request: Request, error: Any) -> Response:
         answer.headers.update(error.headers or {})
         return answer
     if isinstance(error, UsageError):
-        return problem(request, 404 if isinstance(error, UnknownIdError) else 400, str(error))
+        return problem(
+            request, 404 if isinstance(error, UnknownIdError) else 400, str(error).replace("`with_` ", "`with` ")
+        )
     print(f"Error: {error}", file=sys.stderr)  # It names files of the server, which a client need not know.
     return problem(request, 503, "The index cannot be read just now. The server's log has the cause.")
 

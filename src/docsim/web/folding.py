@@ -1,4 +1,4 @@
-"""A ranked list in which the copies of one record are one entry."""
+"""A related list in which the copies of one record are one entry."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
@@ -45,18 +45,16 @@ class Folded(NamedTuple):
     is_cut: bool  # MOST_ROWS did not fill it.
 
 
-def folded(
-    searcher: Searcher, best: Callable[[int], list[Row]], id_column: str, size: int, own: Row | None = None
-) -> Folded:
-    """`best` gives so many rows. It is asked for more until they make `size` entries, or there are no more."""
+def folded(searcher: Searcher, best: Callable[[int], list[Row]], size: int, own: Row) -> Folded:
+    """`best` gives so many links of the record `own`. It is asked for more until they make `size` entries."""
     count = size
     while True:
-        rows, itself = best(count), [Entry({}, own)] if own else []
-        records = searcher.records(row[id_column] for row in rows)
-        entries = _fold([*itself, *map(Entry, rows, records)], size + len(itself))[len(itself) :]
+        rows, itself = best(count), Entry({}, own)
+        records = searcher.records(row["other_id"] for row in rows)
+        entries = _fold([itself, *map(Entry, rows, records)], size + 1)[1:]
         is_done = len(entries) == size or len(rows) < count
         if is_done or count >= MOST_ROWS:
-            return Folded(entries, itself[0].copies if itself else [], not is_done)
+            return Folded(entries, itself.copies, not is_done)
         count = min(count * _GROWTH, MOST_ROWS)
 
 

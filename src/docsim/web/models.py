@@ -2,11 +2,12 @@
 
 from typing import Annotated, Literal, NotRequired
 
-from pydantic import BaseModel, ConfigDict, Field
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field
 
 from docsim.index import check
+from docsim.index.recommend.items import MOST_ITEMS
 from docsim.overlap import passages
-from docsim.settings import CheckSettings, RelatedSettings
+from docsim.settings import CheckSettings, RecommendSettings, RelatedSettings
 
 MAX_BODY_BYTES = 32 << 20
 MAX_TEXT = 1_000_000  # Characters.
@@ -14,12 +15,17 @@ MAX_QUERY = 2000
 MAX_DIMENSIONS = 16_384
 MAX_RESULTS = 100
 MAX_IGNORED = 100
+MAX_FILTERS = 100
 MAX_START = 10_000  # Each page of a search ranks all those before it too.
 
 Text = Annotated[str, Field(max_length=MAX_TEXT)]
 Id = Annotated[str, Field(min_length=1, max_length=MAX_QUERY)]
 Similarity = Literal["terms", "context", "meaning"]
 Start = Annotated[int, Field(ge=0, le=MAX_START)]
+Year = Annotated[int, Field(ge=0, le=9999)]
+Names = Annotated[
+    list[Id], Field(max_length=MAX_FILTERS), BeforeValidator(lambda names: [names] if isinstance(names, str) else names)
+]
 Count = Annotated[int, Field(ge=1, le=MAX_RESULTS)]
 
 
@@ -27,7 +33,17 @@ class _Request(BaseModel):
     model_config = ConfigDict(extra="forbid")
 
 
-class LinkOptions(_Request):
+class FilterOptions(_Request):
+    model_config = ConfigDict(populate_by_name=True)  # Older FastAPI hands a query's values over by name.
+    from_year: Year | None = None
+    to_year: Year | None = None
+    only: Names = Field([], description="Each as FIELD=VALUE. Of several values for one field, any will do.")
+    differ: Names = Field([], description="Fields in which an answer shares no value with what is asked about.")
+    max_score: Annotated[float, Field(gt=0, le=1)] = RelatedSettings().max_score
+    with_: Names = Field([], alias="with", description="Fields or stored columns to add to each row.")
+
+
+class LinkOptions(FilterOptions):
     similarity: Similarity | None = Field(None, description="Default: the index's own.")
     top_links: Count = RelatedSettings().top_links
     min_score: Annotated[float, Field(ge=0, le=1)] = RelatedSettings().min_score
@@ -49,12 +65,38 @@ class NewDocument(_Request):
     text: Text | None = None
 
 
-class RelatedRequest(NewDocument, LinkOptions):
+class NewRecord(NewDocument):
+    authors: Annotated[list[Id], Field(max_length=10_000)] | None = None
+    year: Year | None = None
+    journal: Id | None = None
+    doi: Id | None = None
+    columns: Annotated[dict[Id, Id], Field(max_length=MAX_FILTERS)] = Field(
+        {}, description="Any other fields or columns that `differ` and `with` name."
+    )
+
+
+class RelatedRequest(NewRecord, LinkOptions):
     """Give at least one of `title`, `abstract`, `keywords` and `text`."""
 
     vector: Annotated[list[float], Field(min_length=1, max_length=MAX_DIMENSIONS)] | None = Field(
         None, description="Its embedding, for an index that was built from a column of vectors."
     )
+
+
+class ListedRecord(NewRecord):
+    id: Id | None = None
+
+
+Items = Annotated[list[Text | ListedRecord], Field(max_length=MOST_ITEMS)]
+
+
+class RecommendRequest(FilterOptions):
+    """Give at least one of `ids` and `items`."""
+
+    ids: Annotated[list[Id], Field(max_length=MOST_ITEMS)] = Field([], description="Each must be in the index.")
+    items: Items = Field([], description="Records; or texts, with an id, DOI or reference a line, or BibTeX or RIS.")
+    not_: Items = Field([], alias="not", description="As `items`: what no more is wanted of.")
+    top: Count = RecommendSettings().top
 
 
 class LeaveOutOptions(_Request):
@@ -94,6 +136,7 @@ class Document(BaseModel):
     volume: str | None
     pages: str | None
     language: str | None
+    columns: dict[str, str | None] = Field({}, description="Left out unless the index stores further columns.")
 
 
 class Hit(BaseModel):
@@ -117,6 +160,7 @@ class SharedWord(BaseModel):
 
 
 class Link(BaseModel):
+    model_config = ConfigDict(extra="allow")  # The columns that `with` adds.
     id: str
     other_id: str
     score: float
@@ -129,8 +173,23 @@ class Link(BaseModel):
 class Links(BaseModel):
     links: list[Link]
     warnings: list[str] = Field(
-        [], description="Left out unless the vector was missing or the text too long for the model."
+        [], description="Left out unless a filter, a missing vector or a text too long for the model gave one."
     )
+
+
+class Recommendation(BaseModel):
+    model_config = ConfigDict(extra="allow")  # The columns that `with` adds.
+    id: str
+    score: float
+    rank: int
+    because: list[str] = Field(description="The nearest items of the list.")
+    title: str | None
+    because_titles: list[str | None]
+
+
+class Recommendations(BaseModel):
+    recommendations: list[Recommendation]
+    warnings: list[str]
 
 
 class Report(check.Report):

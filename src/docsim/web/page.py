@@ -3,7 +3,6 @@
 import base64
 import re
 from collections.abc import Sequence
-from dataclasses import replace
 from pathlib import PurePath
 from typing import Annotated, Any
 
@@ -19,10 +18,8 @@ from docsim.index.current import Current
 from docsim.overlap.leaving_out import Cleaner
 from docsim.overlap.passages import compare_texts
 from docsim.runtime import Run
-from docsim.settings import CheckSettings, RelatedSettings
+from docsim.settings import CheckSettings
 from docsim.web import answers, forms, models
-from docsim.web.folding import folded
-from docsim.web.graph import neighbourhood
 from docsim.web.groups import DuplicateGroups
 from docsim.web.sessions import is_signed_in
 
@@ -51,26 +48,6 @@ def page_routes(current: Current, groups: DuplicateGroups, collection: str | Non
             hits, has_more = list(map(answers.hit, searcher.sample(_SAMPLES))), False
         place = {"number": number, "start": start, "has_more": has_more, "last": _LAST_PAGE}
         return page("search", q=q, hits=hits, documents=searcher.size, **place)
-
-    @routes.get("/document")
-    def document(id: models.Id, similarity: models.Similarity | None = None) -> Response:
-        searcher = current.get()
-        record, own = searcher.record(id), searcher.settings.similarity
-        settings = RelatedSettings(similarity=similarity, explain=True)
-
-        def best(count: int) -> list[answers.Row]:
-            return answers.links(searcher, id, replace(settings, top_links=count))
-
-        related = folded(searcher, best, "other_id", settings.top_links, record)
-        return page(
-            "document",
-            record=record,
-            related=related,
-            similarities=["terms", "context", *["meaning"] * (own == "meaning")],
-            similarity=similarity or own,
-            chosen={"similarity": similarity} if similarity else {},
-            **neighbourhood(searcher, related.entries),
-        )
 
     @routes.get("/check")
     def check_form() -> Response:

@@ -42,7 +42,7 @@ function setFiles(chooser, files) {
 
 // An entry of the history is a result together with the values of the form that gave it, so the two never disagree.
 function enhance(form, result) {
-  const controls = [...form.querySelectorAll("textarea, input")];
+  const controls = [...form.querySelectorAll("textarea, input, select")];
   const choosers = controls.filter((control) => control.type === "file");
   const documents = choosers.filter((chooser) => chooser.dataset.box);
   const boxOf = (chooser) => form.elements[chooser.dataset.box];
@@ -73,7 +73,8 @@ function enhance(form, result) {
   }
 
   function showExclusions() {
-    for (const control of controls) if (control.value) control.closest("details")?.setAttribute("open", "");
+    const isInUse = (control) => (control.type === "checkbox" ? control.checked : !control.options && control.value);
+    for (const control of controls.filter(isInUse)) control.closest("details")?.setAttribute("open", "");
   }
 
   function restore(entry) {
@@ -120,7 +121,7 @@ function enhance(form, result) {
     const { signal } = (request = new AbortController());
     const files = choosers.flatMap((chooser) => [...chooser.files]);
     if (files.reduce((sum, file) => sum + file.size, 0) > MOST_FILE_BYTES) {
-      const names = files.map((file) => file.name).join(" with ");
+      const names = files.length > 3 ? `The sum of these ${files.length} files` : files.map((file) => file.name).join(" with ");
       return show(notice("problem", `${names} is over 20 MB. For more, use the docsim command.`));
     }
     showExclusions();
@@ -162,7 +163,9 @@ function enhance(form, result) {
       chooser.value = "";
     });
   }
-  form.querySelector("[data-clears]").addEventListener("click", () => (choosers.find((one) => one.multiple).value = ""));
+  for (const button of form.querySelectorAll("[data-clears]")) {
+    button.addEventListener("click", () => (choosers.find((one) => one.dataset.field === button.dataset.clears).value = ""));
+  }
 
   const hasFile = (event) => event.dataTransfer.types.includes("Files");
   document.addEventListener("dragleave", () => form.classList.remove("dropping"));
@@ -176,9 +179,10 @@ function enhance(form, result) {
     event.preventDefault();
     form.classList.remove("dropping");
     const files = [...event.dataTransfer.files];
-    const aimedAt = event.target.closest("[data-drop], details")?.querySelector("[type=file]");
+    const nearest = event.target.closest("[data-drop], details")?.querySelector("[type=file]");
+    const aimedAt = nearest ?? (documents.length ? null : choosers[0]);
     if (aimedAt?.multiple) {
-      aimedAt.closest("details").open = true;
+      aimedAt.closest("details")?.setAttribute("open", "");
       return setFiles(aimedAt, [...aimedAt.files, ...files]);
     }
     if (files.length > documents.length) {
