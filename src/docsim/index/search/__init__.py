@@ -7,7 +7,7 @@ import pyarrow as pa
 
 from docsim.index.question import new_question
 from docsim.index.related import find_related
-from docsim.index.search.exact import with_dois, with_titles
+from docsim.index.search.exact import with_dois, with_words
 from docsim.index.search.ranking import by_words
 from docsim.index.search.table import DOI
 from docsim.index.search.words import words_of
@@ -17,7 +17,7 @@ from docsim.records import TEXT, Query
 _MOST_WORDS = 64  # Of a longer text, the first say which record it is. All of them count for its topic.
 _FIRST_RELATED, _GROWTH = 25, 4
 _HYPHENS = str.maketrans(dict.fromkeys("‐‑‒–—−", "-") | dict.fromkeys("\u00ad\u200b"))
-_WITH_DOI = re.compile(rf"(?i:doi:?\s+)?(?<!\S)(?=\S*?{DOI})\S+")
+_WITH_DOI = re.compile(rf"(?i)(?<!\S)(?:doi:?\s+)?(?=\S*?{DOI})(\S+)")
 
 
 def search(snapshot: Snapshot, text: str, limit: int) -> list[int]:
@@ -37,7 +37,7 @@ def _in_turn(snapshot: Snapshot, text: str, limit: int) -> Iterator[list[int]]:
         yield from with_dois(snapshot, written + [re.sub(r"\W+$", "", one) for one in written])
         text = _WITH_DOI.sub(" ", text)
     if words := words_of(text):
-        yield from with_titles(snapshot, [text])
+        yield with_words(snapshot, words)
         if not _is_one_stop_word(snapshot, words):
             yield by_words(snapshot, words[:_MOST_WORDS], max(limit, 1))
         yield from _related(snapshot, text)

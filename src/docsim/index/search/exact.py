@@ -26,7 +26,15 @@ def with_dois(snapshot: Snapshot, written: Sequence[str | None]) -> list[list[in
 
 def with_titles(snapshot: Snapshot, titles: Sequence[str | None]) -> list[list[int]]:
     """For each title, the live documents that have it, ascending: markup, case, accents and punctuation aside."""
-    wanted = run_together(split_folded(_strings(titles)))
+    return _with_titles(snapshot, run_together(split_folded(_strings(titles))))
+
+
+def with_words(snapshot: Snapshot, words: list[str]) -> list[int]:
+    """As `with_titles`, for one title whose folded words are at hand."""
+    return _with_titles(snapshot, pa.array(["".join(words)], TEXT))[0]
+
+
+def _with_titles(snapshot: Snapshot, wanted: pa.Array) -> list[list[int]]:
     return _look_up(snapshot, "title_lookup", wanted, lambda some: [run_together(split_folded(snapshot.titles(some)))])
 
 

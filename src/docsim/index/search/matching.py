@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 import pyarrow as pa
 
-from docsim.index.search.table import DETAIL_BITS, HINT_BITS, LATER, NAME, NO_HINT, TABLE, hint_of
+from docsim.index.search.table import DETAIL_BITS, FIRST_AUTHOR, HINT_BITS, LATER, NAME, NO_HINT, TABLE, hint_of
 from docsim.index.snapshot import Snapshot
 from docsim.index.store.data_file import DataFile
 from docsim.records import TEXT
@@ -15,11 +15,12 @@ from docsim.runtime.keys import distinct
 # The marks of one word of a query in one document.
 IN_TITLE, IN_NAME = 1, 2
 AS_TYPED = 4  # And not only completed or corrected.
-IN_PLACE = 8  # As far from the start of the title as from that of the query.
+IN_PLACE = 8  # As far from the start of the title as from that of the query; or in the first author's name.
 FOLLOWED = 16  # In the title, by a word that begins as the query's next does.
 ENDS_TITLE = 32
 NAMES_BEFORE, NAMES_AFTER = 64, 128  # The query's word before, or after, begins as the rest of that name does.
 
+_TITLE, _NAMES = slice(FIRST_AUTHOR), slice(FIRST_AUTHOR, None)  # Of the places.
 _FILTER_SIZE = 1 << 16
 
 
@@ -82,17 +83,17 @@ def mark_words(snapshot: Snapshot, found: list[Lists], words: list[str], leads: 
 def _meanings(words: list[str]) -> Array:
     """For each word, the marks that each value of a posting's place and hint gives."""
     meanings = np.full((len(words), NAME + 1, 1 << HINT_BITS), IN_TITLE, np.uint8)
-    meanings[:, :NAME, NO_HINT] |= ENDS_TITLE
-    meanings[:, NAME] = IN_NAME
+    meanings[:, _TITLE, NO_HINT] |= ENDS_TITLE
+    meanings[:, FIRST_AUTHOR], meanings[:, NAME] = IN_NAME | IN_PLACE, IN_NAME
     for position, own in enumerate(meanings):
         own[min(position, LATER)] |= IN_PLACE
         if position + 1 < len(words):
-            own[:NAME, hint_of(words[position + 1])] |= FOLLOWED
-            own[NAME, hint_of(words[position + 1])] |= NAMES_AFTER
+            own[_TITLE, hint_of(words[position + 1])] |= FOLLOWED
+            own[_NAMES, hint_of(words[position + 1])] |= NAMES_AFTER
         if position:
-            own[NAME, hint_of(words[position - 1])] |= NAMES_BEFORE
+            own[_NAMES, hint_of(words[position - 1])] |= NAMES_BEFORE
         if position > 1 and len(words[position - 1]) == 1:  # Past a middle initial.
-            own[NAME, hint_of(words[position - 2])] |= NAMES_BEFORE
+            own[_NAMES, hint_of(words[position - 2])] |= NAMES_BEFORE
     return meanings.reshape(len(words), -1)
 
 

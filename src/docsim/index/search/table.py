@@ -11,7 +11,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from docsim.index.search.words import split_folded, title_hashes
+from docsim.index.search.words import run_together, split_folded
 from docsim.index.store.data_file import FileWriter
 from docsim.index.store.derived import Derived
 from docsim.index.store.lookup import add_keys, tagged
@@ -21,9 +21,10 @@ from docsim.runtime import Array, Ragged, Run, Spillable, as_mask, bounds_of, di
 from docsim.runtime.keys import distinct
 
 DETAIL_BITS, HINT_BITS = 8, 5
-LATER, NAME = 6, 7  # A place is a word's position in the title, or one of these. The year counts as a name.
+# A place is a word's position in the title, or one of these. The year counts as a later name.
+LATER, FIRST_AUTHOR, NAME = 5, 6, 7
 NO_HINT = 0  # Of a title's last word, and of a name of one word.
-DOI = r"(?:^|[^\d.])10\.\d[\d.]*(?:/|%2[fF])"
+DOI = r"(?i:\b|doi)10\.\d[\d.]*(?:/|%2[fF])"
 _BYTES_PER_POSTING = 24  # While they are sorted.
 
 
@@ -58,9 +59,9 @@ def dois_among(ids: pa.Array) -> pa.Array:
 
 def _gather(records: pa.RecordBatch, run: Run) -> _Part:
     count, authors = len(records), records["authors"]
-    years = records["year"].cast(TEXT)
+    years, of_record = records["year"].cast(TEXT), pc.list_parent_indices(authors).to_numpy()
     texts = pa.concat_arrays([records["title"], _given_first(authors.flatten()), years])
-    rows = np.concatenate([np.arange(count), pc.list_parent_indices(authors).to_numpy(), np.arange(count)])
+    rows = np.concatenate([np.arange(count), of_record, np.arange(count)])
     words = split_folded(texts)
     lists, end = Ragged(words.tokens, words.bounds), words.bounds[count]
     owners, hints = lists.owners, hints_of(words.spellings)[words.tokens]
@@ -71,7 +72,8 @@ def _gather(records: pa.RecordBatch, run: Run) -> _Part:
     details[words.bounds[1:][lists.sizes > 0] - 1] = NO_HINT
     details[end:] = np.where(positions[end:] > 0, hints[words.bounds[owners[end:]]], details[end:])
     details[:end] |= np.minimum(positions[:end], LATER).astype(np.uint8) << HINT_BITS
-    details[end:] |= NAME << HINT_BITS
+    is_first = np.append(np.diff(of_record, prepend=-1) > 0, np.zeros(count, bool))
+    details[end:] |= (np.where(is_first, FIRST_AUTHOR, NAME).astype(np.uint8) << HINT_BITS)[owners[end:] - count]
     tokens = np.column_stack([words.tokens, (rows[owners] << DETAIL_BITS | details).astype(np.uint32)])
     is_initial = (pc.binary_length(words.spellings).to_numpy() == 1)[words.tokens[end:]]
     if is_initial.any():
@@ -83,7 +85,7 @@ def _gather(records: pa.RecordBatch, run: Run) -> _Part:
         counts=np.bincount(tokens[:, 0], minlength=len(words.spellings)).astype(np.int32),
         tokens=run.memory.hold(tokens),
         title_sizes=np.minimum(sizes, 255).astype(np.uint8),
-        titles=tagged(title_hashes(own), np.arange(count))[sizes > 0],
+        titles=tagged(digest(run_together(own)), np.arange(count))[sizes > 0],
         dois=np.concatenate([_keys(records["doi"]), _keys(dois_among(records["id"]))]),
     )
 

@@ -11,7 +11,7 @@ import pyarrow.compute as pc
 
 from docsim.citations.words import GREEK_LETTERS
 from docsim.records import TEXT
-from docsim.runtime import Array, digest, rewrite, text_buffers
+from docsim.runtime import rewrite, text_buffers
 from docsim.text.folding import fold
 from docsim.text.markup import plain_text
 from docsim.text.words import Words, split_words
@@ -45,7 +45,9 @@ def split_folded(texts: pa.Array) -> Words:
 
 
 def words_of(text: str) -> list[str]:
-    words = split_words(pa.array([_folded(text).encode(errors="replace")], TEXT))
+    if (text := _folded(text)).isascii():  # The same, and much sooner.
+        return re.findall("[a-z0-9]+", text)
+    words = split_words(pa.array([text], TEXT))
     spellings = words.spellings.to_pylist()
     return [spellings[token] for token in words.tokens.tolist()]
 
@@ -54,10 +56,6 @@ def run_together(words: Words) -> pa.Array:
     """Each text's words with nothing between, so that `pre-training` and `pretraining` are one."""
     lists = pa.LargeListArray.from_arrays(words.bounds, words.spellings.take(words.tokens))
     return pc.binary_join(lists, pa.scalar("", TEXT))
-
-
-def title_hashes(words: Words) -> Array:
-    return digest(run_together(words))
 
 
 def _folded(text: str) -> str:
