@@ -9,6 +9,8 @@ import re
 import shutil
 import time
 import unicodedata
+import warnings
+from collections import defaultdict
 from collections.abc import Callable, Iterator
 from itertools import chain, islice
 from random import Random
@@ -49,6 +51,10 @@ def unaccented(text: str) -> str:
     return "".join(letter for letter in unicodedata.normalize("NFD", text) if not unicodedata.combining(letter))
 
 
+def plain_words(text: str) -> list[str]:
+    return re.findall(r"[^\W_]+", unaccented(plain_text(text)).lower())
+
+
 def long_words(paper: Record) -> list[str]:
     return [word for word in re.findall(r"[^\W\d]{5,}", " ".join(words(paper))) if not is_stop_word(word)]
 
@@ -85,6 +91,10 @@ def by_doi(paper: Record, random: Random) -> str:
 
 def family_and_word(paper: Record, random: Random) -> str:
     return f"{random.choice(names(paper))[1]} {max(long_words(paper), key=len)}"
+
+
+def first_and_word(paper: Record, random: Random) -> str:
+    return f"{names(paper)[0][1]} {max(long_words(paper), key=len)}"
 
 
 def name_and_word(paper: Record, random: Random) -> str:
@@ -125,6 +135,7 @@ KINDS: dict[str, tuple[Callable[[Record], object], Callable[[Record, Random], st
     "First words, the last unfinished": (words, first_words),
     "DOI": (doi, by_doi),
     "Family name and longest title word": (lambda paper: names(paper) and long_words(paper), family_and_word),
+    "First author and longest title word": (lambda paper: names(paper) and long_words(paper), first_and_word),
     "Name in any form and that word": (lambda paper: names(paper) and long_words(paper), name_and_word),
     "Citation": (lambda paper: names(paper) and paper["year"], citation),
     "Title with a mistyped word": (long_words, mistyped),
@@ -138,7 +149,7 @@ KINDS: dict[str, tuple[Callable[[Record], object], Callable[[Record, Random], st
 
 def same_paper(hit: Record, paper: Record) -> bool:
     """The sets hold many papers twice, and no query can tell those records apart."""
-    titles = {re.sub(r"\W", "", unaccented(plain_text(one["title"] or "")).lower()) for one in (hit, paper)}
+    titles = {"".join(plain_words(one["title"] or "")) for one in (hit, paper)}
     return len(titles) == 1 or (doi(paper) is not None and doi(hit) == doi(paper))
 
 
@@ -147,23 +158,39 @@ def timed(ask: Callable[..., Any], *arguments: Any, **keywords: Any) -> tuple[An
     return ask(*arguments, **keywords), 1000 * (time.perf_counter() - started)
 
 
+def fitting_by_word(papers: list[Record]) -> dict[str, set[str]]:
+    """For each word of a title or a name, the distinct titles that go with it."""
+    titles = defaultdict(set)
+    for paper in papers:
+        own = plain_words(paper["title"])
+        for word in {*own, *plain_words(" ".join(paper["authors"] or []))}:
+            titles[word].add("".join(own))
+    return titles
+
+
 def report(index: docsim.Index, papers: list[Record], queries: int, show_misses: bool = False) -> None:
     searcher, random = Searcher(index.path), Random(0)
     searcher.warm_up()
     ids = [record["id"] for record in searcher.sample(5000)]
-    print_header("Query", "Queries", "In the first 3", "Median, ms", "99th percentile, ms", "Median / `related`")
+    titles = fitting_by_word(papers)
+    times = "Median, ms", "99th percentile, ms", "Median / `related`"
+    print_header("Query", "Queries", "In the first 3", "The same, of the clear queries", *times)
     for name, (fits, write) in KINDS.items():
         fitting, rows = list(filter(fits, papers)), []
         for paper in random.sample(fitting, min(queries, len(fitting))):
             hits, searching = timed(searcher.search, query := write(paper, random), _PAGE)
             is_found = any(same_paper(hit, paper) for hit in hits[:_FIRST])
-            rows.append((is_found, searching, timed(index.related, id=random.choice(ids))[1]))
+            # No search can do better than chance where more than three papers have all of a query's words.
+            having = sorted((titles.get(word, set()) for word in plain_words(query) if word[1:]), key=len)
+            is_clear = not having or len(set.intersection(*having)) <= _FIRST
+            rows.append((is_found, is_clear, searching, timed(index.related, id=random.choice(ids))[1]))
             if show_misses and not is_found:
                 print(f"  {query!r} missed {paper['title']!r} for {[hit['title'] for hit in hits[:_FIRST]]}")
         if rows:
-            found, searching, relating = np.array(rows).T
-            times = np.median(searching), np.percentile(searching, 99), np.median(searching) / np.median(relating)
-            print_row(name, str(len(rows)), f"{found.mean():.1%}", *(f"{value:.1f}" for value in times))
+            found, clear, searching, relating = np.array(rows).T
+            shares = f"{found.mean():.1%}", f"{found @ clear / max(clear.sum(), 1):.1%} of {clear.sum():.0f}"
+            figures = np.median(searching), np.percentile(searching, 99), np.median(searching) / np.median(relating)
+            print_row(name, str(len(rows)), *shares, *(f"{value:.1f}" for value in figures))
 
 
 def main(size: int, queries: int, show_misses: bool) -> None:
@@ -186,4 +213,5 @@ if __name__ == "__main__":
     parser.add_argument("--queries", type=int, default=500, help="Of each kind.")
     parser.add_argument("--show-misses", action="store_true")
     arguments = parser.parse_args()
+    warnings.simplefilter("ignore", docsim.DocsimWarning)  # Of records that have no links.
     main(arguments.records, arguments.queries, arguments.show_misses)

@@ -162,6 +162,7 @@ class Searcher:
     def warm_up(self) -> str | None:
         """Load or compile the kernels now, so that no question waits for them. Gives what a new text would fail on."""
         problem = None
+        self.search("warm up", 1)  # An index of an earlier format gets its table of words now.
         for record in self.search(" ".join(self._snapshot.lexicon.words[:1].to_pylist()), 1):
             query = Query(tuple((record[name] or "")[:500] for name in ("title", "abstract", "id", "text")))
             for asked in (record["id"], [query]):

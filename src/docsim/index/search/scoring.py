@@ -11,8 +11,8 @@ from docsim.index.search import matching
 from docsim.runtime import Array
 
 # A word that a document has only completed or corrected, or only as an initial, keeps this share of its weight.
-_LOOSE, _INITIAL = np.float32([0.8, 0.4])
-_PHRASE, _FULL_NAME, _FIRST_AUTHOR, _WHOLE_TITLE = np.float32([2, 3, 1, 8])  # Added to the weights.
+_LOOSE, _INITIAL = map(np.float32, [0.8, 0.4])
+_PHRASE, _FULL_NAME, _FIRST_AUTHOR, _WHOLE_TITLE = map(np.float32, [2, 3, 1, 8])  # Added to the weights.
 _LEAST_SHARE, _LEAST_COVERED = 0.35, 0.6  # Of the query's weight and of the title's words, for a near match.
 
 

@@ -6,6 +6,7 @@ Reading checks the pages that it touches, once each. So opening costs nothing, a
 import os
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
+from io import BytesIO
 from pathlib import Path
 from typing import IO, Any
 
@@ -85,7 +86,8 @@ class FileWriter:
             _sum_pages(np.frombuffer(self._file.read(_CHUNK), np.uint64), start // 8, sums[start // _PAGE :])
         self._file.write(sums.data)
         self._file.flush()
-        os.fsync(self._file.fileno())
+        if not isinstance(self._file, BytesIO):
+            os.fsync(self._file.fileno())
         return FileEntry(
             name=self._name, size=self._file.tell(), checksum=_checksum(sums), data_size=data_size, arrays=self._arrays
         )
@@ -94,13 +96,10 @@ class FileWriter:
 class DataFile:
     """A mapped data file. Every read is checked against its bounds and its pages' checksums."""
 
-    def __init__(self, folder: Path, entry: FileEntry) -> None:
-        """Raises FileNotFoundError when the file is gone, which a newer commit may explain."""
-        self.path, self.entry = folder / entry["name"], entry
-        if (size := self.path.stat().st_size) != entry["size"]:
-            raise damaged(self.path, f"this file has {size:,} bytes and should have {entry['size']:,}")
-        with pa.memory_map(os.fsencode(self.path)) as mapped:  # The map outlives its descriptor.
-            self._bytes = np.frombuffer(mapped.read_buffer(), np.uint8)
+    def __init__(self, folder: Path, entry: FileEntry, content: memoryview | None = None) -> None:
+        """Raises FileNotFoundError when the file is gone, which a newer commit may explain. `content` stands for it."""
+        self.path, self.entry, self._is_mapped = folder / entry["name"], entry, content is None
+        self._bytes = np.frombuffer(self._map() if content is None else content, np.uint8)
         self._bytes.flags.writeable = False
         data, sums = self._bytes[: entry["data_size"]], self._bytes[entry["data_size"] :]
         if len(data) % 8 or len(sums) != 8 * -(-len(data) // _PAGE):
@@ -159,7 +158,8 @@ class DataFile:
 
     def release(self) -> None:
         """Let go of the pages that have been read, so that a pass over the file takes no memory."""
-        release_pages(self._bytes)
+        if self._is_mapped:
+            release_pages(self._bytes)
 
     def verify(self) -> None:
         """Check every byte, whatever was checked before."""
@@ -169,6 +169,12 @@ class DataFile:
         for start, stop in ranges(size, 8 * _CHUNK):
             self._check(0, 1, size, np.array([start]), np.array([stop]))
             self.release()
+
+    def _map(self) -> pa.Buffer:
+        if (size := self.path.stat().st_size) != self.entry["size"]:
+            raise damaged(self.path, f"this file has {size:,} bytes and should have {self.entry['size']:,}")
+        with pa.memory_map(os.fsencode(self.path)) as mapped:  # The map outlives its descriptor.
+            return mapped.read_buffer()
 
     def _array(self, name: str) -> tuple[Array, int]:
         if name not in self._arrays:

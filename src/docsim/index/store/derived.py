@@ -1,9 +1,8 @@
 """Arrays that are made from a segment's records alone. A segment of an earlier format gets them on first use."""
 
-import tempfile
 import threading
 from collections.abc import Callable
-from pathlib import Path
+from io import BytesIO
 from typing import Any, NamedTuple
 from weakref import WeakKeyDictionary
 
@@ -36,9 +35,8 @@ class Derived(NamedTuple):
     def _write_apart(self, segment: DataFile) -> DataFile:
         run, rows = Run(1), np.arange(segment.whole("block_rows")[-1])
         gathered = [self.gather(stored_records(segment, some), run) for some in batches_of_rows(segment, rows)]
-        with (
-            tempfile.TemporaryDirectory(prefix="docsim-", ignore_cleanup_errors=True) as folder,
-            (Path(folder) / self.mark).open("x+b") as file,
-        ):
-            self.write(writer := FileWriter(file, self.mark), gathered, segment.whole("record_rows"), run)
-            return DataFile(Path(folder), writer.finish())  # The map outlives the file.
+        # In memory, since reading an index must not need a folder that can be written to.
+        writer = FileWriter(content := BytesIO(), segment.path.name)
+        self.write(writer, gathered, segment.whole("record_rows"), run)
+        entry = writer.finish()
+        return DataFile(segment.path.parent, entry, content.getbuffer())
