@@ -146,7 +146,8 @@ def test_what_is_of_no_use_is_named(index):
 def test_a_list_with_two_interests_gets_both(fields, sizes):
     given = [f"{name}-{n}" for name, size in zip(("dense", "sparse"), sizes, strict=True) for n in range(size)]
     found = fields.recommend(id=given)
-    assert len(found) == 20 and set(subjects(found)) == {"dense", "sparse"} == set(subjects(found[:10]))
+    assert len(found) == 20 and {"dense", "sparse"} <= set(subjects(found[:10]))
+    assert min(map(subjects(found).count, ["dense", "sparse"])) >= 2 > subjects(found).count("other") - 1
     assert not set(given) & set(ids(found)) and found == fields.recommend(id=given[::-1], top=60)[:20]
     scores = found["score"].to_pylist()
     assert scores == sorted(scores, reverse=True) and 0 < scores[-1] < scores[0] <= 1

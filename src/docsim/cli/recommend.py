@@ -61,7 +61,7 @@ def recommend(
         )
     if counts["skipped_bad"]:
         say(f"Skipped {counted(counts['skipped_bad'], 'record')} as bad.")
-    outcome = f"{counted(counts['recommendations'], 'recommendation')} for {counted(counts['interests'], 'interest')}"
+    outcome = counted(counts["recommendations"], "recommendation")
     say(
         f"{outcome} in {run.summary()['seconds']['total']:.1f} s{f', written to {locate(to.path)}' if to.path else ''}."
     )

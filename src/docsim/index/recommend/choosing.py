@@ -45,11 +45,12 @@ class Chooser:
     def choices(self, pool: Pool, claims: Claims, max_score: float = 1) -> Iterator[Choice]:
         """Best first. `max_score` bounds the score, and that with each item too, which is what tells a near-copy."""
         works, rows, named = list[Work](), list[int](), _Names([])
-        for row, score in (places := Places(pool, claims)).offers():
+        for next_rows, score in (places := Places(pool, claims)).offers():
+            row = int(next_rows[0])
             if score > max_score:
                 places.take(row)
                 continue
-            work, nearest, because, suspects = self._see(pool, row)
+            work, nearest, because, suspects = self._see(pool, next_rows[:_READ_AHEAD])
             if not (score and 0 < nearest <= max_score):
                 continue
             among = self._space.scores(work.ends, pool.ends.take(np.array(rows, np.int64)))[0]
@@ -61,17 +62,21 @@ class Chooser:
                 rows.append(row)
                 named.add(work)
 
-    def _see(self, pool: Pool, row: int) -> _Seen:
-        if int(pool.documents[row]) not in self._seen:
-            ahead = pool.take(row + np.flatnonzero(pool.interests[row:] == pool.interests[row])[:_READ_AHEAD])
-            works = stored_works(self._space.snapshot, ahead.documents, ahead.ends)
-            scores = self._space.scores(self._had_ends, ahead.ends).T
-            for document, work, near in zip(ahead.documents.tolist(), works, scores, strict=True):
+    def _see(self, pool: Pool, rows: Array) -> _Seen:
+        """The first of these. Reading the others with it costs little more."""
+        if (first := int(pool.documents[rows[0]])) not in self._seen:
+            rows = rows[[document not in self._seen for document in pool.documents[rows].tolist()]]
+            documents, ends = pool.documents[rows], pool.ends.take(rows)
+            works, scores = (
+                stored_works(self._space.snapshot, documents, ends),
+                self._space.scores(self._had_ends, ends),
+            )
+            for document, work, near in zip(documents.tolist(), works, scores.T, strict=True):
                 suspects = _best(self._had, near, _SUSPECTS, _SUSPECT_SCORE) + self._named.sakes(work)
                 nearest = float((near := near[: len(self._liked)]).max())
                 because = _best(self._liked, near, _REASONS, _AS_NEAR * nearest)
                 self._seen[document] = _Seen(work, nearest, because, suspects)
-        return self._seen[int(pool.documents[row])]
+        return self._seen[first]
 
 
 class _Names:

@@ -5,13 +5,22 @@ from typing import NamedTuple
 
 import numpy as np
 
-from docsim.index.recommend.space import Space
+from docsim.index.recommend.space import Space, size_of
 from docsim.linking.rank.steps import Ends
 from docsim.runtime import Array
 
 _MOST_INTERESTS = 20
 _SAMPLE = 256  # Records that stand for the whole index.
 _APART = 0.25  # Two groups are two interests when their likeness is under this share of that within them.
+# As the same ratio of their plain scores goes from the first of these to the second, the two count ever more as one.
+_TWO, _ONE = 0.2, 0.6
+_MOST_JOINT = 0.8
+
+
+class Interest(NamedTuple):
+    rows: Array  # Of its items.
+    weight: float
+    is_whole: bool  # Otherwise it is what two interests have in common.
 
 
 class _Group(NamedTuple):
@@ -31,28 +40,45 @@ class _Group(NamedTuple):
         return (self.within - within) / (self.pairs - pairs) < max(_APART * within / max(pairs, 1), 0)
 
 
-def find_interests(space: Space, items: Ends, own: Array) -> list[Array]:
-    """The rows of each, the largest first. `own` has the list's documents."""
-    whole, queue = list[Array](), [(0, 0, _join(_likeness(space, items, own)))]
+def find_interests(space: Space, items: Ends, own: Array) -> list[Interest]:
+    """An interest weighs the root of its size. `own` has the list's documents.
+
+    A division is seldom sure, and one made in error costs much. So the group that it divides keeps some of the weight.
+    """
+    if size_of(items) == 1:
+        return [Interest(np.zeros(1, np.int64), 1, True)]
+    scores = space.scores(items, items)
+    interests, queue, count = [], [(0, 0, 1.0, _join(_likeness(space, items, scores, own)))], 1
     while queue:
-        group = heappop(queue)[2]
-        if group.is_divided and len(whole) + len(queue) + 2 <= _MOST_INTERESTS:
-            for half in group.halves:
-                heappush(queue, (-len(half.rows), half.rows[0], half))
-        else:
-            whole.append(np.array(sorted(group.rows)))
-    return whole
+        *_, share, group = heappop(queue)
+        is_whole = count == _MOST_INTERESTS or not group.is_divided
+        joint = 1 if is_whole else _joint_share(scores, *group.halves)
+        if joint:
+            interests.append(Interest(np.array(sorted(group.rows)), share * joint * len(group.rows) ** 0.5, is_whole))
+        for half in () if is_whole else group.halves:  # The largest group is divided first.
+            heappush(queue, (-len(half.rows), half.rows[0], share * (1 - joint), half))
+        count += not is_whole
+    return interests
 
 
-def _likeness(space: Space, items: Ends, own: Array) -> Array:
+def _joint_share(scores: Array, *halves: _Group) -> float:
+    one, other = halves
+    if not (pairs := one.pairs + other.pairs):
+        return 0.5
+    within = sum(np.triu(scores[np.ix_(half.rows, half.rows)], 1).sum(dtype=float) for half in halves) / pairs
+    ratio = scores[np.ix_(one.rows, other.rows)].mean(dtype=float) / max(within, 1e-9)
+    return float(np.clip((ratio - _TWO) / (_ONE - _TWO), 0, _MOST_JOINT))
+
+
+def _likeness(space: Space, items: Ends, scores: Array, own: Array) -> Array:
     """The items' scores, less what any two records of the index have in common: 0 is as alike as strangers are."""
     last = int(space.snapshot.firsts[-1])
     spread = np.setdiff1d(np.linspace(0, last, min(_SAMPLE, last), endpoint=False).astype(np.int64), own)
-    sample, scores = space.stored(spread := spread[space.snapshot.is_live(spread)]), space.scores(items, items)
+    sample, likeness = space.stored(spread := spread[space.snapshot.is_live(spread)]), scores + scores.T
     if len(spread) > 1:
         usual, among = space.scores(items, sample).mean(axis=1), space.scores(sample, sample)
-        scores -= usual[:, None] + usual - (among.sum() - among.trace()) / (len(spread) * (len(spread) - 1))
-    return scores + scores.T
+        likeness -= 2 * (usual[:, None] + usual - (among.sum() - among.trace()) / (len(spread) * (len(spread) - 1)))
+    return likeness
 
 
 def _join(likeness: Array) -> _Group:

@@ -15,9 +15,9 @@ from docsim.index.recommend.finding import Found, find_items
 from docsim.index.recommend.interests import find_interests
 from docsim.index.recommend.items import Item, limited
 from docsim.index.recommend.places import Claims
-from docsim.index.recommend.profiles import candidates_for
-from docsim.index.recommend.scoring import FEEDBACK, Pool, plain_profiles, profiles_with_feedback, score_pool
-from docsim.index.recommend.space import Space
+from docsim.index.recommend.profiles import FEEDBACK, candidates_for, profile_of
+from docsim.index.recommend.scoring import Pool, score_pool
+from docsim.index.recommend.space import Space, joined
 from docsim.index.snapshot import Snapshot
 from docsim.reading.further import stand_in
 from docsim.records import Query, Result, required
@@ -26,7 +26,7 @@ from docsim.settings import RecommendSettings
 
 COLUMNS = pa.schema(required(id=pa.string(), score=pa.float64(), rank=pa.int32(), because=pa.list_(pa.string())))
 _TITLES = pa.schema({"title": pa.string(), "because_titles": pa.list_(pa.string())})
-_DEPTH = 400  # Candidates for an interest, beyond the list's own records.
+_FIRST_DEPTH, _DEPTH = 200, 400  # An interest's candidates before and after feedback, beyond its own records.
 _MOST_PLACES, _MOST_CANDIDATES = 10_000, 50_000
 
 
@@ -61,21 +61,22 @@ def _best_records(
 ) -> list[Choice]:
     """The profiles and the claims are made without the filters, which only say what may be an answer."""
     had = np.union1d(liked.documents, rejected.documents)
-    groups = find_interests(space, liked.ends, had)
-    interests, sizes = list(map(liked.ends.take, groups)), np.array(list(map(len, groups)))
-    run.counts["interests"] = len(interests)
+    interests = find_interests(space, liked.ends, had)
+    own, depths = [liked.ends.take(one.rows) for one in interests], np.array([len(one.rows) for one in interests])
+    run.counts["interests"] = sum(one.is_whole for one in interests)
 
-    chooser, profiles, depths = Chooser(space, liked, rejected), plain_profiles(space, interests), _DEPTH + sizes
-    first = np.setdiff1d(candidates_for(space, profiles, depths)[0], had)
-    feedback = _feedback(chooser, score_pool(space, first, space.stored(first), profiles, rejected.ends), len(sizes))
-    profiles = profiles_with_feedback(space, interests, feedback)
-    claims = Claims.of(sizes, score_pool(space, feedback.documents, feedback.ends, profiles))
+    chooser, profiles = Chooser(space, liked, rejected), joined([profile_of(space, items) for items in own])
+    first = np.setdiff1d(candidates_for(space, profiles, depths + _FIRST_DEPTH)[0], had)
+    pool = score_pool(space, first, profiles, rejected.ends)
+    feedback = [_feedback(chooser, pool, number) for number in range(len(own))]
+    profiles = joined([profile_of(space, *both) for both in zip(own, feedback, strict=True)])
+    best = np.unique(np.concatenate([one.documents for one in feedback]))
+    claims = Claims.of(np.array([one.weight for one in interests]), score_pool(space, best, profiles))
 
-    depths += 2 * min(settings.top, _MOST_PLACES) // len(sizes)
+    depths += _DEPTH + 2 * min(settings.top, _MOST_PLACES) // len(own)
     while True:
         documents, may_be_more = candidates_for(space, profiles, depths, sieve)
-        documents = np.setdiff1d(documents, had)
-        pool = score_pool(space, documents, space.stored(documents), profiles, rejected.ends)
+        pool = score_pool(space, np.setdiff1d(documents, had), profiles, rejected.ends)
         chosen = list(islice(chooser.choices(pool, claims, settings.max_score), settings.top))
         if len(chosen) == settings.top or not may_be_more:
             return chosen
@@ -85,12 +86,11 @@ def _best_records(
         depths *= 4
 
 
-def _feedback(chooser: Chooser, pool: Pool, interests: int) -> Pool:
-    """What each interest would be given if it were alone. A copy tells nothing new."""
-    rows = []
-    for own in (np.flatnonzero(pool.interests == number) for number in range(interests)):
-        rows += [own[one.row] for one in islice(chooser.choices(pool.take(own), Claims.none(interests)), FEEDBACK)]
-    return pool.take(np.array(sorted(rows, key=pool.documents.__getitem__), np.int64))
+def _feedback(chooser: Chooser, pool: Pool, interest: int) -> Pool:
+    """What an interest would be given if it were alone. A copy tells nothing new."""
+    alone = pool._replace(scores=pool.scores[[interest]])
+    rows = np.array([one.row for one in islice(chooser.choices(alone, Claims.alone()), FEEDBACK)], np.int64)
+    return Pool(pool.documents[rows], pool.ends.take(rows), alone.scores[:, rows])
 
 
 def _apart_from(sieve: Sieve, liked: Found) -> Sieve:

@@ -21,41 +21,44 @@ class Claims(NamedTuple):
     crowding: Array
 
     @staticmethod
-    def none(interests: int) -> "Claims":
-        return Claims(np.ones(interests), np.zeros(interests))
+    def alone() -> "Claims":
+        return Claims(np.ones(1), np.zeros(1))
 
     @staticmethod
-    def of(sizes: Array, pool: Pool) -> "Claims":
-        """Places go about as the roots of the sizes. A list with one interest keeps its scores."""
-        shares = np.sqrt(sizes) / np.sqrt(sizes).sum()
-        best = (pool.scores[pool.interests == number][:_LEVEL_RANK] for number in range(len(sizes)))
-        levels = np.array([own.mean() if len(own) else np.nan for own in best])
-        levels = np.fmax(levels, np.nanmax(levels, initial=1e-6) / _MOST_LEVELLED)
+    def of(weights: Array, best: Pool) -> "Claims":
+        """Places go about as the weights do. A list with one interest keeps its scores."""
+        shares = weights / weights.sum()
+        levels = np.sort(best.scores, axis=1)[:, -_LEVEL_RANK:].sum(axis=1)
+        levels = np.maximum(levels, levels.max() / _MOST_LEVELLED + 1e-9)
         return Claims(levels.min() / levels, _CROWDING * (1 - (shares**2).sum()) / shares)
 
 
 class Places:
-    """Offers the best candidate for each next place."""
+    """Offers the best candidate for each next place. One that several interests want counts for each of them."""
 
     def __init__(self, pool: Pool, claims: Claims) -> None:
-        self._pool, self._claims, self._taken = pool, claims, np.zeros(len(claims.levels), np.int64)
+        self._pool, self._claims = pool, claims
+        self._rankings = [pool.ranking(interest) for interest in range(len(pool.scores))]
+        self._is_placed: dict[int, bool] = {}  # For the rows that have been offered.
 
-    def offers(self) -> Iterator[tuple[int, float]]:
-        """Rows of the pool with their scores, which never rise."""
-        rows = [iter(np.flatnonzero(self._pool.interests == one).tolist()) for one in range(len(self._taken))]
-        queue = [self._offer(row) for own in rows if (row := next(own, None)) is not None]
+    def offers(self) -> Iterator[tuple[Array, float]]:
+        """A row of the pool, followed by its interest's next ones, and its score. Scores never rise."""
+        queue = [self._offer(interest, 0, 0) for interest, rows in enumerate(self._rankings) if len(rows)]
         heapify(queue)
         while queue:
-            lack, _, row = heappop(queue)
-            yield row, -lack
-            if (following := next(rows[self._pool.interests[row]], None)) is not None:
-                heappush(queue, self._offer(following))
+            lack, interest, position, taken = heappop(queue)
+            rows = self._rankings[interest][position:]
+            if (row := int(rows[0])) not in self._is_placed:
+                self._is_placed[row] = False
+                yield rows, -lack
+            if len(rows) > 1:
+                heappush(queue, self._offer(interest, position + 1, taken + self._is_placed[row]))
 
     def take(self, row: int) -> None:
         """Count the last offer as a place."""
-        self._taken[self._pool.interests[row]] += 1
+        self._is_placed[row] = True
 
-    def _offer(self, row: int) -> tuple[float, int, int]:
-        own, (levels, crowding) = int(self._pool.interests[row]), self._claims
-        score = self._pool.scores[row] * levels[own] / np.sqrt(1 + crowding[own] * (self._taken[own] + 0.5))
-        return -round(float(score), 6), own, row
+    def _offer(self, interest: int, position: int, taken: int) -> tuple[float, int, int, int]:
+        (levels, crowding), score = self._claims, self._pool.scores[interest, self._rankings[interest][position]]
+        score *= levels[interest] / (1 + crowding[interest] * (taken + 0.5)) ** 0.5
+        return -round(float(score), 6), interest, position, taken

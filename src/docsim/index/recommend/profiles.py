@@ -6,26 +6,39 @@ from docsim.embedding.centring import quantise
 from docsim.index import embeddings
 from docsim.index.candidates import best_matches
 from docsim.index.filtering import Sieve
-from docsim.index.recommend.space import Space, ends_of, vectors_of
+from docsim.index.recommend.scoring import Pool
+from docsim.index.recommend.space import Space, ends_of, joined, size_of, vectors_of
 from docsim.linking.rank.steps import Ends
 from docsim.linking.vectors import UNIT, term_of, weight_of
 from docsim.runtime import Array, Ragged
 from docsim.runtime.keys import pair
 
-_TERMS = 400
+FEEDBACK = 20  # The best records of an interest, which are taken to show what else it is about.
+_FEEDBACK_SHARE = 0.5
+_TERMS = 600
 _LEAST_KEPT = 0.05  # Of a weight, so that a list which is like the whole index still has a profile.
 
 
-def profile_of(space: Space, members: Ends, shares: Array) -> Ends:
-    """The mean of the members by their shares, which add up to 1.
+def profile_of(space: Space, items: Ends, feedback: Pool | None = None) -> Ends:
+    """The mean of the items and, by the squares of their scores, of the feedback. Less feedback counts for less."""
+    added = np.empty(0)
+    if feedback and len(squares := feedback.scores[0] ** 2):
+        added = _FEEDBACK_SHARE * squares / squares.mean() / FEEDBACK
+    shares = np.append(np.full(size_of(items), (1 - added.sum()) / size_of(items)), added)
+    return _mean(space, joined([items, feedback.ends]) if feedback else items, shares)
 
-    A term counts only as far as it is commoner among them than in the index, as in Robertson's selection value.
+
+def _mean(space: Space, members: Ends, shares: Array) -> Ends:
+    """A term counts only as far as it is commoner here than in the index, as in Robertson's selection value.
+
+    A whole vector has only the root of the idf. A mean gathers common terms, so it takes the other root too.
     """
     vectors, lexicon = vectors_of(members), space.snapshot.lexicon
     terms, places = np.unique(term_of(vectors.values), return_inverse=True)
-    having = np.bincount(places, own := shares[vectors.owners])
-    kept = np.maximum(1 - lexicon.df[terms] / max(lexicon.documents, 1) / having, _LEAST_KEPT)
-    weights = np.bincount(places, own * weight_of(vectors.values)) * kept * (lexicon.df[terms] > 0)
+    having, df = np.bincount(places, own := shares[vectors.owners]), lexicon.df[terms]
+    kept = np.maximum(1 - df / max(lexicon.documents, 1) / having, _LEAST_KEPT) * (df > 0)
+    weights = np.bincount(places, own * weight_of(vectors.values)) * kept
+    weights *= np.sqrt(np.log((lexicon.documents + 1) / df.clip(1)))
     best = np.lexsort((lexicon.ranks[terms], -weights))[: min(_TERMS, np.count_nonzero(weights))]
     entries = pair(terms[best], np.ceil(weights[best] * UNIT / np.sqrt((weights[best] ** 2).sum())).astype(np.int64))
     embedding = None

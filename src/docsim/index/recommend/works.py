@@ -5,9 +5,11 @@
 
 from collections.abc import Mapping
 from functools import cached_property
+from itertools import product
 from typing import Any
 
 import numpy as np
+from rapidfuzz.fuzz import partial_ratio
 
 from docsim.citations.citation import Citation, cite
 from docsim.citations.evidence import Evidence, compare
@@ -27,6 +29,7 @@ from docsim.text.analysed import analyse
 _COPIED = DuplicateSettings.min_score  # The share of the shorter text that a copy has.
 _FEWEST_TERMS = 15  # A shorter text may be part of another by chance, or as a quotation.
 _TELLING_LETTERS = 20  # A shorter title, such as "Editorial", names many works.
+_NEAR_NAME = 80  # Per cent.
 _NEAR_TITLES = (Titles.SLIP, Titles.SHORTENED, Titles.ASIDE)
 
 
@@ -44,7 +47,7 @@ class Work:
     def citation(self) -> Citation:
         return cite(self.fields)
 
-    @property
+    @cached_property
     def names(self) -> list[str]:
         """Its DOI and its titles."""
         return list(filter(None, [self.citation.doi, *(title.letters for title in self.citation.titles)]))
@@ -73,7 +76,9 @@ def stored_works(snapshot: Snapshot, documents: Array, ends: Ends) -> list[Work]
 
 
 def is_one_work(one: Work, other: Work) -> bool:
-    return is_cited_alike(compare(one.citation, other.citation), one) or is_copy(one, other)
+    # A quick look, which spares most pairs the comparison of their authors, places and abstracts.
+    may_be = any(partial_ratio(*names, score_cutoff=_NEAR_NAME) for names in product(one.names, other.names))
+    return (may_be and is_cited_alike(compare(one.citation, other.citation), one)) or is_copy(one, other)
 
 
 def is_cited_alike(evidence: Evidence, one: Work) -> bool:
