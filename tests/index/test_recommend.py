@@ -2,6 +2,7 @@
 
 import random
 import shutil
+import textwrap
 import warnings
 import zipfile
 
@@ -126,6 +127,33 @@ def test_no_copy_or_version_is_recommended_and_copies_take_one_place(index):
 def test_a_key_that_is_an_unrelated_id_is_not_that_record(index):
     found = index.recommend([{"id": "1", "title": "Why lithium batteries fail when charged in the cold"}])
     assert "1" in ids(found) and ids(found)[0] == "battery-cold"
+    assert found["because"][0].as_py() == ["1 (on the list)"]
+
+
+def test_plain_text_is_a_list_or_a_paper(index, tmp_path):
+    wanted, path = index.recommend(id="sleep-naps"), tmp_path / "list.txt"
+    for text in (NAPS["abstract"], f"{NAPS['title']}\n\n{NAPS['abstract']}", textwrap.fill(NAPS["abstract"], 40)):
+        path.write_text(text)
+        assert index.recommend(path) == index.recommend([text]) == wanted
+    path.write_text("# Sleep and memory\nsleep-naps\nPMID: 12\n")
+    with pytest.warns(docsim.DocsimWarning, match="2 items of no use"):
+        assert index.recommend(path) == wanted
+    assert ids(index.recommend([NAPS["title"] + ", but not in infants"]))[0] == "sleep-naps"
+
+
+def test_a_named_column_must_be_there(index):
+    with pytest.raises(docsim.InputError, match="`title_column` 'name' is not among"):
+        index.recommend(pa.table({"id": ["sleep-naps"]}), title_column="name")
+
+
+@pytest.mark.parametrize("records", [[HEAT], [HEAT, {"id": "empty"}], [HEAT, {**HEAT, "id": "copy"}]])
+def test_an_index_with_nothing_else(tmp_path, records):
+    index = docsim.Index.build(records, tmp_path / "index")
+    with pytest.warns(docsim.DocsimWarning, match="No recommendations"):
+        assert not index.recommend(id="coral-heat")
+    index.remove([record["id"] for record in records])
+    with pytest.raises(docsim.UsageError, match="nothing to go by"):
+        index.recommend(HEAT)
 
 
 def test_what_is_of_no_use_is_named(index):

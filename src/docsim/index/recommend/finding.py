@@ -8,13 +8,20 @@ import numpy as np
 import pyarrow as pa
 
 from docsim.citations.evidence import compare
-from docsim.citations.titles import Titles
 from docsim.index.candidates import best_matches
 from docsim.index.question import new_question
 from docsim.index.recommend import lines
 from docsim.index.recommend.items import Item
 from docsim.index.recommend.space import Space, is_usable, joined, vectors_of
-from docsim.index.recommend.works import Work, is_cited_alike, is_contradicted, is_copy, is_one_work, stored_works
+from docsim.index.recommend.works import (
+    UNLIKE,
+    Work,
+    is_cited_alike,
+    is_contradicted,
+    is_copy,
+    is_one_work,
+    stored_works,
+)
 from docsim.index.search.exact import with_dois, with_titles
 from docsim.index.snapshot import Snapshot
 from docsim.linking.rank.steps import Ends
@@ -24,7 +31,6 @@ from docsim.runtime import Array
 from docsim.runtime.keys import pair
 
 _NEAREST = 5  # Records that are tried as the copy of a text.
-_ALIKE = (Titles.SAME, Titles.SLIP, Titles.SHORTENED, Titles.ASIDE, Titles.EXTENDED, Titles.CLOSE)
 
 
 class Found(NamedTuple):
@@ -55,7 +61,11 @@ def find_items(space: Space, items: Sequence[Item], unit_of: Callable[[Query], A
     records = _records(space, chain.from_iterable(chain.from_iterable(leads)))
     found = [_by_name(*some, records) for some in zip(items, own, leads, strict=True)]
 
-    nearest = {row: _nearest(snapshot, own[row]) for row in range(len(items)) if own[row].has_body and not found[row]}
+    nearest = {
+        row: _nearest(snapshot, own[row])
+        for row in range(len(items))
+        if not found[row] and (own[row].has_body or items[row].is_line)
+    }
     records |= _records(space, chain.from_iterable(nearest.values()))
     for row, documents in nearest.items():
         found[row] = [one for one in documents if is_one_work(own[row], records[one])]
@@ -68,6 +78,8 @@ def find_items(space: Space, items: Sequence[Item], unit_of: Callable[[Query], A
             works.setdefault(documents[0], record)
             continue
         work = _as_work(space, item, unit_of(item.query)) if space.has_meaning else work
+        if snapshot.find(pa.array([work.query.id.encode(errors="replace")], TEXT))[0] >= 0:
+            work.query = work.query._replace(id=f"{work.query.id} (on the list)")  # That id is another record's.
         if is_usable(work.ends)[0]:
             works.setdefault((work.query.fields, work.query.vector), work)
         else:
@@ -108,15 +120,15 @@ def _by_name(item: Item, own: Work, leads: _Leads, records: dict[int, Work]) -> 
     def is_borne_out(document: int) -> bool:
         """A row's number, or a key, may be the id of an unrelated record."""
         its, record = evidence[document], records[document]
-        if its.titles.kind in _ALIKE and not its.titles.conflict:
+        if its.titles.kind not in UNLIKE and not its.titles.conflict:
             return True
         if own.query.text:
             return is_one_work(own, record)
         return its.fields["DOI"] or not (is_contradicted(its) or (item.fields["doi"] and record.query.id.isdigit()))
 
     found = list(filter(is_borne_out, leads.by_id))
-    found += [one for one in leads.by_doi if not leads.by_doi[1:] or is_cited_alike(evidence[one], own)]
-    by_title = (one for one in leads.by_title if is_cited_alike(evidence[one], own))
+    found += [one for one in leads.by_doi if not leads.by_doi[1:] or is_cited_alike(evidence[one], own, records[one])]
+    by_title = (one for one in leads.by_title if is_cited_alike(evidence[one], own, records[one]))
     found = found or sorted(by_title, key=lambda one: -len(records[one].terms))
     if not found and leads.by_title:  # A short title will do, if the index has only one such work.
         first, *others = fitting = [one for one in leads.by_title if not is_contradicted(evidence[one])] or [-1]

@@ -3,7 +3,7 @@
 import os
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
-from itertools import islice
+from itertools import compress, islice
 from typing import Any, NamedTuple
 
 import pyarrow as pa
@@ -11,14 +11,13 @@ import pyarrow as pa
 from docsim.citations.citation import CITED_FIELDS
 from docsim.errors import InputError, UsageError, Warn
 from docsim.index.recommend import lines
-from docsim.reading.columns import fields_to_read, find_columns
+from docsim.reading.columns import chosen_columns, fields_to_read, find_columns
 from docsim.reading.dialects import find_dialect
 from docsim.reading.encoding import whole_text
 from docsim.reading.extract.text import PLAIN
 from docsim.reading.fields.metadata import dois
-from docsim.reading.fields.records import to_records
 from docsim.reading.files import InputFile
-from docsim.reading.inputs import within_run
+from docsim.reading.inputs import as_records, check_named_columns, within_run
 from docsim.reading.limits import MAX_RECORD_BYTES
 from docsim.reading.opening import open_bytes, open_file, open_raw
 from docsim.reading.plan import InMemory, plan_reading
@@ -31,6 +30,7 @@ from docsim.runtime import Run
 from docsim.settings import InputSettings
 
 MOST_ITEMS = 10_000
+_MOST_TITLE_WORDS = 20
 _NO_FIELDS = dict.fromkeys([*CITED_FIELDS, *TEXT_FIELDS])
 _NO_TEXT = ("",) * len(TEXT_FIELDS)
 
@@ -51,12 +51,10 @@ def items_of_lines(text: str) -> list[Item]:
     entries = limited(lines.entries_of(text.encode(errors="replace").decode()))
     items = []
     for line, doi in zip(entries, dois(pa.array(entries, TEXT)).to_pylist(), strict=True):
-        bare = lines.bare(line)
-        title = " ".join(word for word in bare.split() if "://" not in word and not (doi and doi in word.lower()))
-        # One word that the index does not know as an id or a title is far more often an id than a subject.
-        is_word = " " not in title and title.isascii()
-        query = Query(("" if is_word else title, *_NO_TEXT[1:]), bare or line)
-        fields = _NO_FIELDS | {"title": title, "doi": doi}
+        words = lines.words_of(bare := lines.bare(line), doi)
+        is_title = words.count(" ") < _MOST_TITLE_WORDS  # A longer line may be an abstract.
+        query = Query((words, "", "", "") if is_title else ("", "", "", words), bare or line)
+        fields = _NO_FIELDS | {"title": words or bare, "doi": doi}
         items.append(Item(query, fields, (line, bare, *lines.id_forms(bare)), is_line=True))
     return items
 
@@ -80,10 +78,13 @@ def items_of_upload(name: str, content: bytes, warn: Warn) -> list[Item]:
 
 
 def read_list(name: str, data: Any, settings: InputSettings, run: Run, further: Sequence[str] = ()) -> list[Item]:
-    """`data` is as for `links`. A text in a list, like a plain file, is a document or else has an item a line."""
+    """`data` is as for `links`. A short text in a list is taken as a line of a plain file is."""
     plan, report = plan_reading({name: [data] if isinstance(data, Mapping) else data}, settings, run), ReadReport()
     items = (item for _, part in plan.parts for item in _read(part, settings, report, further))
-    return limited(within_run(items, plan, report, run))
+    found = limited(within_run(items, plan, report, run))
+    check_named_columns(chosen_columns(settings).keys() - {"vector"} if found else (), report)
+    report.move_to(run)
+    return found
 
 
 def limited(items: Iterable[Any]) -> list[Any]:
@@ -124,12 +125,12 @@ def _read(
             yield from _items(read_table(part.data, source), source)
             return
         given = limited(part.data)
-        has_lines = [isinstance(one, str) and lines.is_list(one) for one in given]
-        yield from items_of_lines("\n".join(one for one, are in zip(given, has_lines, strict=True) if are))
-        rest = [None if are else one for one, are in zip(given, has_lines, strict=True)]  # Each keeps its position.
-        yield from (
-            item for item, are in zip(_items(read_items(rest, source), source), has_lines, strict=True) if not are
-        )
+        is_line = [isinstance(one, str) and len(lines.entries_of(one)) == 1 and lines.is_list(one) for one in given]
+        yield from items_of_lines("\n".join(compress(given, is_line)))
+        rest = (None if line else one for one, line in zip(given, is_line, strict=True))  # Each keeps its position.
+        taken = {str(position) for position in compress(range(len(given)), is_line)}
+        items = _items(read_items(rest, source), source)
+        yield from (item for item in items if item.ids or item.query.id.removeprefix("#") not in taken)
     elif part.is_index:
         raise UsageError(f"{part.path} is an index, and a reading list is needed here.")
     else:
@@ -148,17 +149,12 @@ def _read_file(file: InputFile, source: Source) -> Iterator[Item]:
 
 
 def _items(batches: Iterable[Rows], source: Source) -> Iterator[Item]:
-    for rows in batches:
-        source.header.update(dict.fromkeys(rows.names))
-        source.count((records := to_records(rows, source)).table)
-        for query, fields, is_given in zip(
-            as_queries(records.table), records.table.to_pylist(), records.given.tolist(), strict=True
-        ):
+    for records in as_records(batches, source):
+        table = records.table
+        for query, fields, is_given in zip(as_queries(table), table.to_pylist(), records.given.tolist(), strict=True):
             if source.format == PLAIN.name and lines.is_list(query.text):
                 yield from items_of_lines(query.text)
             else:
                 own = [query.id, *lines.id_forms(query.id)] if is_given else []
                 yield Item(query, fields, (*own, *lines.id_forms(fields["doi"] or "")))
-    if source.records and not source.is_document and not source.columns.keys() & {*TEXT_FIELDS, "id", "doi"}:
-        source.check_header(list(source.header))
     source.report.files.append(source.describe())

@@ -7,6 +7,9 @@ _SENTENCE_END = re.compile(r"[^\W\d_]{3}[.?!] +\w")
 _PART_END = re.compile(r"""(?<=[.?!,])["”']?\s+["“']?|["“”]""")
 _ARXIV = re.compile(r"(?i)(?:^|arxiv(?:\.org/(?:abs|pdf)/|[:.] ?))(\d{4}\.\d{4,5}|[a-z-]+/\d{7})(v\d+)?(?!\d)")
 _PUBMED = re.compile(r"(?i)(?:pmid:? ?|pubmed\.ncbi\.nlm\.nih\.gov/)(\d+)")
+_HEADING = re.compile(r"#+ |%|// ")
+_CITES = re.compile(r"\b(?:19|20)\d\d[a-z]?\b|\bet al\b|\b[A-Z]{1,2}[.,] ")  # A year, or an author.
+_VENUE = re.compile(r"(?i)(?:in:? )?(?:proceedings|findings|transactions|journal) of")
 _LONGEST_ENTRY = 500  # Characters.
 _OPENING_LINES, _TITLE_LINES, _TITLE_PARTS, _TITLE_WORDS = 20, 5, 4, 4
 
@@ -37,9 +40,17 @@ def id_forms(written: str) -> list[str]:
     return [prefix + found[1] for prefix in ("", "pmid:", "PMID:")] if (found := _PUBMED.search(written)) else []
 
 
+def words_of(line: str, doi: str | None) -> str:
+    """What a line says of a subject, which an address, a number or a heading does not."""
+    words = [word for word in line.split() if "://" not in word and not (doi and doi in word.lower())]
+    # One word that the index does not know as an id or a title is far more often an id than a subject.
+    is_name = len(words) <= (3 if doi or id_forms(line) else 1) and line.isascii()
+    return "" if is_name or _HEADING.match(line) else " ".join(words)
+
+
 def titles_in_reference(line: str) -> list[str]:
-    """The stretches of a formatted reference that may be its title, longest first."""
-    return _stretches(_PART_END.split(line[:_LONGEST_ENTRY]), _TITLE_PARTS)
+    """The stretches of a formatted reference that may be its title, the likeliest first."""
+    return _stretches(_PART_END.split(line[:_LONGEST_ENTRY]), _TITLE_PARTS) if _CITES.search(line) else []
 
 
 def titles_at_opening(text: str) -> list[str]:
@@ -48,6 +59,7 @@ def titles_at_opening(text: str) -> list[str]:
 
 
 def _stretches(parts: list[str], most: int) -> list[str]:
-    joined = {" ".join(parts[start : start + size + 1]) for start in range(len(parts)) for size in range(most)}
-    telling = (one for one in joined if len(one.split()) >= _TITLE_WORDS and len(one) < _LONGEST_ENTRY)
-    return sorted(telling, key=lambda one: (-len(one), one))
+    """An index may have a record for the volume that a paper is in."""
+    joined = (" ".join(parts[start : start + size]) for start in range(len(parts)) for size in range(most, 0, -1))
+    telling = (one for one in dict.fromkeys(joined) if len(one.split()) >= _TITLE_WORDS and len(one) < _LONGEST_ENTRY)
+    return [one for one in telling if not _VENUE.match(one)]

@@ -43,7 +43,10 @@ class Space:
     def new(self, question: Question) -> Ends:
         """A term that the index lacks adds to the vector's length, and matches nothing."""
         vector = self._weigh(question.tokens)
-        return ends_of(vector.where(term_of(vector.values) < len(self.snapshot.lexicon)), question.embedding)
+        terms, df = term_of(vector.values), self.snapshot.lexicon.df
+        is_known = terms < len(df)
+        is_known[is_known] = df[terms[is_known]] > 0
+        return ends_of(vector.where(is_known), question.embedding)
 
     def scores(self, own: Ends, others: Ends) -> Array:
         """A row for each of `own`, from 0 to 1. With `terms` these are the scores of `related`."""

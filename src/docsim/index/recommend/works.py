@@ -30,7 +30,7 @@ _COPIED = DuplicateSettings.min_score  # The share of the shorter text that a co
 _FEWEST_TERMS = 15  # A shorter text may be part of another by chance, or as a quotation.
 _TELLING_LETTERS = 20  # A shorter title, such as "Editorial", names many works.
 _NEAR_NAME = 80  # Per cent.
-_NEAR_TITLES = (Titles.SLIP, Titles.SHORTENED, Titles.ASIDE)
+UNLIKE = (Titles.DIFFERENT, Titles.MISSING)
 
 
 class Work:
@@ -78,22 +78,26 @@ def stored_works(snapshot: Snapshot, documents: Array, ends: Ends) -> list[Work]
 def is_one_work(one: Work, other: Work) -> bool:
     # A quick look, which spares most pairs the comparison of their authors, places and abstracts.
     may_be = any(partial_ratio(*names, score_cutoff=_NEAR_NAME) for names in product(one.names, other.names))
-    return (may_be and is_cited_alike(compare(one.citation, other.citation), one)) or is_copy(one, other)
+    return (may_be and is_cited_alike(compare(one.citation, other.citation), one, other)) or is_copy(one, other)
 
 
-def is_cited_alike(evidence: Evidence, one: Work) -> bool:
+def is_cited_alike(evidence: Evidence, one: Work, other: Work) -> bool:
     """One DOI, or one title with nothing that contradicts it. Shared authors outweigh another DOI or year."""
     titles, fields = evidence.titles, evidence.fields
     if fields["DOI"] and titles.kind is not Titles.DIFFERENT:  # The abstracts of a meeting may share a DOI.
         return True
-    if titles.conflict or evidence.teams is Teams.DIFFERENT or titles.kind not in (Titles.SAME, *_NEAR_TITLES):
+    if titles.conflict or evidence.teams is Teams.DIFFERENT or titles.kind in UNLIKE:
         return False
     is_vouched = evidence.teams is not Teams.MISSING or bool(fields["abstract"])
     if not is_telling(one):
         return titles.kind is Titles.SAME and is_vouched and not is_contradicted(evidence)
     if titles.kind is Titles.SAME:
         return is_vouched or not is_contradicted(evidence)
-    return is_vouched and not titles.is_pointed and (bool(fields["abstract"]) or not is_contradicted(evidence))
+    if fields["abstract"]:
+        return True
+    # A team's papers often have titles that are much alike, but then also abstracts of their own.
+    is_sibling = (titles.is_pointed and titles.kind is not Titles.SHORTENED) or (one.has_body and other.has_body)
+    return evidence.teams in (Teams.SAME, Teams.LED) and not is_sibling and not is_contradicted(evidence)
 
 
 def is_contradicted(evidence: Evidence) -> bool:
