@@ -4,6 +4,7 @@ Stored tables hold these words. A change to what this module gives is a change o
 """
 
 import re
+from functools import lru_cache
 
 import numpy as np
 import pyarrow as pa
@@ -16,11 +17,11 @@ from docsim.text.folding import fold
 from docsim.text.markup import plain_text
 from docsim.text.words import Words, split_words
 
-_IS_SPECIAL = np.array([byte > 127 or byte in b"<&\\{}" for byte in range(256)])
-_DROPPED = re.compile(
+_NOT_ASCII, _SIGNS = re.compile(r"[^\0-\x7f]+"), re.compile("[®™©]")
+_TEX = re.compile(
     r"""\\["'^`~=.]|\\[cdvuHkr](?:(?=\{)|\ )  # TeX's accents,
     |\\(?=(?:[oOlLi]|ss|ae|oe)\b)  # its letters,
-    |\\(?:text[a-z]{0,6}|math[a-z]{2,4}|emph|em|rm|it|bf|sc|tt)\b|[{}®™©]  # and its fonts""",
+    |\\(?:text[a-z]{0,6}|math[a-z]{2,4}|emph|em|rm|it|bf|sc|tt)\b  # and its fonts""",
     re.VERBOSE,
 )
 _ONE_FORM = (
@@ -40,7 +41,10 @@ def split_folded(texts: pa.Array) -> Words:
     """A null text has no words."""
     texts = texts.fill_null("")
     content, bounds = text_buffers(texts)
-    special = np.flatnonzero(_IS_SPECIAL[content[bounds[0] : bounds[-1]]]) + bounds[0]
+    is_special = content > 127
+    for byte in b"<&\\{}":
+        is_special |= content == byte
+    special = np.flatnonzero(is_special)
     return split_words(rewrite(texts, np.diff(np.searchsorted(special, bounds)) > 0, _folded))
 
 
@@ -59,4 +63,13 @@ def run_together(words: Words) -> pa.Array:
 
 
 def _folded(text: str) -> str:
-    return _VARIANT.sub(lambda found: _ONE_FORM[found[0]], fold(_DROPPED.sub("", plain_text(text))))
+    text = plain_text(text).replace("&", " and ")
+    if "\\" in text:
+        text = _TEX.sub("", text)
+    text = text.replace("{", "").replace("}", "")
+    return (text if text.isascii() else _NOT_ASCII.sub(lambda run: _folded_run(run[0]), text)).lower()
+
+
+@lru_cache(maxsize=4096)  # In Latin script, a few accented letters and dashes are nearly all of the runs.
+def _folded_run(run: str) -> str:
+    return _VARIANT.sub(lambda found: _ONE_FORM[found[0]], fold(_SIGNS.sub("", run)))
