@@ -73,6 +73,7 @@ QUERIES = {
         "Kelp forsets after long storms",
         "kelp forests after the long storms",
         "Kelp forests a",
+        "kelp forests after long winter",
         "smiht storms",
     ],
     "mary": ["Mary Smith winter", "M Smith kelp", "John Wang kelp", "smith kelp 2021", "Kelp forests in winter pdf"],
@@ -136,8 +137,8 @@ def test_nothing_is_found_for_words_that_no_record_has(known, words):
     assert found(known, words) == []
 
 
-def test_a_topic_falls_back_on_related_records(known):
-    text = "dendrites grow through the electrolyte of a lithium cell"
+@pytest.mark.parametrize("text", ["dendrites grow through the electrolyte of a lithium cell", "bleaching coral storms"])
+def test_a_topic_falls_back_on_related_records(known, text):
     assert found(known, text) == docsim.Index(known).related(text)["other_id"].to_pylist() != []
 
 

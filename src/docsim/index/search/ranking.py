@@ -21,14 +21,14 @@ def by_words(snapshot: Snapshot, words: list[str], limit: int) -> list[int]:
         spellings.append(Spelling(len(words) - 1, words[-1], is_typed=False, is_prefix=True))
     found = find_lists(snapshot, spellings)
     sizes = np.sum([lists.sizes(len(words)) for lists in found], axis=0)
-    is_corrected = np.zeros(len(words), bool)
-    if others := corrections(snapshot, {at: words[at] for at in np.flatnonzero(sizes == 0).tolist()}):
-        found, is_corrected[[other.word for other in others]] = find_lists(snapshot, spellings + others), True
+    unknown = {at: words[at] for at in np.flatnonzero(sizes == 0).tolist()}
+    if others := corrections(snapshot, unknown):
+        found = find_lists(snapshot, spellings + others)
         sizes = np.sum([lists.sizes(len(words)) for lists in found], axis=0)
     is_minor = np.array([len(word) == 1 or word in _BETWEEN_NAMES for word in words])
     documents, title_sizes, marks = mark_words(snapshot, found, words, _leads(sizes, is_minor))
     weights = np.log1p(snapshot.firsts[-1] / np.maximum(sizes, 1)).astype(np.float32)
-    scores, is_full, is_near = judge(Asked(words, weights, is_minor, is_corrected), marks, title_sizes)
+    scores, is_full, is_near = judge(Asked(words, weights, is_minor, bool(others), bool(unknown)), marks, title_sizes)
     near = _best(scores, np.flatnonzero(is_near & ~is_full), _MOST_NEAR)
     return documents[_best(scores, np.sort(np.append(np.flatnonzero(is_full), near)), limit)].tolist()
 

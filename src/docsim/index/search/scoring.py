@@ -14,13 +14,15 @@ from docsim.runtime import Array
 _LOOSE, _INITIAL = map(np.float32, [0.8, 0.4])
 _PHRASE, _FULL_NAME, _FIRST_AUTHOR, _WHOLE_TITLE = map(np.float32, [2, 3, 1, 8])  # Added to the weights.
 _LEAST_SHARE, _LEAST_COVERED = 0.35, 0.6  # Of the query's weight and of the title's words, for a near match.
+_LEAST_PHRASES = 3  # Of a title that begins as the query does, and lacks one of its words.
 
 
 class Asked(NamedTuple):
     words: list[str]
     weights: Array
     is_minor: Array  # An initial, or a word that stands between names.
-    is_corrected: Array
+    is_corrected: bool
+    has_unknown: bool  # Whether a word is in no title and no name, as it was typed.
 
 
 def judge(asked: Asked, marks: Array, title_sizes: Array) -> tuple[Array, Array, Array]:
@@ -50,11 +52,13 @@ def judge(asked: Asked, marks: Array, title_sizes: Array) -> tuple[Array, Array,
         _count(has),
         weight >= _LEAST_SHARE * asked.weights.sum(),
     )
-    is_near = (missed == 0) | ((missed == 1) & ((covered == 1) | ((found > 1) & has_share)))
+    # A query for a topic also has titles that lack one word. Related records serve that better.
+    seems_known = has_name | asked.has_unknown | (is_placed[0] & (phrases >= _LEAST_PHRASES))
+    is_near = (missed == 0) | ((missed == 1) & ((covered == 1) | ((found > 1) & has_share & seems_known)))
     is_near |= (covered >= _LEAST_COVERED) & (found > 1) & (has_share | (has_name & (found > 2)))
     begins = is_placed.all(axis=0) & (phrases >= len(words) - 1)
     keys = (has_all.astype(np.int64) + begins) << 48 | (score * 1024).astype(np.int64) << 8 | (255 - title_sizes)
-    return keys, has_all & ~asked.is_corrected.any(), is_near
+    return keys, has_all & (not asked.is_corrected), is_near
 
 
 def _initials(words: list[str], marks: Array) -> Array:
