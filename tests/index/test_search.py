@@ -38,6 +38,7 @@ KNOWN = [
     {"id": "john", "title": "Kelp forests after long storms", "authors": ["John A. Smith", "Wei Wang"], "year": 2019},
     {"id": "mary", "title": "Kelp forests in winter", "authors": ["Smith, M.", "John Wang"], "year": 2021},
     {"id": "kay", "title": "Sleep", "authors": ["Smith, K."]},
+    {"id": "body", "title": "Minutes on coral and bleaching funds", "authors": ["Coral Survey Committee"]},
 ]
 QUERIES = {
     "be": ["to be or not to be", "To be or n", "Shaker, W. (1999). To be or not to be. Stage Letters, 4(2), 11-19."],

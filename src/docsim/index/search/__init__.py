@@ -15,7 +15,7 @@ from docsim.index.snapshot import Snapshot
 from docsim.records import TEXT, Query
 
 _MOST_WORDS = 64  # Of a longer text, the first say which record it is. All of them count for its topic.
-_FIRST_RELATED, _GROWTH = 25, 4
+_FIRST_RELATED, _GROWTH = 32, 4  # The first list fills a page.
 _HYPHENS = str.maketrans(dict.fromkeys("‐‑‒–—−", "-") | dict.fromkeys("\u00ad\u200b"))
 _WITH_DOI = re.compile(rf"(?i)(?<!\S)(?:doi:?\s+)?(?=\S*?{DOI})(\S+)")
 

@@ -29,7 +29,9 @@ def judge(asked: Asked, marks: Array, title_sizes: Array) -> tuple[Array, Array,
     """Each document's rank key, whether it has all the words, and whether it comes near enough to that."""
     words = asked.words
     has, is_followed, is_placed = marks != 0, _having(marks, matching.FOLLOWED), _having(marks, matching.IN_PLACE)
-    is_name, is_initial = _having(marks, matching.IN_NAME), _initials(words, marks)
+    # A word that the title has too is taken for the title's: a committee's name often repeats its subject.
+    of_names = marks * ~_having(marks, matching.IN_TITLE)
+    is_name, is_initial = _having(of_names, matching.IN_NAME), _initials(words, of_names)
     has_name, has_first_author = is_name.any(axis=0), (is_name & is_placed).any(axis=0)
     if len(words) > 1 and len(words[-1]) == 1:
         has[-1] |= is_followed[-2]
