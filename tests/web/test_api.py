@@ -1,11 +1,14 @@
 """The HTTP API, its guards, and the server as a process."""
 
 import base64
+import gc
 import gzip
 import json
 import os
 import random
 import socket
+import threading
+from concurrent.futures import ThreadPoolExecutor
 
 import httpx
 import pytest
@@ -13,6 +16,7 @@ from fastapi.testclient import TestClient
 
 import docsim
 from docsim.cli import serve
+from docsim.index.searcher import Searcher
 from docsim.web import guards, server, sessions
 from docsim.web.app import Site, create_app
 from tests.conftest import EXAMPLE, run_cli, run_process, serving
@@ -163,6 +167,24 @@ def test_a_large_body_is_refused_with_or_without_a_length(client, monkeypatch):
     for content in (b" " * 1001, b" " * 9000, iter([b" " * 600] * 2)):
         answer = client.post("/api/check", content=content)
         assert (answer.status_code, answer.json()["detail"]) == (413, "The request is over the limit of 1,000 bytes.")
+
+
+def test_long_checks_leave_threads_for_other_requests(connect, monkeypatch):
+    def held(*_):
+        entered.release()
+        assert may_end.wait(60)
+        raise docsim.UsageError("Ended.")
+
+    entered, may_end, count = threading.Semaphore(0), threading.Event(), 3 * guards.LONG_REQUESTS
+    monkeypatch.setattr(Searcher, "warm_up", lambda _: None)
+    monkeypatch.setattr(Searcher, "check", held)
+    monkeypatch.setattr(gc, "freeze", lambda: None)
+    with connect() as client, ThreadPoolExecutor(count) as pool:
+        checks = [pool.submit(client.post, "/api/check", json={"text": "x"}) for _ in range(count)]
+        assert all(entered.acquire(timeout=60) for _ in range(guards.LONG_REQUESTS))
+        assert client.get("/api/document?id=coral-heat").status_code == 200
+        may_end.set()
+        assert {check.result().status_code for check in checks} == {400}
 
 
 def test_uploads_that_are_not_one_document(client):

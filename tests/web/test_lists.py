@@ -175,6 +175,7 @@ def test_an_unknown_field_is_refused_with_the_known_ones(client, option):
 
 
 def test_a_filter_that_cannot_be_met_says_why(client):
+    assert "This record has no authors" in client.get("/document?id=other&differ=authors").text
     assert "must be a year" in client.get("/document?id=p5&from_year=soon").text
     assert "No related record passes" in client.get("/document?id=p5&to_year=1900").text
     assert "to_year=1900" in client.get("/api/related?id=p5&to_year=1900").json()["warnings"][0]
@@ -191,5 +192,10 @@ def test_a_reading_list_in_any_form_gives_the_librarys_rows(client, index):
     for form in {"list": "p2"}, {"list": ris}, upload:
         assert entries(client.post("/recommend", data=form).text) == [row["id"] for row in rows]
     assert rows[0]["id"] not in entries(client.post("/recommend", data={"list": "p2", "not": rows[0]["id"]}).text)
-    for asked, status in ({}, 400), ({"ids": ["nope"]}, 404), ({"items": ["@article{cut, title = {"]}, 400):
+    for asked, status in (
+        ({}, 400),
+        ({"items": [{"year": 2000}]}, 400),
+        ({"ids": ["nope"]}, 404),
+        ({"items": ["@article{cut, title = {"]}, 400),
+    ):
         assert client.post("/api/recommend", json=asked).status_code == status

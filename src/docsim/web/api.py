@@ -110,10 +110,12 @@ def _has_filters(settings: RelatedSettings) -> bool:
 
 
 def _items(given: models.Items, run: Run) -> list[Item]:
-    records = [answers.as_record(one) for one in given if not isinstance(one, str)]
+    listed = [answers.as_record(one) for one in given if not isinstance(one, str)]
+    if not all(record.keys() & {"id", "doi", *records.TEXT_FIELDS} for record in listed):
+        raise UsageError("Each record of a list needs one of id, doi, title, abstract, keywords and text.")
     pasted = (item for one in given if isinstance(one, str) for item in forms.pasted_items(one, run.warn))
     try:
-        return limited(chain(pasted, items_of_records(records, run) if records else ()))
+        return limited(chain(pasted, items_of_records(listed, run) if listed else ()))
     except InputError as error:  # Of the request, and not of the index.
         raise UsageError(str(error)) from None
 

@@ -21,13 +21,13 @@ from docsim.index.current import Current
 from docsim.version import __version__
 from docsim.web.api import api_routes
 from docsim.web.groups import DuplicateGroups
-from docsim.web.guards import Guards, problem
+from docsim.web.guards import LONG_REQUESTS, Guards, problem
 from docsim.web.listing import listing_routes
 from docsim.web.page import page_routes
 from docsim.web.sessions import Sessions
 
 SITE_VARIABLE = "DOCSIM_SITE"
-_THREADS = 4  # More would only take turns at the interpreter, and each holds memory.
+_THREADS = LONG_REQUESTS + 2  # More would only take turns at the interpreter, and each holds memory.
 
 
 @dataclass

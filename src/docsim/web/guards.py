@@ -1,8 +1,10 @@
 """What a request must pass before it reaches a route, and the headers of every answer."""
 
+import asyncio
 import hmac
 import ipaddress
 from collections.abc import Awaitable, Callable, MutableMapping
+from contextlib import nullcontext
 from typing import Any
 from urllib.parse import quote, urlsplit
 
@@ -19,6 +21,7 @@ Receive = Callable[[], Awaitable[Message]]
 Send = Callable[[Message], Awaitable[None]]
 App = Callable[[Message, Receive, Send], Awaitable[None]]
 
+LONG_REQUESTS = 4  # Checks, comparisons and recommendations at once. Others wait here, and so hold no thread.
 _COOKIE = "docsim"
 _SIGN_IN, _SIGN_OUT = "/sign-in", "/sign-out"
 _SIGN_IN_BYTES = 1 << 14
@@ -50,6 +53,7 @@ class Guards:
 
     def __init__(self, app: App, own_host: str | None, token: str | None, sessions: Sessions) -> None:
         self._app, self._own_host, self._token, self._sessions = app, own_host, token, sessions
+        self._long_turns = asyncio.Semaphore(LONG_REQUESTS)
 
     async def __call__(self, scope: Message, receive: Receive, send: Send) -> None:
         if scope["type"] != "http":
@@ -74,7 +78,9 @@ class Guards:
             else:
                 receive = _replaying(body, receive)
                 answer = await signing(Request(scope, receive)) if signing else None
-        return await (answer or self._app)(scope, receive, send_with_headers)
+        is_long = answer is None and request.method == "POST" and scope["path"] != "/api/related"
+        async with self._long_turns if is_long else nullcontext():
+            return await (answer or self._app)(scope, receive, send_with_headers)
 
     def _refusal(self, request: Request) -> Response | None:
         if self._own_host and not self._is_own(request.headers.get("host", "")):

@@ -73,6 +73,9 @@ def _related(searcher: Searcher, record: answers.Row, settings: RelatedSettings,
     def best(count: int) -> list[answers.Row]:
         return answers.links(searcher, record["id"], replace(settings, top_links=count), run)
 
+    for name in settings.differ or ():
+        if name in record and not record[name]:
+            run.warn(f"This record has no {name}, so that filter leaves nothing out.")
     related = folded(searcher, best, settings.top_links, record)
     return related._replace(own_copies=[]) if settings.max_score < 1 else related
 
