@@ -81,6 +81,7 @@ def test_the_schema_describes_the_answers(client):
     schema = client.get("/openapi.json").json()
     names = "health", "info", "documents", "document", "related", "recommend", "check", "compare"
     assert set(schema["paths"]) == {f"/api/{name}" for name in names}
+    assert {"id", "only", "with"} < {one["name"] for one in schema["paths"]["/api/related"]["get"]["parameters"]}
     answer = client.get("/api/related", params={"id": DOI}).json()
     assert models.Links.model_validate(answer, strict=True).model_dump(exclude_unset=True) == answer
 

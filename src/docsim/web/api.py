@@ -5,7 +5,7 @@ from itertools import chain
 from typing import Annotated, Any
 
 import orjson
-from fastapi import APIRouter, Query, Response
+from fastapi import APIRouter, Query, Request, Response
 from fastapi.concurrency import run_in_threadpool
 
 from docsim import records
@@ -19,7 +19,9 @@ from docsim.runtime import Run
 from docsim.settings import CheckSettings, RecommendSettings, RelatedSettings, TextSettings
 from docsim.text.analyser import Analyser
 from docsim.web import answers, forms, models
+from docsim.web.query_model import QueryModel
 
+_BY_ID = QueryModel(models.RelatedById)
 _PROBLEMS: dict[int | str, dict[str, Any]] = {
     status: {"model": models.Problem, "description": description}
     for status, description in {
@@ -36,9 +38,10 @@ _PROBLEMS: dict[int | str, dict[str, Any]] = {
 def api_routes(current: Current) -> APIRouter:
     routes, analyser = APIRouter(prefix="/api", responses=_PROBLEMS), Analyser(TextSettings())
 
-    @routes.get("/related", response_model=models.Links)
-    async def related_to_a_record(asked: Annotated[models.RelatedById, Query()]) -> Response:
+    @routes.get("/related", response_model=models.Links, openapi_extra=_BY_ID.openapi)
+    async def related_to_a_record(request: Request) -> Response:
         """A record's rows of `docsim links`, with titles and the words behind each link."""
+        asked = _BY_ID.read(request)
         searcher, settings, run = current.get(), RelatedSettings.among(vars(asked)), Run(1)
         if (settings.similarity or searcher.settings.similarity) == "terms" and not _has_filters(settings):
             # On the event loop: it takes a few milliseconds, and a thread would add a good part of that.

@@ -34,7 +34,6 @@ class _Request(BaseModel):
 
 
 class FilterOptions(_Request):
-    model_config = ConfigDict(populate_by_name=True)  # Older FastAPI hands a query's values over by name.
     from_year: Year | None = None
     to_year: Year | None = None
     only: Names = Field([], description="Each as FIELD=VALUE. Of several values for one field, any will do.")
