@@ -46,7 +46,9 @@ def records_with_metadata(count: int) -> list[dict[str, Any]]:
         return " ".join("".join(own.choices(_SYLLABLES, k=length)).title() for length in (2, 3))
 
     for record in records:
-        people = (f"{record['categories'][:1]} {chance.randrange(count // 30 + 1)}" for _ in range(chance.randint(1, 7)))
+        people = (
+            f"{record['categories'][:1]} {chance.randrange(count // 30 + 1)}" for _ in range(chance.randint(1, 7))
+        )
         record["authors"], record["shelf"] = list(map(name, people)), f"s{chance.randrange(100)}"
         record["journal"] = "Preprints" if chance.random() < 0.99 else "Letters"
     return records
@@ -85,7 +87,9 @@ def main() -> None:
     table = pa.Table.from_pylist(records := records_with_metadata(options.records))
     index = docsim.Index.build(table, work_file("filters.index"), with_=["categories", "shelf"], threads=THREADS)
     arrays = orjson.loads((index.path / "manifest.json").read_bytes())["segments"][0]["arrays"]
-    size = sum(np.dtype(kind).itemsize * length for name, (kind, _, length) in arrays.items() if "traits" in name)
+    size = sum(
+        np.dtype(kind).itemsize * length for name, (kind, _, length) in arrays.items() if name.startswith("trait")
+    )
     print(f"The filter columns take {size / 1e6:.1f} MB of the index's {index.info()['bytes'] / 1e6:.1f} MB.")
     some = records[: options.queries]
     time_queries(index, [{"id": record["id"]} for record in some], "terms")

@@ -12,7 +12,7 @@ from docsim.citations.words import words_of
 from docsim.reading.references.names import parse_name
 from docsim.text.markup import plain_text
 
-_NOT_NAMES = frozenset(
+NOT_NAMES = frozenset(
     "and et al van von der den de del da la le jr anonymous anon unknown the no not authors author listed".split()
 )
 _UNSPOKEN, _UMLAUT = re.compile("['’`?\ufffd]"), re.compile(r"(?<=[aou])e(?=.)")
@@ -45,7 +45,7 @@ def person(written: str) -> Person:
 def _name_words(text: str) -> tuple[str, ...]:
     """Müller, Mueller and Muller are one. A name that is nothing but a particle, such as Le, is still a name."""
     words = [word for word in words_of(_UNSPOKEN.sub("", text)) if not word.isdigit()]
-    kept = [word for word in words if word not in _NOT_NAMES] or [word for word in words if word in ("le", "la", "van")]
+    kept = [word for word in words if word not in NOT_NAMES] or [word for word in words if word in ("le", "la", "van")]
     return tuple(_UMLAUT.sub("", word) for word in kept)
 
 

@@ -16,15 +16,15 @@ from docsim.runtime import Array, Ragged, Run, bounds_of
 
 # Few ask about the other fields, whose columns are made from the records on first use.
 _STORED = ("year", "authors", "journal", "keywords", "language", "type", "doi", SAME_TEXT)
-_PARTS = ("", ".codes", ".bounds")
+_PARTS = ("traits", "trait_codes", "trait_bounds")
 _opened: WeakKeyDictionary[DataFile, dict[str, TraitColumn]] = WeakKeyDictionary()
 
 
 def filter_column(segment: DataFile, field: str) -> TraitColumn:
     own = _opened.setdefault(segment, {})
     if field not in own:
-        file = Derived(f"traits:{field}", partial(_gather, (field,)), _write).of(segment)
-        own[field] = TraitColumn(*(file.whole(f"traits{part}:{field}") for part in _PARTS))
+        file = Derived(f"traits.{field}", partial(_gather, (field,)), _write).of(segment)
+        own[field] = TraitColumn(*(file.whole(f"{part}.{field}") for part in _PARTS))
     return own[field]
 
 
@@ -45,11 +45,11 @@ def _write(writer: FileWriter, gathered: list[Any], rows: Array, run: Run) -> No
         lists = Ragged.concatenate([one if isinstance(one, Ragged) else _without_traits(one) for one in parts])
         column = TraitColumn.of(lists.take(rows.astype(np.int64)) if len(lists.values) else _without_traits(0))
         for part, values in zip(_PARTS, column, strict=True):
-            writer.add(f"traits{part}:{field}", values)
+            writer.add(f"{part}.{field}", values)
 
 
 def _without_traits(count: int) -> Ragged:
     return Ragged(np.empty(0, np.int64), bounds_of(np.zeros(count, np.int64)))
 
 
-FILTER_COLUMNS = Derived("traits:year", _gather_stored, _write)
+FILTER_COLUMNS = Derived("traits.year", _gather_stored, _write)

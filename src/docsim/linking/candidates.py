@@ -10,6 +10,7 @@ from docsim.linking.copies import Groups, group_copies
 from docsim.linking.graph import NeighbourGraph
 from docsim.linking.join import Join
 from docsim.linking.rank import Ranking
+from docsim.linking.split_join import SplitJoin, join_of
 from docsim.linking.vectors import Vectors
 from docsim.linking.weighting import SpillableVectors
 from docsim.runtime import Array, Ragged, Run, Spillable, helper, how_many, kernel
@@ -68,9 +69,9 @@ def find_candidates(
         groups, has_query, has_target = _queries_last(groups, has_query, has_target)
 
     @cache
-    def join() -> Join:
+    def join() -> Join | SplitJoin:
         own = traits and traits.take(groups.firsts)
-        return Join(vectors.take(groups.firsts), has_target, np.ones(term_count, bool), size, run, own)
+        return join_of(vectors.take(groups.firsts), has_target, np.ones(term_count, bool), size, run, own)
 
     def join_block(first: int) -> Spillable:
         is_query = has_query[first:][: join().block_size(int(queries[-1]) + 1 - first)]

@@ -4,14 +4,11 @@ Its high bits are a hash of the value. For a person those hash the family name, 
 hash of the given name, either of which is zero if it is not known and then matches any.
 """
 
-import zlib
-from collections.abc import Iterator
-
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from docsim.citations.people import person
+from docsim.linking.person_traits import GIVEN, INITIAL, TURNED, person_traits
 from docsim.reading.columns import FURTHER
 from docsim.reading.further import SAME_TEXT
 from docsim.records import TEXT, TEXT_LIST
@@ -19,13 +16,6 @@ from docsim.runtime import Array, Ragged, as_mask, digest, helper
 from docsim.text.folding import fold_spellings
 
 LOW_BITS = 24
-_TURNED, _INITIAL, _GIVEN = 1 << 23, 0x7F << 16, 0xFFFF
-_GIVEN_LETTERS = 3  # So Jeff is Jeffrey, and Jane is not John.
-_NICKNAMES = dict(
-    one.split(":")
-    for one in """andy:andrew bill:william bob:robert dick:richard ed:edward jim:james joe:joseph kate:catherine
-    liz:elizabeth mike:michael ted:edward tom:thomas tony:anthony""".split()
-)
 
 
 def traits_of(field: str, column: pa.Array) -> Ragged:
@@ -50,43 +40,21 @@ def value_traits(field: str, values: pa.Array) -> Ragged:
         plain = pc.binary_join(words, pa.scalar(" ", TEXT))
         is_value = pc.binary_length(plain).to_numpy() > 0
         return Ragged.of(_high(digest(plain))[is_value], is_value)
-    names = [list(_spellings(name)) for name in values.to_pylist()]
-    families = digest(pa.array([family for own in names for family, _ in own], TEXT))
-    rest = np.array([low for own in names for _, low in own], np.int64)
-    return Ragged.of(_high(families) | rest, np.array(list(map(len, names)), np.int64))
+    rows, families, low_bits = person_traits(values)
+    return Ragged.group(rows, len(values), _high(families) | low_bits)
 
 
 def _high(hashes: Array) -> Array:
     return (hashes >> np.uint64(LOW_BITS + 1)).astype(np.int64) << LOW_BITS
 
 
-def _spellings(written: str) -> Iterator[tuple[str, int]]:
-    """Each family name under which this person may be listed, with the low bits of its trait."""
-    family, given, is_group = person(written)
-    if is_group or not given:
-        yield from [("".join(family), 0)] * bool(family)
-        return
-    # J. Robert Smith is also Robert Smith, and García López also García.
-    called = dict.fromkeys([given[0], next((word for word in given if len(word) > 1), given[0])])
-    called |= dict.fromkeys(_NICKNAMES[word] for word in list(called) if word in _NICKNAMES)
-    for name in dict.fromkeys(["".join(family), *(word for word in family if len(word) > 2)]) if family else ():
-        yield from ((name, _given_bits(word)) for word in called)
-    if "," not in written and len(family) == len(given) == 1 and len(given[0]) > 1:  # It may be Wang Xiaoming.
-        yield given[0], _given_bits(family[0]) | _TURNED
-
-
-def _given_bits(word: str) -> int:
-    given = zlib.crc32(word[:_GIVEN_LETTERS].encode()) % _GIVEN + 1 if len(word) > 1 else 0
-    return (ord(word[0]) % 0x7F + 1) << 16 | given
-
-
 @helper
 def are_one(trait: int, other: int) -> bool:
     """For two traits with the same high bits. Two turned names say only that two people have one given name."""
     apart = trait ^ other
-    if trait & _INITIAL and other & _INITIAL and apart & _INITIAL:
+    if trait & INITIAL and other & INITIAL and apart & INITIAL:
         return False
-    return not (trait & other & _TURNED or (trait & _GIVEN and other & _GIVEN and apart & _GIVEN))
+    return not (trait & other & TURNED or (trait & GIVEN and other & GIVEN and apart & GIVEN))
 
 
 @helper

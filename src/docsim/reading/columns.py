@@ -147,14 +147,17 @@ def find_columns(
         matches = [name for plain in known for name in sorted(by_plain_name[plain], key=_preference, reverse=True)]
         if matches and not (field == "key" and "id" in found):
             found.setdefault(field, matches)
-    for field in fields:
-        if field.startswith(FURTHER) and (matches := _further_columns(names, field.removeprefix(FURTHER))):
-            found[field] = matches
+    return found | further_columns(names, fields)
+
+
+def further_columns(names: Sequence[str], fields: Collection[str]) -> dict[str, list[str]]:
+    """For the further ones among `fields`: the column of that name, and then those that have it in another case."""
+    found = {}
+    for field in (field for field in fields if field.startswith(FURTHER)):
+        wanted = field.removeprefix(FURTHER)
+        if matches := [name for name in names if name.strip().casefold() == wanted.casefold()]:
+            found[field] = sorted(matches, key=wanted.__ne__)
     return found
-
-
-def _further_columns(names: Sequence[str], wanted: str) -> list[str]:
-    return named_among(names, wanted) or [name for name in names if name.strip().casefold() == wanted.casefold()]
 
 
 def overlooked_columns(names: Sequence[str], settings: InputSettings) -> dict[str, str]:

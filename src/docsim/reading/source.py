@@ -8,7 +8,14 @@ from typing import Any
 import pyarrow as pa
 
 from docsim.errors import InputError
-from docsim.reading.columns import FURTHER, check_header, chosen_columns, find_columns, overlooked_columns
+from docsim.reading.columns import (
+    FURTHER,
+    check_header,
+    chosen_columns,
+    find_columns,
+    further_columns,
+    overlooked_columns,
+)
 from docsim.reading.dialects import find_dialect
 from docsim.reading.dialects.dialect import Dialect
 from docsim.records import METADATA_FIELDS, TEXT_FIELDS
@@ -83,10 +90,8 @@ class Source:
     def own_columns(self, names: Sequence[str], dialect: Dialect) -> list[str]:
         """The columns that are read beside a dialect's: those that the user named, and those with our names."""
         chosen = {name.casefold() for some in chosen_columns(self.settings).values() for name in some}
-        for field_name in ["vector"] * ("vector" in self.fields) + self.further:
-            chosen.update(
-                name.casefold() for name in find_columns(names, self.settings, [field_name]).get(field_name, ())
-            )
+        if "vector" in self.fields:
+            chosen.update(name.casefold() for name in find_columns(names, self.settings, ["vector"]).get("vector", ()))
         known = find_columns(names, self.settings).values() if dialect.is_open else [TEXT_FIELDS, METADATA_FIELDS]
         ours = {name for some in known for name in some} - set(dialect.keys)
         return [name for name in names if name.casefold() in chosen or name in ours]
@@ -97,7 +102,8 @@ class Source:
             return list(names)
         dialect, self.offered = find_dialect(names, self.layout), list(names)
         if dialect:
-            used = [name for name in names if name in dialect.keys or name in self.own_columns(names, dialect)]
+            further = [name for own in further_columns(names, self.further).values() for name in own]
+            used = [name for name in names if name in [*dialect.keys, *further, *self.own_columns(names, dialect)]]
         else:
             used = check_header(names, self.settings, self.fields, self.name)
             self._warn_of_overlooked(names)

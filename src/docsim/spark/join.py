@@ -6,8 +6,8 @@ from typing import NamedTuple
 import numpy as np
 
 from docsim.linking.graph import NeighbourGraph
-from docsim.linking.join import Join
 from docsim.linking.postings import BY_WEIGHT, post
+from docsim.linking.split_join import join_of
 from docsim.linking.vectors import Vectors, term_of, to_score, weight_of
 from docsim.runtime import Array, Ragged, Run, bounds_of, ranges
 from docsim.runtime.keys import number_of, pair, second_of, value_of
@@ -83,7 +83,7 @@ def join_by_term(flow: Flow, members: Step, firsts: Array, size: int, postings: 
         documents, is_query, is_target, floors, lists, traits = mail.all()
         terms, vectors = _renumbered(lists)
         del lists
-        joining = Join(vectors, is_target, plan.posted(here.number, terms), size, Run(1), traits)
+        joining = join_of(vectors, is_target, plan.posted(here.number, terms), size, Run(1), traits)
         for first, stop in ranges(len(documents), min(task_vectors // 2, _KEYS_AT_ONCE // size + 1)):
             if not is_query[first:stop].any():
                 continue

@@ -10,7 +10,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-from docsim.reading.columns import FURTHER, find_columns
+from docsim.reading.columns import FURTHER, find_columns, further_columns
 from docsim.reading.dialects import find_dialect
 from docsim.reading.encoding import NOT_UTF8
 from docsim.reading.fields import metadata
@@ -90,6 +90,9 @@ class _Fields:
         self.found = find_columns(
             self._rows.names, InputSettings() if source.is_document else source.settings, source.fields
         )
+        # Further columns go around a dialect, whose fields they would disturb.
+        self._given, self._further = rows, further_columns(rows.names, source.further)
+        self.found |= self._further
         for field, names in self.found.items():
             source.columns[field] = list(dict.fromkeys([*source.columns.get(field, []), *names]))
 
@@ -110,7 +113,8 @@ class _Fields:
         if field == "vector":
             return vector_column(self._rows.column(name), self._on_fault(field, name))
         if field.startswith(FURTHER):
-            return further_column(self._rows.column(name), self._on_fault(field, name))
+            rows = self._given if field in self._further else self._rows
+            return further_column(rows.column(name), self._on_fault(field, name))
         cells, on_fault = unpacked(field, name, self._rows), self._on_fault(field, name)
         if field == "keywords":
             return list_column(cells, on_fault, split_keywords)

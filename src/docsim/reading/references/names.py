@@ -4,14 +4,12 @@ import re
 from typing import NamedTuple
 
 # Words that no person's name has. Those that are family names too, such as Bank and Board, are left out.
-_GROUP = re.compile(
-    r"""(?ix) \b(?: groups?|groupe|grupo|gruppo|\w*gruppe|consorti\w+|collaborat\w+|committee|investigators|trialists
+GROUP_WORDS = r"""groups?|groupe|grupo|gruppo|\w*gruppe|consorti\w+|collaborat\w+|committee|investigators|trialists
     |contributors|team|network|society|soci[ée]t[ée]|\w*gesellschaft|associations?|organi[sz]ations?|institut\w*
     |universi\w+|college|academy|agency|administration|commission|council|cent(?:er|re)s?|department|ministry|office
     |foundation|federation|alliance|initiative|project|program(?:me)?|study|panel|task\ ?force|working\ party|hospital
-    |laborator\w+|bureau|services?|national|international|nations|world|corporation|company|inc|ltd|llc|gmbh )\b
-    | (?-i:\ (?:of|for|and|the|on|&)\ )"""
-)
+    |laborator\w+|bureau|services?|national|international|nations|world|corporation|company|inc|ltd|llc|gmbh"""
+_GROUP = re.compile(rf"(?ix) \b(?:{GROUP_WORDS})\b | (?-i:\ (?:of|for|and|the|on|&)\ )")
 _MARKED = re.compile(r"[^,]+,(?:,.*)?")
 _SUFFIX = re.compile(r"(?:[JS]n?r|JR(?=\.)|II|III|IV|2nd|3rd|[4-9]th)\.?")
 _PARTICLES = frozenset("van von vander vanden de del della der den di da dos du la le ter ten el al st.".split())
