@@ -53,8 +53,8 @@ def person_traits(names: pa.Array) -> Found:
     ]
     rows, families, bits = zip(*spellings, strict=True) if spellings else ((), (), ())
     parts.append((np.array(rows, np.int64), digest(pa.array(families, TEXT)), np.array(bits, np.int64)))
-    rows, hashes, bits = map(np.concatenate, zip(*parts, strict=True))
-    return rows, hashes, bits
+    owners, hashes, low_bits = map(np.concatenate, zip(*parts, strict=True))
+    return owners, hashes, low_bits
 
 
 def _plain(words: pa.Array) -> pa.Array:
