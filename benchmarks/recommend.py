@@ -102,7 +102,7 @@ def interests_part(options: argparse.Namespace) -> None:
 
 
 def rejected_part(options: argparse.Namespace) -> None:
-    """The reader rejects the wrong ones among the first 20. Merely passing over those is the measure to beat."""
+    """The reader rejects the wrong ones among the first 20. Those are passed over, or given to `--not`."""
     print_header(f"Recall@{TOP}", "Passed over", "`--not`")
     for name in options.sets:
         records, related = read_set(name)

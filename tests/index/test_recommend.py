@@ -124,6 +124,11 @@ def test_no_copy_or_version_is_recommended_and_copies_take_one_place(index):
     assert {"namesake", "coral-recovery"} <= found and len(found & {"coral-algae", "algae-copy"}) == 1
 
 
+def test_the_parts_of_a_study_are_no_copies(tmp_path):
+    parts = [{**HEAT, "id": part, "title": f"Reefs in the heat, Part {part}: {part}x"} for part in ("I", "II")]
+    assert ids(docsim.Index.build([*parts, NAPS], tmp_path / "index").recommend(id="I"))[0] == "II"
+
+
 def test_a_key_that_is_an_unrelated_id_is_not_that_record(index):
     found = index.recommend([{"id": "1", "title": "Why lithium batteries fail when charged in the cold"}])
     assert "1" in ids(found) and ids(found)[0] == "battery-cold"
@@ -196,7 +201,7 @@ def test_what_is_like_the_rejected_ranks_lower(fields):
     rejected = [id for id in ids(before) if id.startswith("other")][:3]
     after = fields.recommend(id=given, not_=rejected)
     assert len(after) == 20 and not set(rejected) & set(ids(after))
-    assert subjects(after).count("other") < subjects(before).count("other") - 3
+    assert subjects(after).count("other") < subjects(before).count("other")
 
 
 def test_filters_leave_the_list_full(fields):

@@ -24,10 +24,13 @@ class Pool(NamedTuple):
 
 
 def score_pool(space: Space, documents: Array, profiles: Ends, rejected: Ends | None = None) -> Pool:
-    """For ascending documents. A score `s` becomes `s × s² / (s² + r²)`, with `r` for the nearest rejected item."""
+    """For ascending documents. Scores are multiplied by 1 less that with the nearest rejected item.
+
+    What a reader rejects is mostly on the list's own subject, so a harder rule would drive the subject out.
+    """
     documents = documents[np.argsort(space.snapshot.ids(documents).to_numpy(zero_copy_only=False))]
     scores, against = space.scores(profiles, ends := space.stored(documents)), np.zeros(len(documents))
     if rejected:
         for start, stop in ranges(size_of(rejected), _REJECTED_AT_ONCE):
             against = np.maximum(against, space.scores(rejected.take(np.arange(start, stop)), ends).max(axis=0))
-    return Pool(documents, ends, (scores * (scores**2 / np.maximum(scores**2 + against**2, 1e-30))).round(6))
+    return Pool(documents, ends, (scores * (1 - against)).round(6))

@@ -3,6 +3,7 @@
 `dedupe` keeps versions apart, since a review must count both. Someone who has read one has no need of the other.
 """
 
+import re
 from collections.abc import Mapping
 from functools import cached_property
 from itertools import product
@@ -29,6 +30,7 @@ from docsim.text.analysed import analyse
 _COPIED = DuplicateSettings.min_score  # The share of the shorter text that a copy has.
 _FEWEST_TERMS = 15  # A shorter text may be part of another by chance, or as a quotation.
 _TELLING_LETTERS = 20  # A shorter title, such as "Editorial", names many works.
+_PART = re.compile(r"(?:\b[Pp]art |\s)(I{1,3}|IV|VI{0,3}|(?<=art )\d)(?:[:.]|$|\s[-–—])")
 _NEAR_NAME = 80  # Per cent.
 UNLIKE = (Titles.DIFFERENT, Titles.MISSING)
 
@@ -78,7 +80,15 @@ def stored_works(snapshot: Snapshot, documents: Array, ends: Ends) -> list[Work]
 def is_one_work(one: Work, other: Work) -> bool:
     # A quick look, which spares most pairs the comparison of their authors, places and abstracts.
     may_be = any(partial_ratio(*names, score_cutoff=_NEAR_NAME) for names in product(one.names, other.names))
-    return (may_be and is_cited_alike(compare(one.citation, other.citation), one, other)) or is_copy(one, other)
+    if may_be and is_cited_alike(compare(one.citation, other.citation), one, other):
+        return True
+    return is_copy(one, other) and not _are_parts(one, other)
+
+
+def _are_parts(one: Work, other: Work) -> bool:
+    """Parts I and II of a study often have much the same abstract."""
+    parts = [_PART.findall(work.query.fields[0]) for work in (one, other)]
+    return all(parts) and parts[0] != parts[1]
 
 
 def is_cited_alike(evidence: Evidence, one: Work, other: Work) -> bool:
