@@ -187,6 +187,13 @@ def test_a_list_with_two_interests_gets_both(fields, sizes):
     assert found["rank"].to_pylist() == list(range(1, 21))
 
 
+def test_a_long_list_is_clustered_by_some_of_its_items(fields, monkeypatch):
+    monkeypatch.setattr(interests, "_MOST_CLUSTERED", 20)
+    items, run = items_of_ids([f"dense-{n}" for n in range(90)] + [f"other-{n}" for n in range(10)]), Run(1)
+    found = Searcher(fields.path).recommend(items, RecommendSettings(), run).table()
+    assert run.counts["interests"] == 2 and 4 <= subjects(found).count("other") <= 6
+
+
 def test_because_has_the_nearest_items(fields):
     given = ["dense-1", "dense-2", "dense-3", "dense-4", "sparse-1"]
     for row in fields.recommend(id=given).to_pylist():

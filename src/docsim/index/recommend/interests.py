@@ -10,6 +10,7 @@ from docsim.linking.rank.steps import Ends
 from docsim.runtime import Array
 
 _MOST_INTERESTS = 20
+_MOST_CLUSTERED = 1000  # Items. In a longer list, each of the others goes with the nearest of these.
 _SAMPLE = 256  # Records that stand for the whole index.
 _APART = 0.25  # Two groups are two interests when their likeness is under this share of that within them.
 # As the same ratio of their plain scores goes from the first of these to the second, the two count ever more as one.
@@ -20,7 +21,7 @@ _MOST_JOINT = 0.8
 class Interest(NamedTuple):
     rows: Array  # Of its items.
     weight: float
-    is_whole: bool  # Otherwise it is what two interests have in common.
+    is_clear: bool  # Its items belong to it more than to all wider and narrower ones together.
 
 
 class _Group(NamedTuple):
@@ -45,16 +46,20 @@ def find_interests(space: Space, items: Ends, own: Array) -> list[Interest]:
 
     A division is seldom sure, and one made in error costs much. So the group that it divides keeps some of the weight.
     """
-    if size_of(items) == 1:
+    if (size := size_of(items)) == 1:
         return [Interest(np.zeros(1, np.int64), 1, True)]
-    scores = space.scores(items, items)
-    interests, queue, count = [], [(0, 0, 1.0, _join(_likeness(space, items, scores, own)))], 1
+    clustered = np.linspace(0, size, min(size, _MOST_CLUSTERED), endpoint=False).astype(np.int64)
+    scores = space.scores(items, some := items.take(clustered))
+    stand_ins, scores = scores.argmax(axis=1), scores[clustered]
+    stand_ins[clustered] = np.arange(len(clustered))
+
+    interests, queue, count = [], [(0, 0, 1.0, _join(_likeness(space, some, scores, own)))], 1
     while queue:
         *_, share, group = heappop(queue)
         is_whole = count == _MOST_INTERESTS or not group.is_divided
-        joint = 1 if is_whole else _joint_share(scores, *group.halves)
-        if joint:
-            interests.append(Interest(np.array(sorted(group.rows)), share * joint * len(group.rows) ** 0.5, is_whole))
+        if joint := 1 if is_whole else _joint_share(scores, *group.halves):
+            rows = np.flatnonzero(np.isin(stand_ins, group.rows))
+            interests.append(Interest(rows, share * joint * len(rows) ** 0.5, share * joint > 0.5))
         for half in () if is_whole else group.halves:  # The largest group is divided first.
             heappush(queue, (-len(half.rows), half.rows[0], share * (1 - joint), half))
         count += not is_whole

@@ -63,7 +63,7 @@ def _best_records(
     had = np.union1d(liked.documents, rejected.documents)
     interests = find_interests(space, liked.ends, had)
     own, depths = [liked.ends.take(one.rows) for one in interests], np.array([len(one.rows) for one in interests])
-    run.counts["interests"] = sum(one.is_whole for one in interests)
+    run.counts["interests"] = max(sum(one.is_clear for one in interests), 1)
 
     chooser, profiles = Chooser(space, liked, rejected), joined([profile_of(space, items) for items in own])
     first = np.setdiff1d(candidates_for(space, profiles, depths + _FIRST_DEPTH)[0], had)
