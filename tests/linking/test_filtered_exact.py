@@ -5,6 +5,7 @@ import random
 import pytest
 
 import docsim
+from docsim.linking import split_join
 from docsim.settings import LinkSettings
 from docsim.spark.linking import find_links
 from tests.linking.test_exact import random_records
@@ -64,6 +65,7 @@ def test_by_terms(seed, tmp_path, monkeypatch):
     records, filters = random_case(chance)
     options = {"top_links": 3, "candidates": chance.choice([3, 9]), "refine": seed % 4 > 0}
     options["min_score"] = chance.choice([0, 0.3])
+    monkeypatch.setattr(split_join, "_LONG_LIST", 5 if seed % 2 else 400)
     expected = plain_filtered_links(records, filters, language="none", **options)
     assert in_every_engine(records, options | filters, tmp_path / "index", monkeypatch) == expected
 

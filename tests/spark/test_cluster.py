@@ -17,6 +17,7 @@ import pytest
 
 import docsim
 from tests.conftest import EXAMPLE, ROOT, run_cli, run_process, write_jsonl
+from tests.linking import test_filters
 from tests.overlap import test_exact as test_phrases_exact
 from tests.overlap.test_reuse import FERRY, MILLS, TASK, essay
 from tests.sifting.test_method import families
@@ -61,6 +62,20 @@ def skewed_records():
 
 def in_order(table):
     return sorted(table.to_pylist(), key=lambda row: (row["id"], row.get("rank"), row["other_id"]))
+
+
+@needs_java
+@in_session
+def test_filters_and_further_columns_on_a_data_frame(spark):
+    options = {"from_year": 2020, "differ": ["authors", "venue"], "max_score": 0.9, "with_": ["authors", "topic"]}
+    table = pa.Table.from_pylist(test_filters.PAPERS)
+    frame = spark.createDataFrame(table)
+    found = docsim.spark.links(frame, partitions=2, **options).toArrow()
+    assert in_order(found) == docsim.links(table, **options).to_pylist() != []
+    with pytest.raises(docsim.UsageError, match="'licence' is not a field"):
+        docsim.spark.links(frame, only="licence=open")
+    with pytest.raises(docsim.UsageError, match="`keep` chooses among the rows of one table"):
+        docsim.spark.unique(frame, against=frame, keep="longest")
 
 
 @needs_java

@@ -39,7 +39,7 @@ def _shown(link: Row, side: str) -> Text:
     """The columns that --with added for one end, less those that are empty."""
     values = {name: link[side + name] for name in link if f"other_{name}" in link and name not in ("id", "title")}
     texts = {name: "; ".join(value) if isinstance(value, list) else value for name, value in values.items()}
-    return cell("  ".join(f"{name}: {str(text)[:300]}" for name, text in texts.items() if text is not None), "dim")
+    return cell(" · ".join(f"{name}: {str(text)[:300]}" for name, text in texts.items() if text is not None), "dim")
 
 
 def draw_links(rows: list[Row]) -> None:

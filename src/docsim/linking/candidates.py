@@ -1,16 +1,15 @@
 """Each document's candidates in a batch. Copies are joined as one group, in as many blocks as memory asks for."""
 
 from functools import cache, partial
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from docsim.corpus.catalogue import Catalogue
 from docsim.linking.copies import Groups, group_copies
 from docsim.linking.graph import NeighbourGraph
-from docsim.linking.join import Join
 from docsim.linking.rank import Ranking
-from docsim.linking.split_join import SplitJoin, join_of
+from docsim.linking.split_join import join_of
 from docsim.linking.vectors import Vectors
 from docsim.linking.weighting import SpillableVectors
 from docsim.runtime import Array, Ragged, Run, Spillable, helper, how_many, kernel
@@ -69,7 +68,7 @@ def find_candidates(
         groups, has_query, has_target = _queries_last(groups, has_query, has_target)
 
     @cache
-    def join() -> Join | SplitJoin:
+    def join() -> Any:
         own = traits and traits.take(groups.firsts)
         return join_of(vectors.take(groups.firsts), has_target, np.ones(term_count, bool), size, run, own)
 

@@ -6,12 +6,14 @@ A join would walk past all those for each of their queries. So those queries get
 import numpy as np
 
 from docsim.linking.join import Join
+from docsim.linking.long_join import LongJoin
 from docsim.linking.person_traits import TURNED
 from docsim.linking.vectors import Vectors
 from docsim.runtime import Array, Ragged, Run, how_many
 
 _COMMON_SHARE = 1 / 4  # Of the targets.
 _MOST_SPLITS = 4
+_LONG_LIST = 400
 
 
 class SplitJoin:
@@ -44,7 +46,10 @@ class SplitJoin:
 
 def join_of(
     vectors: Vectors, is_target: Array, is_posted: Array, size: int, run: Run, traits: Ragged | None
-) -> Join | SplitJoin:
+) -> Join | SplitJoin | LongJoin:
+    """The quickest for these lists. Each finds every pair that has a posted term in common, and may find others."""
+    if traits is not None and size > _LONG_LIST:
+        return LongJoin(vectors, is_target, len(is_posted), size, run, traits)
     arguments = vectors, is_target, is_posted, size, run
     return Join(*arguments) if traits is None else SplitJoin(*arguments, traits)
 
