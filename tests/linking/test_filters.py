@@ -2,12 +2,14 @@
 
 import random
 import shutil
+from unittest.mock import Mock
 
 import pyarrow as pa
 import pytest
 
 import docsim
 from docsim.errors import UsageError
+from docsim.linking import pipeline
 from docsim.linking.traits import value_traits
 from docsim.records import TEXT
 from docsim.settings import FilterSettings, RelatedSettings
@@ -241,3 +243,14 @@ def test_a_further_column_leaves_a_dialects_fields_alone():
     ]
     links = docsim.links(works, with_="summary").to_pylist()
     assert [(link["score"], link["other_summary"]) for link in links] == [(1, "saltsalt"), (1, "salt")]
+
+
+def test_a_filtered_run_resumes(tmp_path, monkeypatch, summary):
+    write_jsonl(path := tmp_path / "papers.jsonl", PAPERS)
+    options = {"differ": "authors", "max_score": 0.7, "with_": "topic", "top_links": 2, "candidates": 2}
+    with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
+        patch.setattr(pipeline, "how_many", Mock(side_effect=KeyboardInterrupt))
+        docsim.links(path, work_dir=tmp_path / "work", **options)
+    resumed = docsim.links(path, work_dir=tmp_path / "work", summary=summary.path, **options)
+    assert resumed == docsim.links(path, **options)
+    assert "filtered join for 8 from" in summary.path.read_text()

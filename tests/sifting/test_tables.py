@@ -201,3 +201,9 @@ def test_a_readme_beside_shards_is_no_row_and_their_repeated_ids_get_a_hint(tmp_
     done = run_cli("unique", folder, "--removed", tmp_path / "removed.csv")
     assert json.loads(done.stdout) == {"id": 1, "text": "One row"}
     assert "README.md describes the table" in done.stderr and "--prefix-ids" in done.stderr
+
+
+def test_a_readme_is_no_row_beside_a_table_with_a_rarer_extension(tmp_path):
+    (tmp_path / "README.md").write_text("# My data")
+    (tmp_path / "rows.tab").write_text("id\ttext\n1\tOne row\n")
+    assert "My data" not in run_cli("unique", tmp_path).stdout

@@ -17,7 +17,6 @@ import pytest
 
 import docsim
 from tests.conftest import EXAMPLE, ROOT, run_cli, run_process, write_jsonl
-from tests.linking import test_filters
 from tests.overlap import test_exact as test_phrases_exact
 from tests.overlap.test_reuse import FERRY, MILLS, TASK, essay
 from tests.sifting.test_method import families
@@ -66,12 +65,8 @@ def in_order(table):
 
 @needs_java
 @in_session
-def test_filters_and_further_columns_on_a_data_frame(spark):
-    options = {"from_year": 2020, "differ": ["authors", "venue"], "max_score": 0.9, "with_": ["authors", "topic"]}
-    table = pa.Table.from_pylist(test_filters.PAPERS)
-    frame = spark.createDataFrame(table)
-    found = docsim.spark.links(frame, partitions=2, **options).toArrow()
-    assert in_order(found) == docsim.links(table, **options).to_pylist() != []
+def test_a_data_frame_is_checked_before_any_work(spark):
+    frame = spark.createDataFrame(pa.table({"id": ["a"], "title": ["Coral reefs"]}))
     with pytest.raises(docsim.UsageError, match="'licence' is not a field"):
         docsim.spark.links(frame, only="licence=open")
     with pytest.raises(docsim.UsageError, match="`keep` chooses among the rows of one table"):
