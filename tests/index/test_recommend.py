@@ -7,6 +7,7 @@ import warnings
 import zipfile
 
 import numpy as np
+import openpyxl
 import pyarrow as pa
 import pytest
 
@@ -81,6 +82,7 @@ LISTS = {
     "rows.csv": f"id,title,doi\n1,,10.1000/heat\n2,{NAPS['title']},\n",
     "numbered.csv": f"id,title\n1,{NAPS['title']}\ncoral-heat,{HEAT['title']}\n",
     "ids.csv": "ID;Note\ncoral-heat;good\nsleep-naps;\n",
+    "dois.csv": "id,doi\n1,10.1000/heat\nsleep-naps,\n",
     "bare.csv": "coral-heat\nsleep-naps\n",
     "ids.jsonl": '{"id": "coral-heat"}\n{"id": "sleep-naps"}\n',
     "ids.txt": "\ufeffcoral-heat \r\n\r\nsleep-naps\r\n",
@@ -98,6 +100,20 @@ def test_every_form_of_a_list_gives_the_same(index, tmp_path, name):
     items, run = items_of_upload(name, LISTS[name].encode(), pytest.fail), Run(1)
     assert Searcher(index.path).recommend(items, RecommendSettings(), run).table() == wanted
     assert [run.counts[name] for name in ("items", "items_in_index", "items_of_no_use")] == [2, 2, 0]
+
+
+@pytest.mark.parametrize("header", [[["Note", "DOI"]], []])
+def test_a_sheet_of_names(index, tmp_path, header):
+    book = openpyxl.Workbook()
+    for row in header + [["good"] * len(header) + [name] for name in ("10.1000/heat", "sleep-naps")]:
+        book.active.append(row)
+    book.save(path := tmp_path / "list.xlsx")
+    assert index.recommend(path) == index.recommend(id=["coral-heat", "sleep-naps"])
+    assert len(items_of_upload("list.xlsx", path.read_bytes(), pytest.fail)) == 2
+
+
+def test_several_names_on_a_line(fields):
+    assert fields.recommend(["dense-1, other-2;  sparse-3"]) == fields.recommend(id=["dense-1", "other-2", "sparse-3"])
 
 
 def test_lists_in_python(index):

@@ -48,7 +48,9 @@ def items_of_ids(ids: Iterable[str]) -> list[Item]:
 
 
 def items_of_lines(text: str) -> list[Item]:
-    entries = limited(lines.entries_of(text.encode(errors="replace").decode()))
+    entries = limited(
+        name for line in lines.entries_of(text.encode(errors="replace").decode()) for name in lines.names_in(line)
+    )
     items = []
     for line, doi in zip(entries, dois(pa.array(entries, TEXT)).to_pylist(), strict=True):
         words = lines.words_of(bare := lines.bare(line), doi)
@@ -68,6 +70,8 @@ def items_of_upload(name: str, content: bytes, warn: Warn) -> list[Item]:
     source = _source(name, name, InputSettings(), ReadReport())
     try:
         items = limited(_items(open_bytes(content, source), source))
+    except _SheetOfNamesError as error:
+        items = error.items(open_bytes(content, source := error.source), source)
     except _NoHeaderError:
         items = items_of_lines(content.decode(errors="replace"))
     except InputError as error:
@@ -97,13 +101,31 @@ class _NoHeaderError(InputError):
     """A table's first row is an item like the others."""
 
 
+class _SheetOfNamesError(InputError):
+    """A workbook's reader passes over a sheet without text, so it must be read again with its names as the titles."""
+
+    def __init__(self, source: Source, column: str, is_header: bool) -> None:
+        super().__init__(f"{source.name}: save this sheet as CSV.")
+        self.source = _source(source.name, source.label, replace(source.settings, title_column=column), source.report)
+        self._first = [] if is_header else [column]
+
+    def items(self, batches: Iterable[Rows], source: Source) -> list[Item]:
+        return items_of_lines(
+            "\n".join(self._first + [item.query.fields[0] for item in limited(_items(batches, source))])
+        )
+
+
 class _ListSource(Source):
     def check_header(self, names: Sequence[str], *, every: bool | None = None) -> list[str]:
         """Ids or DOIs will do in place of a text."""
         found = find_columns(names, self.settings, self.fields)
         if found.keys() & TEXT_FIELDS or find_dialect(names, self.layout):
             return super().check_header(names, every=every)
-        if found.keys() & {"id", "doi"}:
+        own = found.get("doi") or found.get("id")
+        is_sheet = self.layout == "cells" and self.format not in ("csv", "tsv")
+        if is_sheet and not chosen_columns(self.settings).keys() - {"id"} and (own or not any(names[1:])):
+            raise _SheetOfNamesError(self, (own or names)[0], bool(own))
+        if own:
             return list(dict.fromkeys(name for some in found.values() for name in some))
         if self.format in ("csv", "tsv") and (not any(names[1:]) or names[0].count(" ") > 2):
             raise _NoHeaderError(f"{self.name}: its first row must name the column: id, doi or title.")
@@ -141,9 +163,13 @@ def _read_file(file: InputFile, source: Source) -> Iterator[Item]:
     try:
         for member, batches in open_file(file, source, PLAIN, None):
             yield from _items(batches, member)
-    except _NoHeaderError:
+    except (_NoHeaderError, _SheetOfNamesError) as error:
         if not os.path.isfile(str(file.path)):  # It cannot be read again.
             raise
+        if isinstance(error, _SheetOfNamesError):
+            for member, batches in open_file(file, error.source, PLAIN, None):
+                yield from error.items(batches, member)
+            return
         with open_raw(file.path) as raw:
             yield from items_of_lines(whole_text(decompressed(raw), replace(source, fields=()), MAX_RECORD_BYTES))
 

@@ -7,6 +7,8 @@ _SENTENCE_END = re.compile(r"[^\W\d_]{3}[.?!] +\w")
 _PART_END = re.compile(r"""(?<=[.?!,])["”']?\s+["“']?|["“”]""")
 _ARXIV = re.compile(r"(?i)(?:^|arxiv(?:\.org/(?:abs|pdf)/|[:.] ?))(\d{4}\.\d{4,5}|[a-z-]+/\d{7})(v\d+)?(?!\d)")
 _PUBMED = re.compile(r"(?i)(?:pmid:? ?|pubmed\.ncbi\.nlm\.nih\.gov/)(\d+)")
+_BETWEEN_NAMES = re.compile(r"[,;]?\s+|[,;](?=10\.|https?:|\d{4})")
+_NAME = re.compile(r"\S*\d{4}\S+|\S+-\d+")
 _HEADING = re.compile(r"#+ |%|// ")
 _CITES = re.compile(r"\b(?:19|20)\d\d[a-z]?\b|\bet al\b|\b[A-Z]{1,2}[.,] ")  # A year, or an author.
 _VENUE = re.compile(r"(?i)(?:in:? )?(?:proceedings|findings|transactions|journal) of")
@@ -18,9 +20,15 @@ def entries_of(text: str) -> list[str]:
     return [line for line in (line.strip("\ufeff \t\xa0") for line in text.splitlines()) if line]
 
 
+def names_in(line: str) -> list[str]:
+    """The ids or DOIs of a line that has several, and nothing else. Otherwise the line."""
+    names = _BETWEEN_NAMES.split(line.strip(",; "))
+    return names if names[1:] and all(map(_NAME.fullmatch, names)) else [line]
+
+
 def is_list(text: str) -> bool:
     """As against prose, which has long paragraphs, or lines that are broken in the middle of sentences."""
-    lines = entries_of(text)
+    lines = [name for line in entries_of(text) for name in names_in(line)]
     if 2 * sum(len(line) for line in lines if len(line) > _LONGEST_ENTRY) > sum(map(len, lines)):
         return False
     go_on = sum(line[0].islower() and " " in line and not line.startswith(("http", "doi", "arXiv")) for line in lines)
