@@ -306,6 +306,16 @@ def test_removing_what_a_harvest_marks_as_deleted(changed, tmp_path):
         changed.remove(deleted_in=EXAMPLE)
 
 
+def test_adding_again_changes_nothing(changed):
+    records = [
+        {"id": "new", "title": "Coral heat", "abstract": "[No abstract available]"},
+        {"id": "full", "abstract": "Reefs"},
+    ]
+    changed.add(records)
+    assert changed.add(records)["unchanged"] == 2
+    assert not changed.links(since=3)
+
+
 def test_top_links_needs_links(tmp_path):
     with pytest.raises(docsim.UsageError, match="Add `links=True`"):
         docsim.Index.build(EXAMPLE, tmp_path / "index", top_links=5)

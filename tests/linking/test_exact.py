@@ -5,7 +5,7 @@ import random
 import pytest
 
 import docsim
-from docsim.linking import collection, join
+from docsim.linking import collection, join, postings, sketches
 from docsim.reading import rows
 from tests.conftest import DATA, needs_data, read_jsonl
 from tests.oracles.links import plain_links
@@ -47,6 +47,9 @@ def test_random_collections(seed, monkeypatch):
         monkeypatch.setattr(rows, "BATCH_ROWS", 7)
         monkeypatch.setattr(join, "_POSTINGS_PER_TASK", 16384 if seed % 4 == 1 else 5)
         monkeypatch.setattr(collection, "_ROWS_PER_BATCH", 50)
+        monkeypatch.setattr(collection, "_FITTING_THE_CACHE", 0)
+        monkeypatch.setattr(collection, "_TOPIC_SIZE", 3)
+        monkeypatch.setattr(postings, "_POSTINGS_PER_TASK", 40)
     records = random_records(chance, chance.choice([0, 1, 2, 4, 15, 60, 120]))
     split = chance.randint(0, len(records)) if seed % 3 == 0 else None
     top_links = chance.choice([1, 3, 20])
@@ -70,7 +73,7 @@ def test_posting_lists_longer_than_a_block():
     chance = random.Random(1)
     records = [
         {"id": str(number), "text": f"a b c {chance.choice('de')} x{chance.randrange(1500)} y{chance.randrange(1500)}"}
-        for number in range(join._BLOCK + 1400)
+        for number in range(sketches._BLOCK + 1400)
     ]
     assert assert_same(records[:150], against=records[150:], refine=False, max_df=1)
 

@@ -28,7 +28,7 @@ def with_the_least_room(monkeypatch):
     monkeypatch.setattr(memory.Memory, "is_tight", property(lambda self: bool(self.workspace), lambda *_: None), False)
     for module, name, value in [
         (rows, "BATCH_ROWS", 7),
-        (join, "_VECTORS_PER_TASK", 9),
+        (join, "_FEWEST_IN_BLOCK", 9),
         (collection, "_ROWS_PER_BATCH", 50),
         (trie, "_PLACES_PER_TASK", 40),
         (runs, "_PLACES_PER_TASK", 100),

@@ -15,7 +15,7 @@ from docsim.corpus.tokens import SpillableTokens, hold_tokens
 from docsim.corpus.wording import MARKS, marks_of
 from docsim.reading.fields.records import Records
 from docsim.records import FIELDS, TEXT_FIELDS, as_text
-from docsim.runtime import Array, Needs, Run, Spillable, bounds_of, digest, how_many
+from docsim.runtime import Array, Needs, Ragged, Run, Spillable, bounds_of, digest, from_buffers, how_many, text_buffers
 from docsim.runtime.slabs import Slabs
 from docsim.runtime.spill import table_bytes
 from docsim.text.markup import strip_markup
@@ -117,5 +117,7 @@ def as_corpus(catalogue: Catalogue, scanned: list[tuple[ScannedWords, Spillable]
 
 
 def _interleave(columns: list[pa.Array]) -> pa.Array:
-    order = np.arange(len(columns) * len(columns[0])).reshape(len(columns), -1).T.ravel()
-    return pa.concat_arrays(columns).take(order)
+    """The first string of each, then the second, and so on. Null becomes empty."""
+    count, columns = len(columns) * len(columns[0]), [one.fill_null("") if one.null_count else one for one in columns]
+    parts = [(np.arange(at, count, len(columns)), Ragged(*text_buffers(one))) for at, one in enumerate(columns)]
+    return from_buffers(*Ragged.merge(parts, count, np.uint8))

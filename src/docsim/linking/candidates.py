@@ -12,7 +12,7 @@ from docsim.linking.rank import Ranking
 from docsim.linking.split_join import join_of
 from docsim.linking.vectors import Vectors
 from docsim.linking.weighting import SpillableVectors
-from docsim.runtime import Array, Ragged, Run, Spillable, helper, how_many, kernel
+from docsim.runtime import Array, Ragged, Run, Spillable, helper, how_many, kernel, unsigned
 from docsim.runtime.intrinsics import prefetch
 from docsim.runtime.keys import number_of, rank_key, value_of
 
@@ -32,7 +32,7 @@ class Candidates(NamedTuple):
         some = documents[has_group]
         keys = Ragged(np.empty(len(some) * size, np.int64), np.zeros(len(some) + 1, np.int64))
         if len(some):
-            _expand(some, self.groups.targets, *self._rows(self.groups.of_document[some]), size, keys)
+            _expand(some, self.groups, *self._rows(self.groups.of_document[some]), size, keys)
         sizes[has_group] = keys.sizes
         return NeighbourGraph(documents, Ragged.of(keys.values[: keys.bounds[-1]], sizes))
 
@@ -89,7 +89,9 @@ def _queries_last(groups: Groups, has_query: Array, has_target: Array) -> tuple[
     asking, count = np.flatnonzero(has_query), len(has_query)
     numbers = np.append(np.arange(count, dtype=np.int32), np.int32(-1))
     numbers[asking] = count + np.arange(len(asking))
-    moved = Groups(numbers[groups.of_document], np.append(groups.firsts, groups.firsts[asking]), groups.targets)
+    moved = groups._replace(
+        of_document=numbers[groups.of_document], firsts=np.append(groups.firsts, groups.firsts[asking])
+    )
     return moved, np.arange(count + len(asking)) >= count, np.append(has_target, np.zeros(len(asking), bool))
 
 
@@ -119,16 +121,18 @@ def _insert_members(keys: Array, count: int, score: int, targets: Ragged, group:
 
 
 @kernel
-def _expand(documents: Array, targets: Ragged, best: Array, rows: Array, size: int, found: Ragged) -> None:
+def _expand(documents: Array, groups: Groups, best: Array, rows: Array, size: int, found: Ragged) -> None:
     for row, document in enumerate(documents):
-        for key in best[rows[min(row + 2, len(rows) - 1)]]:
-            prefetch(targets.bounds, number_of(key))
-        for key in best[rows[min(row + 1, len(rows) - 1)]]:
-            prefetch(targets.values, targets.bounds[max(number_of(key), 0)])
+        for place in range(0, best.shape[1], 8):
+            prefetch(best, rows[min(row + 2, len(rows) - 1)] * best.shape[1] + place)
         keys, count = found.values[found.bounds[row] : found.bounds[row] + size], 0
         for place in range(best.shape[1] - 1, -1, -1):
-            key = best[rows[row], place]
+            key = best[unsigned(rows[row]), unsigned(place)]
             if number_of(key) < 0:
                 break
-            count = _insert_members(keys, count, value_of(key), targets, number_of(key), document)
+            only = groups.only_targets[unsigned(number_of(key))]
+            if only < 0:
+                count = _insert_members(keys, count, value_of(key), groups.targets, number_of(key), document)
+            elif only != document:
+                count = _insert(keys, count, rank_key(value_of(key), only))
         found.bounds[row + 1] = found.bounds[row] + count

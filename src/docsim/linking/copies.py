@@ -17,6 +17,7 @@ class Groups(NamedTuple):
     of_document: Array  # -1 for a document that takes no part.
     firsts: Array  # One document of each group.
     targets: Ragged  # Of each group, ascending.
+    only_targets: Array  # Of each group that has just one, and otherwise -1. It is quicker to read.
 
 
 def group_copies(cut: Vectors, is_target: Array, traits: Ragged | None = None) -> Groups:
@@ -29,7 +30,8 @@ def group_hashes(hashes: Array, taking_part: Array, is_target: Array, vectors: V
     """By `vector_hashes`. They are enough where two different vectors in one group would do no harm."""
     order = np.concatenate([np.flatnonzero(taking_part & is_target), np.flatnonzero(taking_part & ~is_target)])
     of_document, firsts = number_alike(vectors.entries, vectors.spans, hashes, order)
-    return Groups(of_document, firsts, Ragged.group(np.where(is_target, of_document, -1), len(firsts)))
+    targets = Ragged.group(np.where(is_target, of_document, -1), len(firsts))
+    return Groups(of_document, firsts, targets, np.where(targets.sizes == 1, firsts, np.int32(-1)))
 
 
 def vector_hashes(vectors: Vectors) -> Array:

@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 import pyarrow as pa
 
-from docsim.linking.join import merge_offers
+from docsim.linking.shortlists import merge_offers
 from docsim.linking.vectors import ONE
 from docsim.records import required
 from docsim.runtime import Array, Ragged, kernel

@@ -98,13 +98,15 @@ def weigh(
         number, batch = item[0], item[1].load()
         start, stop = whole_starts[number : number + 2].tolist()
         local = Weights(*(column[batch.terms] for column in by_term))
-        own = Vectors(np.zeros((len(batch.documents), 2), np.int64), np.empty(stop - start, np.int64))
+        room = np.empty(stop - start, np.int64) if entries.bytes_to_load else entries.load(start, stop)
+        own = Vectors(np.zeros((len(batch.documents), 2), np.int64), room)
         rules = settings.top_terms, max(settings.min_terms, 1), bool(settings.refine)
         _weigh(batch, local, _bag(batch), rules, cut, cut_starts[number], own)
         if settings.refine:
             rows = np.flatnonzero(batch.documents >= 0)
             whole.spans[batch.documents[rows]] = own.spans[rows] + start
             whole.hashes[batch.documents[rows]] = vector_hashes(own)[rows]
+        if entries.bytes_to_load:
             entries.write(start, own.entries)
 
     with run.stage("vectors", len(batches)) as stage:

@@ -3,7 +3,7 @@
 import numpy as np
 import pyarrow as pa
 
-from docsim.runtime.arrays import text_buffers
+from docsim.runtime.arrays import as_mask, text_buffers
 from docsim.runtime.intrinsics import load_eight_bytes
 from docsim.runtime.jit import Array, helper, kernel, unsigned
 
@@ -14,6 +14,8 @@ def digest(strings: pa.Array) -> Array:
     """A hash of each string. Null hashes like the empty string."""
     hashes = np.empty(len(strings), np.uint64)
     _digest(*text_buffers(strings), hashes)
+    if strings.null_count:  # A null may still have the bytes of the placeholder that it was.
+        hashes[as_mask(strings.is_null())] = digest(pa.array([""], strings.type))
     return hashes
 
 

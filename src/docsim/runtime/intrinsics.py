@@ -47,6 +47,31 @@ def load_eight_bytes(_: Any, array: Any, index: Any) -> Any:
 
 
 @_intrinsic
+def nonzero_bits(_: Any, array: Any, index: Any) -> Any:
+    """A bit for each of the 64 bytes from `array[index]` on, set where it is not zero."""
+
+    def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        lanes = ir.VectorType(ir.IntType(8), 64)
+        values = builder.load(
+            builder.bitcast(_address(context, builder, signature, arguments), lanes.as_pointer()), align=1
+        )
+        return builder.bitcast(builder.icmp_unsigned("!=", values, lanes(None)), ir.IntType(64))
+
+    return types.int64(array, types.int64), emit
+
+
+@_intrinsic
+def look_up(_: Any, table: Any, index: Any) -> Any:
+    """`table[index]` of int32, in a way that keeps its loop out of vector registers, which gather slowly."""
+
+    def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        value = builder.load_atomic(_address(context, builder, signature, arguments), "unordered", 4)
+        return builder.sext(value, ir.IntType(64))
+
+    return types.int64(table, types.int64), emit
+
+
+@_intrinsic
 def atomic_or(_: Any, array: Any, index: Any, bits: Any) -> Any:
     """Set `bits` in the int64 `array[index]` and return its old value, with acquire ordering."""
 

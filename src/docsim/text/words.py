@@ -10,8 +10,9 @@ import pyarrow as pa
 
 from docsim.runtime import Array, from_buffers, helper, kernel, signed, text_buffers, unsigned
 from docsim.runtime.hashing import GOLDEN
-from docsim.runtime.intrinsics import load_eight_bytes
+from docsim.runtime.intrinsics import load_eight_bytes, lowest_bit, nonzero_bits, prefetch
 from docsim.runtime.numbering import are_equal
+from docsim.runtime.system import huge_zeros
 
 # A character separates words, is part of one, extends the character before it, or is written without spaces.
 SEPARATOR, LETTER, MARK, UNSPACED = range(4)
@@ -28,8 +29,9 @@ _UNSPACED_BLOCKS = [
 UNSPACED_PATTERN = "[" + "".join(f"{chr(first)}-{chr(last)}" for first, last in _UNSPACED_BLOCKS) + "]"
 # Soft hyphen, joiners, the Hangul vowels and finals of a decomposed syllable, and half-width voicing marks.
 _EXTENDING = [0x00AD, 0x200C, 0x200D, 0x2060, 0xFEFF, *range(0x1160, 0x1200), 0xFF9E, 0xFF9F]
-_PACKED_BYTES = 15  # A word up to this length is its own key; a longer one is hashed, and compared on a match.
-_LARGE_TABLE, _BYTES_PER_WORD = 1 << 22, 32  # Of a _Table.
+_LANES, _LOOK_AHEAD = 64, 16
+_PACKED_BYTES = 12  # A word up to this length is its own key; a longer one is hashed, and compared on a match.
+_LARGE_TABLE, _BYTES_PER_WORD = 1 << 22, 40  # Of a _Table.
 _LOW_MASKS = np.array([(1 << 8 * min(size, 8)) - 1 for size in range(16)], np.uint64)
 _HIGH_MASKS = np.array([(1 << 8 * max(size - 8, 0)) - 1 for size in range(16)], np.uint64)
 _TOP_BITS = unsigned(0x8080808080808080)
@@ -45,15 +47,13 @@ class Words(NamedTuple):
 
 
 class _Table(NamedTuple):
-    slots: Array  # Open addressing: a word's number plus one, or zero.
-    highs: Array  # The two halves of each word's key.
-    lows: Array
+    slots: Array  # Open addressing, two places a slot: the key's high part over the word's number plus one; its low.
     spellings: Array
     bounds: Array
 
 
 class _Scratch(NamedTuple):
-    lowered: Array  # One string, with room to read sixteen bytes past its end.
+    lowered: Array  # One string, with room to read _LANES bytes past its end.
     edges: Array
 
 
@@ -64,7 +64,7 @@ def split_words(texts: pa.Array, *, with_spans: bool = False, make_room: Callabl
     """
     text, text_bounds = text_buffers(texts)
     size, longest = int(text_bounds[-1] - text_bounds[0]), int(np.diff(text_bounds).max(initial=0))
-    scratch = _Scratch(np.zeros(longest + 16, np.uint8), np.empty(longest + 2, np.uint32))
+    scratch = _Scratch(np.zeros(longest + _LANES, np.uint8), np.empty(longest + 2, np.uint32))
     tokens = np.empty(size // 2 + len(texts) + 1, np.uint32)
     spans = np.empty((len(tokens) * with_spans, 2), np.int32)
     bounds = np.zeros(len(texts) + 1, np.int64)
@@ -74,9 +74,7 @@ def split_words(texts: pa.Array, *, with_spans: bool = False, make_room: Callabl
         if make_room and capacity >= _LARGE_TABLE:
             make_room(_BYTES_PER_WORD * capacity)
         table = _Table(
-            slots=np.zeros(2 * capacity, np.uint32),
-            highs=np.empty(capacity, np.uint64),
-            lows=np.empty(capacity, np.uint64),
+            slots=huge_zeros(4 * capacity, np.uint64),
             spellings=np.empty(2 * size + 1, np.uint8),
             bounds=np.zeros(capacity + 1, np.int64),
         )
@@ -145,51 +143,65 @@ def _next_word(text: Array, start: int, end: int, classes: Array) -> tuple[int, 
 def _find_runs(text: Array, scratch: _Scratch) -> int:
     """Copy a string in lower case, and list where its runs of word bytes begin and end. Returns the list's length.
 
-    Both loops are free of branches, which a byte-by-byte scan would mispredict at every word.
+    It takes 64 bytes at a time, since a byte-by-byte scan would mispredict a branch at every word.
     """
     for at in range(len(text)):
         byte = text[at]
-        is_letter = np.uint8((byte | 32) - 97) < 26
-        is_other = (np.uint8(byte - 48) < 10) | (byte > 127)
-        scratch.lowered[at] = byte | 32 if is_letter else byte if is_other else 0
-    scratch.lowered[len(text)] = 0
-    count, was_inside = unsigned(0), False
-    for at in range(len(text) + 1):
-        is_inside = scratch.lowered[at] != 0
-        scratch.edges[count] = at
-        count += unsigned(is_inside != was_inside)
-        was_inside = is_inside
+        is_letter = np.uint8(np.uint8(byte | 32) - 97) < np.uint8(26)
+        is_other = (np.uint8(byte - 48) < np.uint8(10)) | (byte > np.uint8(127))
+        scratch.lowered[at] = np.uint8(np.uint8(is_letter << 5) | byte) if is_letter | is_other else np.uint8(0)
+    for at in range(unsigned(len(text)), unsigned(len(text) + _LANES)):
+        scratch.lowered[at] = 0
+    count, was_inside = unsigned(0), 0
+    for start in range(0, len(text) + 1, _LANES):
+        inside = nonzero_bits(scratch.lowered, start)
+        changes, was_inside = inside ^ (inside << 1 | was_inside), inside < 0
+        while changes:
+            scratch.edges[count] = start + lowest_bit(changes)
+            count, changes = count + unsigned(1), changes & (changes - 1)
     return signed(count)
 
 
 @helper
-def _key(text: Array, start: int, stop: int) -> tuple[np.uint64, np.uint64]:
-    size = unsigned(stop - start)
-    if size <= _PACKED_BYTES:
-        return load_eight_bytes(text, start + 8) & _HIGH_MASKS[size], load_eight_bytes(text, start) & _LOW_MASKS[size]
-    low = unsigned(0)
-    for at in range(start, stop):
-        low = (low ^ unsigned(text[at])) * unsigned(0x100000001B3)
-    return ~size, low
+def _head(text: Array, start: int, stop: int) -> tuple[np.uint64, np.uint64]:
+    """A word's first twelve bytes, or all."""
+    size = unsigned(min(stop - start, _PACKED_BYTES))
+    return load_eight_bytes(text, start + 8) & _HIGH_MASKS[size], load_eight_bytes(text, start) & _LOW_MASKS[size]
+
+
+@helper
+def _key(text: Array, start: int, stop: int) -> tuple[np.uint64, np.uint64, bool]:
+    """Four and eight bytes, and whether the word is all ASCII. No UTF-8 has the byte that marks a hash."""
+    high, low = _head(text, start, stop)
+    bits = high | low
+    if stop - start > _PACKED_BYTES:
+        high = unsigned(0xFF000000 | (stop - start) & 0xFFFFFF)
+        for at in range(start + 8, stop, 8):
+            more = load_eight_bytes(text, min(at, stop - 8))
+            low, bits = (low ^ low >> unsigned(31)) * GOLDEN + more, bits | more
+    return high, low, bits & _TOP_BITS == 0
+
+
+@helper
+def _home(table: _Table, high: np.uint64, low: np.uint64) -> np.uint64:
+    spread = (low ^ (low >> unsigned(29)) ^ (high * unsigned(0xC2B2AE3D27D4EB4F))) * GOLDEN
+    return (spread >> unsigned(30)) & unsigned(len(table.slots) - 2)
 
 
 @helper
 def _intern(table: _Table, count: int, text: Array, start: int, stop: int, high: np.uint64, low: np.uint64) -> int:
     """The number of a word, which is `count` when the word is new."""
-    mask, size = unsigned(len(table.slots) - 1), stop - start
-    spread = (low ^ (low >> unsigned(29)) ^ (high * unsigned(0xC2B2AE3D27D4EB4F))) * GOLDEN
-    slot = (spread ^ spread >> unsigned(36)) & mask
+    slot, size, one, half = _home(table, high, low), stop - start, unsigned(1), unsigned(32)
     while table.slots[slot]:
-        word = unsigned(table.slots[slot] - 1)
-        same_key = (table.highs[word] == high) & (table.lows[word] == low)
+        word = signed(np.uint32(table.slots[slot])) - 1
+        same_key = (table.slots[slot] >> half == high) & (table.slots[slot + one] == low)
         if same_key and (size <= _PACKED_BYTES or are_equal(table.spellings, table.bounds[word], text, start, size)):
-            return signed(word)
-        slot = (slot + unsigned(1)) & mask
-    table.slots[slot] = count + 1
-    table.highs[count], table.lows[count] = high, low
+            return word
+        slot = (slot + one + one) & unsigned(len(table.slots) - 1)
+    table.slots[slot], table.slots[slot + one] = high << half | unsigned(count + 1), low
     shift = table.bounds[count] - start
     for at in range(start, stop):
-        table.spellings[at + shift] = text[at]
+        table.spellings[unsigned(at + shift)] = text[unsigned(at)]
     table.bounds[count + 1] = stop + shift
     return count
 
@@ -204,17 +216,19 @@ def _scan(
     for string in range(len(text_bounds) - 1):
         edges = _find_runs(text[text_bounds[string] : text_bounds[string + 1]], scratch)
         for edge in range(0, edges, 2):
-            at, end = signed(scratch.edges[edge]), signed(scratch.edges[edge + 1])
-            high, low = _key(lowered, at, end)
-            is_plain = (high | low) & _TOP_BITS == 0  # Short, and all ASCII.
+            ahead = unsigned(min(edge + _LOOK_AHEAD, edges - 2))
+            high, low = _head(lowered, signed(scratch.edges[ahead]), signed(scratch.edges[ahead + unsigned(1)]))
+            prefetch(table.slots, signed(_home(table, high, low)))
+            at, end = signed(scratch.edges[unsigned(edge)]), signed(scratch.edges[unsigned(edge + 1)])
+            high, low, is_plain = _key(lowered, at, end)
             while at < end:
                 start, stop, at = at, end, end
                 if not is_plain:
                     stop, at = _next_word(lowered, start, end, classes)
                     if stop == start:
                         continue
-                    high, low = _key(lowered, start, stop)
-                if count == len(table.lows):
+                    high, low, _ = _key(lowered, start, stop)
+                if count == len(table.bounds) - 1:
                     return -1
                 word = _intern(table, count, lowered, start, stop, high, low)
                 count += word == count

@@ -22,6 +22,7 @@ from docsim.records import TEXT
 
 _ARROW_TYPES = {str: TEXT, list: pa.list_(TEXT), int: pa.int64(), float: pa.float64(), bool: pa.bool_()}
 _FLAT_KEYS = 64
+_FIRST_LINES = 128  # About so many tell whether Arrow can parse the rest.
 
 
 def _read(stream: Stream, source: Source) -> Iterator[Rows]:
@@ -39,6 +40,10 @@ def _blocks(stream: Stream, source: Source) -> Iterator[Rows]:
         if block.isspace():
             continue
         numbers = range(first, first + count), range(ordinal, ordinal + count)
+        if ordinal == 1 and count > 4 * _FIRST_LINES:
+            head = block[: len(block) * _FIRST_LINES // count].rpartition(b"\n")[0] + b"\n"
+            opening = _parse_strict(head, *numbers, source)
+            schema = opening and _flat_schema(opening)
         rows = _parse_flat(block, schema, *numbers, source) if schema and not source.whole else None
         if not rows:
             rows = _parse_dump(block, *numbers, source)
