@@ -42,6 +42,19 @@ def test_more_words_than_the_first_table_holds():
     assert words_of(" ".join(words), None, "a b") == [words, [], ["a", "b"]]
 
 
+@pytest.mark.kernels
+def test_long_words_that_differ_in_one_letter_at_any_place():
+    words = [
+        f"{'a' * at}{letter}{'a' * (size - at)}"
+        for size in (*range(26), 62, 63, 64)
+        for at in range(size + 1)
+        for letter in "bé"
+    ]
+    found = split_words(pa.array([" ".join(words), "\u2014".join(words)], TEXT))
+    assert found.spellings.to_pylist() == words
+    assert found.tokens.tolist() == 2 * list(range(len(words)))
+
+
 def test_marks_stay_and_unspaced_scripts_give_pairs():
     assert words_of("हिन्दी भाषा", "自然语言 BERT模型", "水") == [
         ["हिन्दी", "भाषा"],
