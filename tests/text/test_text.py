@@ -50,7 +50,7 @@ def test_long_words_that_differ_in_one_letter_at_any_place():
         for at in range(size + 1)
         for letter in "bé"
     ]
-    found = split_words(pa.array([" ".join(words), "\u2014".join(words)], TEXT))
+    found = split_words(pa.array([" ".join(words), "\u2014".join(words)], pa.large_string()))
     assert found.spellings.to_pylist() == words
     assert found.tokens.tolist() == 2 * list(range(len(words)))
 
