@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any
 
 import orjson
+import pyarrow as pa
 
 DATA = Path(os.environ.get("DOCSIM_DATA", Path(__file__).parents[2] / "shared" / "data"))
 WORK = Path(os.environ.get("DOCSIM_BENCH_DIR", Path(tempfile.gettempdir()) / "docsim-bench"))
@@ -27,3 +28,12 @@ def text_of(record: dict[str, Any]) -> str:
 def work_file(name: str) -> Path:
     WORK.mkdir(parents=True, exist_ok=True)
     return WORK / name
+
+
+def arxiv() -> Path:
+    """Unpacked, on first use."""
+    if not (path := work_file("arxiv.jsonl")).exists():
+        with pa.input_stream(DATA / "arxiv.jsonl.zst") as packed:
+            (partial := work_file("arxiv.partial")).write_bytes(packed.read())
+        partial.replace(path)
+    return path

@@ -1,27 +1,41 @@
-"""Speed and memory of `docsim links`: `python -m benchmarks.links [speed] [join] [copies] [avro] [startup]`."""
+"""Speed and memory of `docsim links`: `python -m benchmarks.links [speed] [floor] [join] [copies] [avro] [startup]`.
+
+DOCSIM_OLD may name a Python that has an earlier release, which `speed` then runs too.
+"""
 
 import argparse
 import json
+import os
 import random
+import sys
 import tempfile
 import time
 from collections.abc import Iterable
 from itertools import chain, islice
 from pathlib import Path
+from statistics import median
 from typing import Any
 
 import fastavro
 import orjson
 import pyarrow.parquet as pq
+from pyarrow import feather
 
 from benchmarks import peer_links
-from benchmarks.data import REAL, read_records, work_file
+from benchmarks.data import REAL, arxiv, read_records, work_file
 from benchmarks.grow import corpus
-from benchmarks.timing import THREADS, Timing, docsim, measure, module, print_header, print_row
+from benchmarks.timing import THREADS, Timing, docsim, measure, module, print_header, print_row, run_once
 
 EXAMPLE = Path(__file__).parents[1] / "examples" / "papers.jsonl"
-_JOIN_STAGES = ("copies", "postings", "join on one term", "join on more terms")
+_JOIN_STAGES = ("copies", "postings", "join on one term", "join on more terms", "candidates")
 _SAMPLED_ROWS = 20_000
+_OLD = os.environ.get("DOCSIM_OLD")
+_FLOOR = """
+import sys, pyarrow.feather, pyarrow.json, pyarrow.parquet
+pyarrow.json.read_json(sys.argv[1])
+links = pyarrow.feather.read_table(sys.argv[2], memory_map=True)
+pyarrow.parquet.write_table(links, sys.argv[3], use_dictionary=["id", "rank"], write_statistics=["id", "rank"])
+"""
 
 
 def run_links(source: Path, *options: object, repeats: int = 3) -> Timing:
@@ -29,17 +43,38 @@ def run_links(source: Path, *options: object, repeats: int = 3) -> Timing:
 
 
 def speed(sizes: list[int]) -> None:
-    print_header("Records", "Peer", "`--no-refine`", "Speed-up", "Same links", "Default", "Default / `--no-refine`")
-    for size in sizes:
-        refined, plain = run_links(corpus(size)), run_links(corpus(size), "--no-refine")
-        peer = measure(module("peer_links", corpus(size), work_file("peer.parquet")), 3 if size == 1 else 1)
-        records = sum(1 for _ in read_records(corpus(size)))
-        ratios = f"{peer.seconds / plain.seconds:.1f}×", f"{refined.seconds / plain.seconds:.2f}"
-        print_row(f"{records:,}", peer, plain, ratios[0], f"{_agreement():.1%}", refined, ratios[1])
+    """Size 0 is arXiv. The versions run in turn, before the peer and after it."""
+    old = ["Old release", "Speed-up"] if _OLD else []
+    print_header("Records", "docsim", "Cores busy", "Peer", "Speed-up", "Same links", *old, "`--no-refine`")
+    for source in (corpus(size) if size else arxiv() for size in sizes):
+        own = docsim("links", source, "-o", work_file("links.parquet"), "--threads", THREADS)
+        versions = {"own": own} | ({"old": [_OLD, *own[1:]]} if _OLD else {})
+        runs = {name: [run_once(command)] for name, command in versions.items()}
+        peer = measure(module("peer_links", source, work_file("peer.parquet")))
+        for name in [*versions][::-1] + [*versions]:
+            runs[name].append(run_once(versions[name]))
+        ours, *others = (
+            Timing(median(run.seconds for run in some), max(run.peak_mb for run in some)) for some in runs.values()
+        )
+        busy = median(run.cpu_seconds / run.seconds / THREADS for run in runs["own"])
+        plain, records = run_links(source, "--no-refine", repeats=1), sum(1 for _ in read_records(source))
+        cells = [peer, f"{peer.seconds / ours.seconds:.1f}×", f"{_agreement():.1%}"]
+        cells += [cell for other in others for cell in (other, f"{other.seconds / ours.seconds:.2f}×")]
+        print_row(f"{records:,}", ours, f"{busy:.0%}", *cells, plain)
+
+
+def floor(_: list[int]) -> None:
+    """PyArrow parses arXiv and writes the finished links, on the same threads: what no method could spare."""
+    ours = run_links(arxiv())
+    feather.write_feather(pq.read_table(work_file("links.parquet")), work_file("links.arrow"), "uncompressed")
+    files = arxiv(), work_file("links.arrow"), work_file("floor.parquet")
+    least = measure([sys.executable, "-c", _FLOOR, *map(str, files)], 3, OMP_NUM_THREADS=str(THREADS))
+    print_header("docsim", "Parsing and writing alone", "Ratio")
+    print_row(ours, least, f"{ours.seconds / least.seconds:.1f}")
 
 
 def _agreement() -> float:
-    """The share of the peer's links that docsim has too: a check that both did the same job."""
+    """The share of the peer's links that docsim has too: a check that both did the same job. It does not refine."""
     ours, theirs = (
         pq.read_table(work_file(name), columns=["id", "other_id"]) for name in ("links.parquet", "peer.parquet")
     )
@@ -48,9 +83,10 @@ def _agreement() -> float:
 
 def join(sizes: list[int]) -> None:
     """Our side includes grouping copies and building postings; the peer's is its product alone, on sampled rows."""
-    run_links(corpus(sizes[-1]), "--no-refine", "--summary", work_file("summary.json"), repeats=1)
+    source = corpus(sizes[-1]) if sizes[-1] else arxiv()
+    run_links(source, "--no-refine", "--summary", work_file("summary.json"), repeats=1)
     ours = sum(json.loads(work_file("summary.json").read_text())["seconds"][stage] for stage in _JOIN_STAGES)
-    ids, vectors = peer_links.cut_vectors(corpus(sizes[-1]))
+    ids, vectors = peer_links.cut_vectors(source)
     rows, columns = vectors[random.Random(0).sample(range(len(ids)), _SAMPLED_ROWS)], vectors.T.tocsr()
     started = time.perf_counter()
     peer_links.top_products(rows, columns)
@@ -106,7 +142,7 @@ def avro(sizes: list[int]) -> None:
     ]
     schema = {"type": "record", "name": "DocumentMetadata", "fields": [{"name": "id", "type": "string"}, *fields]}
     print_header("Records", "JSON Lines to Parquet", "Avro to Avro", "Ratio")
-    for size in sizes:
+    for size in filter(None, sizes):
         with work_file("metadata.avro").open("wb") as file:
             records = (
                 {**record, "authors": [{"fullname": name} for name in record.get("authors", [])]}
@@ -128,10 +164,10 @@ def startup(_: list[int]) -> None:
 
 
 if __name__ == "__main__":
-    parts = {part.__name__: part for part in (speed, join, copies, avro, startup)}
+    parts = {part.__name__: part for part in (speed, floor, join, copies, avro, startup)}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("parts", nargs="*", default=list(parts))
-    parser.add_argument("--sizes", type=int, nargs="+", default=[1, 4, 18], help="multiples of the real corpus")
+    parser.add_argument("--sizes", type=int, nargs="+", default=[0, 1, 4, 18], help="multiples of ACL; 0 is arXiv")
     arguments = parser.parse_args()
     run_links(EXAMPLE, repeats=1)  # Compile, if that is still to do.
     for name in arguments.parts:

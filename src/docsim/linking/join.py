@@ -74,12 +74,12 @@ class Join:
             last_term = int(np.searchsorted(sides.queries.bounds, span[1])) - 1
             join_postings(sides, (*span, last_term), lists, scratch())
 
+        run.each("join on one term", start, ranges(len(queries), _VECTORS_PER_TASK))
         with run.stage("postings"):
-            list(run.workers.map(start, ranges(len(queries), _VECTORS_PER_TASK)))
             targets = self._postings.load_on(run.workers)
             asking = targets if are_targets else post(vectors, queries, self._is_posted, BY_REST, run.workers)
             sides = Sides(vectors, asking, targets, self._traits, first)
         # The rarest terms come last, and go first: they raise the thresholds that let the long lists be cut short.
-        run.each("join", join, ranges(len(asking.values), per_task)[::-1])
-        with run.stage("join"):
+        run.each("join on more terms", join, ranges(len(asking.values), per_task)[::-1])
+        with run.stage("candidates"):
             return lists.finish(run)
