@@ -1,9 +1,13 @@
 """Settings that a program may make for its own process, and a library may not."""
 
+import atexit
 import gc
 import io
 import os
 import sys
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from importlib import import_module
 
 
@@ -15,20 +19,61 @@ def tune_process() -> None:
         sys.stdout.reconfigure(errors="backslashreplace")
 
 
+@contextmanager
+def quick_exit() -> Iterator[None]:
+    """If the block exits the program, the process ends without freeing its objects one by one.
+
+    Threads are still joined, and what the block registered with `atexit` still runs, since this comes last.
+    """
+    codes: list[int] = []
+
+    @atexit.register
+    def end() -> None:
+        with suppress(OSError, ValueError, AttributeError):  # Python reports a stream that cannot be flushed.
+            sys.stdout.flush()
+            sys.stderr.flush()
+            if codes:
+                os._exit(codes[0])
+
+    try:
+        yield
+    except SystemExit as ending:
+        if isinstance(ending.code, int):
+            codes.append(ending.code)
+        raise
+    finally:
+        gc.freeze()  # Spares any other exit a walk over Numba's objects.
+
+
 def load_libraries() -> None:
     """Arrow looks for pandas, and Numba for SciPy, once each. Loading those takes half a second that most runs waste.
 
     So the two look now, and find nothing. Afterwards anything may import either, and Arrow does when it needs to.
     """
+    with _hiding():
+        import_module("pyarrow").array([])
+        import_module("numba")
+
+
+def load_compiler() -> None:
+    """Numba looks for SciPy once more, before it first compiles."""
+    with _hiding(), suppress(ImportError):
+        import_module("numba.np.arraymath")
+
+
+@contextmanager
+def _hiding() -> Iterator[None]:
     sys.meta_path.insert(0, hiding := _Hiding())
     try:
-        import_module("pyarrow").array([])
-        import_module("numba.np.arraymath")
+        yield
     finally:
         sys.meta_path.remove(hiding)
 
 
 class _Hiding:
+    def __init__(self) -> None:
+        self._thread = threading.get_ident()
+
     def find_spec(self, name: str, *_: object) -> None:
-        if name in ("pandas", "scipy"):
+        if name in ("pandas", "scipy") and threading.get_ident() == self._thread:
             raise ModuleNotFoundError(f"{name} is not loaded yet", name=name)

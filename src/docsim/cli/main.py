@@ -1,27 +1,20 @@
 """The `docsim` program: its commands, and how errors become exit codes."""
 
-import gc
 import signal
 import sys
+from collections.abc import Callable, Sequence
 from typing import Annotated, NoReturn
 
 import typer
 
 from docsim.cli import evaluate, index, links, openaire, queries, recommend, records, reuse, serve, shared_text, unique
 from docsim.cli.messages import say
-from docsim.cli.options import Command, with_settings
+from docsim.cli.options import Command, Group, with_settings
 from docsim.errors import DocsimError, InputError, UsageError
-from docsim.process import load_libraries, tune_process
+from docsim.process import load_libraries, quick_exit, tune_process
 from docsim.version import __version__
 
-app = typer.Typer(
-    add_completion=False,
-    no_args_is_help=True,
-    pretty_exceptions_enable=False,
-    rich_markup_mode=None,
-    context_settings={"help_option_names": ["-h", "--help"]},
-)
-for command in (
+_COMMANDS: Sequence[Callable[..., None]] = (
     links.links,
     shared_text.duplicates,
     records.dedupe,
@@ -37,12 +30,45 @@ for command in (
     records.convert,
     evaluate.evaluate,
     openaire.openaire,
-):
-    app.command(cls=Command)(with_settings(command))
-index_app = typer.Typer(no_args_is_help=True, rich_markup_mode=None, help="Build a stored index, and keep it current.")
-for index_command in (index.build, index.add, index.remove, index.links, index.compact, index.verify, index.info):
-    index_app.command(cls=Command)(with_settings(index_command))
-app.add_typer(index_app, name="index")
+)
+_INDEX_COMMANDS: Sequence[Callable[..., None]] = (
+    index.build,
+    index.add,
+    index.remove,
+    index.links,
+    index.compact,
+    index.verify,
+    index.info,
+)
+
+
+def make_app(arguments: Sequence[str] = ()) -> typer.Typer:
+    """With only the command that `arguments` name, if they name one, since making a command's flags takes time."""
+    app = typer.Typer(
+        cls=Group,
+        add_completion=False,
+        no_args_is_help=True,
+        pretty_exceptions_enable=False,
+        rich_markup_mode=None,
+        context_settings={"help_option_names": ["-h", "--help"]},
+    )
+    app.callback()(_docsim)
+    index_app = typer.Typer(
+        cls=Group, no_args_is_help=True, rich_markup_mode=None, help="Build a stored index, and keep it current."
+    )
+    app.add_typer(index_app, name="index")
+    commands = [(app, [one.__name__], one) for one in _COMMANDS]
+    commands += [(index_app, ["index", one.__name__], one) for one in _INDEX_COMMANDS]
+    named = [(group, words, one) for group, words, one in commands if words == list(arguments[: len(words)])]
+    for group, _, command in named or commands:
+        group.command(cls=Command)(with_settings(command))
+    return app
+
+
+def __getattr__(name: str) -> typer.Typer:
+    if name == "app":
+        return make_app()
+    raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
 
 
 def _show_version(wanted: bool) -> None:
@@ -51,7 +77,6 @@ def _show_version(wanted: bool) -> None:
         raise typer.Exit
 
 
-@app.callback()
 def _docsim(
     version: Annotated[bool, typer.Option("--version", callback=_show_version, help="Show the version.")] = False,
 ) -> None:
@@ -65,16 +90,15 @@ def main() -> None:
     """Run a command. Exits 0 on success, 2 for bad usage or input, 1 for other failures and 130 on Ctrl-C."""
     tune_process()
     signal.signal(signal.SIGTERM, lambda *_: sys.exit(143))  # Unwind, so that no temporary file is left.
-    try:
-        app(prog_name="docsim", obj=load_libraries)
-    except (UsageError, InputError) as error:
-        _fail(str(error), 2)
-    except (DocsimError, OSError) as error:
-        _fail(str(error), 1)
-    except MemoryError:
-        _fail("Out of memory. Give the process more, or work on fewer records at a time.", 1)
-    finally:
-        gc.freeze()  # Spares the exiting interpreter a walk over Numba's objects.
+    with quick_exit():
+        try:
+            make_app(sys.argv[1:])(prog_name="docsim", obj=load_libraries)
+        except (UsageError, InputError) as error:
+            _fail(str(error), 2)
+        except (DocsimError, OSError) as error:
+            _fail(str(error), 1)
+        except MemoryError:
+            _fail("Out of memory. Give the process more, or work on fewer records at a time.", 1)
 
 
 def _fail(message: str, code: int) -> NoReturn:

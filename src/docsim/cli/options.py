@@ -7,8 +7,9 @@ from pathlib import Path
 from typing import Annotated, Any
 
 import typer
-from typer.core import TyperCommand, TyperOption
+from typer.core import TyperCommand, TyperGroup, TyperOption
 
+from docsim.cli.plain_values import converting_plainly
 from docsim.errors import DocsimError, UsageError
 from docsim.settings import (
     CommonSettings,
@@ -40,8 +41,16 @@ _COMMON: list[type[Settings]] = [InputSettings, TextSettings, RunSettings]
 _SETS = {CommonSettings: _COMMON, LargeSettings: [*_COMMON, MemorySettings]}
 
 
+class Group(TyperGroup):
+    def get_params(self, ctx: Any) -> list[Any]:
+        return list(map(converting_plainly, super().get_params(ctx)))
+
+
 class Command(TyperCommand):
     """Refuses a flag that takes one value and is given several, of which the parser would keep only the last."""
+
+    def get_params(self, ctx: Any) -> list[Any]:
+        return list(map(converting_plainly, super().get_params(ctx)))
 
     def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
         single = {one.name: one for one in self.params if isinstance(one, TyperOption) and not one.multiple}

@@ -11,6 +11,7 @@ from typing import Any
 from numba.core import event
 
 from docsim.cli.messages import say
+from docsim.process import load_compiler
 from docsim.runtime import Run
 from docsim.runtime.account import Stage
 
@@ -26,6 +27,7 @@ class _CompileNotice(event.Listener):  # type: ignore[misc]
     def on_start(self, _: Any) -> None:
         if not self.said:
             self.said = True
+            load_compiler()
             say("Compiling this command for this machine, which takes some seconds. Its later runs start at once.")
 
     def on_end(self, _: Any) -> None:

@@ -1,7 +1,6 @@
 """The vectors that a model has given, by a hash of the text. Each is saved at once, so a killed run loses none."""
 
 import hashlib
-import os
 import sqlite3
 import threading
 from collections.abc import Iterator
@@ -13,6 +12,7 @@ from weakref import WeakKeyDictionary
 from docsim.embedding.model import Encoded, Model
 from docsim.errors import OutputError, Warn, reporting
 from docsim.runtime import ranges
+from docsim.runtime.user_cache import cache_folder
 
 _KEYS_AT_ONCE = 500
 _LOCK_SECONDS = 120
@@ -22,11 +22,6 @@ _OF_OBJECTS: WeakKeyDictionary[object, "Cache"] = WeakKeyDictionary()
 class Cached(NamedTuple):
     unit: bytes
     is_cut: bool
-
-
-def cache_folder() -> Path:
-    own, common = os.environ.get("DOCSIM_CACHE_DIR"), os.environ.get("XDG_CACHE_HOME") or "~/.cache"
-    return Path(os.path.expanduser(own or os.path.join(common, "docsim")))
 
 
 def text_key(text: str) -> bytes:

@@ -9,10 +9,7 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
-from docsim.index.embeddings import as_column
-from docsim.index.snapshot import Snapshot
 from docsim.index.store.manifest import read_manifest
-from docsim.index.store.records import batches_of_rows, further_fields, stored_records
 from docsim.reading.fields.records import Records
 from docsim.reading.further import column_of, field_among, name_of
 from docsim.reading.plan import ReadPlan
@@ -50,6 +47,11 @@ def _has_vectors_for(method: ModelSettings, folder: Path, first: Path) -> bool:
 
 def _read_index(usable: Collection[Path], folder: Path, source: Source) -> Iterator[Records]:
     """The records of one commit, less the removed ones. Those of a `usable` index have its vectors."""
+    # Every run loads this module, and few read an index.
+    from docsim.index.embeddings import as_column
+    from docsim.index.snapshot import Snapshot
+    from docsim.index.store.records import batches_of_rows, further_fields, stored_records
+
     source.format, snapshot = "index", Snapshot.open(folder)
     has_vectors = folder.resolve() in usable and snapshot.dimensions
     stored = further_fields(snapshot.segments[0])

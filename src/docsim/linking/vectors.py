@@ -1,7 +1,4 @@
-"""The fixed-point arithmetic of vectors and scores, which makes every sum independent of its order.
-
-Every kernel of this package has these values compiled in: delete the `__pycache__` folders after an edit here.
-"""
+"""The fixed-point arithmetic of vectors and scores, which makes every sum independent of its order."""
 
 import math
 from fractions import Fraction

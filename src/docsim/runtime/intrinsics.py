@@ -1,7 +1,4 @@
-"""Processor instructions that Numba does not expose. They can be called from kernels only.
-
-Cached kernels do not notice an edit here: delete the `__pycache__` folders after one.
-"""
+"""Processor instructions that Numba does not expose. They can be called from kernels only."""
 
 from collections.abc import Callable
 from typing import Any

@@ -1,16 +1,17 @@
 """The decorators that turn a function into a compiled kernel."""
 
 from collections.abc import Callable
-from contextlib import suppress
+from contextlib import ExitStack, suppress
 from functools import partial
 from typing import Any, TypeVar, cast
 
 import numba
 import numpy as np
 from numba import extending
+from numba.core.compiler_lock import global_compiler_lock
 from numpy.typing import NDArray
 
-from docsim.version import __version__
+from docsim.runtime.compiling.cache import KernelCache, Signature
 
 Array = NDArray[Any]
 Function = TypeVar("Function", bound=Callable[..., Any])
@@ -25,17 +26,15 @@ def kernel(function: Function) -> Function:
     """Compile on first call, release the GIL, and cache the code on disk where a folder is writable.
 
     A kernel cannot allocate: its caller passes the room it needs, and so it does no reference counting.
-    Numba's cache notices changes to the defining file only, so a kernel lives beside its helpers and constants.
     """
-    compiled = numba.njit(nogil=True, error_model="numpy", _nrt=False)(function)
-    with suppress(RuntimeError):  # No writable folder: each process compiles for itself.
-        compiled.enable_caching()
-    with suppress(AttributeError):  # These are not public parts of Numba.
-        index = compiled._cache._cache_file
-        index._source_stamp = (index._source_stamp, __version__)  # A new release may change only a helper's file.
-        # A full disk costs the cache entry, not the run; and so does an older release's entry for a class that moved.
-        compiled._cache.save_overload = partial(_or_empty, OSError, compiled._cache.save_overload)
-        index._load_index = partial(_or_empty, (ImportError, AttributeError), index._load_index)
+    compiled = numba.njit(nogil=True, error_model="numpy", no_cfunc_wrapper=True, _nrt=False)(function)
+    if hasattr(compiled, "_cache"):  # Not a public part of Numba.
+        compiled._cache = KernelCache(compiled)
+        compiled.compile = partial(_load_or_compile, compiled)
+        compiled._compilation_chain_init_hook = lambda: None  # It would look through all packages for Numba's plug-ins.
+    else:
+        with suppress(AttributeError, RuntimeError):  # NUMBA_DISABLE_JIT is set, or no folder is writable.
+            compiled.enable_caching()
     return cast(Function, compiled)
 
 
@@ -55,7 +54,9 @@ def formula(function: Function) -> Function:
     return extending.register_jitable(forceinline=True, error_model="numpy", _nrt=False)(function)
 
 
-def _or_empty(errors: Any, call: Callable[..., Any], *arguments: Any) -> Any:
-    with suppress(errors):
-        return call(*arguments)
-    return {}
+def _load_or_compile(compiled: Any, signature: Signature) -> Any:
+    # Numba's lock comes first, or two threads could each hold one of the two that both need.
+    with global_compiler_lock, ExitStack() as stack:
+        if signature not in compiled.overloads and not compiled._cache.has(signature):
+            stack.enter_context(compiled._cache.making(signature))
+        return type(compiled).compile(compiled, signature)
