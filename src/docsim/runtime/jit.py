@@ -1,17 +1,13 @@
 """The decorators that turn a function into a compiled kernel."""
 
 from collections.abc import Callable
-from contextlib import ExitStack, suppress
-from functools import partial
+from contextlib import suppress
 from typing import Any, TypeVar, cast
 
 import numba
 import numpy as np
 from numba import extending
-from numba.core.compiler_lock import global_compiler_lock
 from numpy.typing import NDArray
-
-from docsim.runtime.compiling.cache import KernelCache, Signature
 
 Array = NDArray[Any]
 Function = TypeVar("Function", bound=Callable[..., Any])
@@ -21,18 +17,27 @@ Function = TypeVar("Function", bound=Callable[..., Any])
 signed: Callable[[Any], Any] = np.int64
 unsigned: Callable[[Any], Any] = np.uint64
 
+_COMMON = {"error_model": "numpy", "no_cfunc_wrapper": True, "_nrt": False}
+_KERNEL = _COMMON | {"nogil": True}
+_HELPER = _COMMON | {"forceinline": True, "no_cpython_wrapper": True}
+
+try:
+    from docsim.runtime.compiling import dispatchers
+except ImportError:  # A Numba with other private parts. Its own compiler and cache are slower, and do the job.
+    _IS_KNOWN = False
+else:
+    _IS_KNOWN = True
+    _KERNEL |= dispatchers.KERNEL_OPTIONS
+    _HELPER |= dispatchers.HELPER_OPTIONS
+
 
 def kernel(function: Function) -> Function:
     """Compile on first call, release the GIL, and cache the code on disk where a folder is writable.
 
     A kernel cannot allocate: its caller passes the room it needs, and so it does no reference counting.
     """
-    compiled = numba.njit(nogil=True, error_model="numpy", no_cfunc_wrapper=True, _nrt=False)(function)
-    if hasattr(compiled, "_cache"):  # Not a public part of Numba.
-        compiled._cache = KernelCache(compiled)
-        compiled.compile = partial(_load_or_compile, compiled)
-        compiled._compilation_chain_init_hook = lambda: None  # It would look through all packages for Numba's plug-ins.
-    else:
+    compiled = numba.njit(**_KERNEL)(function)
+    if not (_IS_KNOWN and dispatchers.fit_kernel(compiled)):
         with suppress(AttributeError, RuntimeError):  # NUMBA_DISABLE_JIT is set, or no folder is writable.
             compiled.enable_caching()
     return cast(Function, compiled)
@@ -40,8 +45,10 @@ def kernel(function: Function) -> Function:
 
 def helper(function: Function) -> Function:
     """Compile into the kernels that call it."""
-    options = {"no_cpython_wrapper": True, "no_cfunc_wrapper": True, "_nrt": False}
-    return cast(Function, numba.njit(forceinline=True, error_model="numpy", **options)(function))
+    compiled = numba.njit(**_HELPER)(function)
+    if _IS_KNOWN:
+        dispatchers.fit_helper(compiled)
+    return cast(Function, compiled)
 
 
 def view(function: Function) -> Function:
@@ -51,12 +58,4 @@ def view(function: Function) -> Function:
 
 def formula(function: Function) -> Function:
     """A helper that Python can also call, on whole arrays. So a kernel and NumPy code share one definition."""
-    return extending.register_jitable(forceinline=True, error_model="numpy", _nrt=False)(function)
-
-
-def _load_or_compile(compiled: Any, signature: Signature) -> Any:
-    # Numba's lock comes first, or two threads could each hold one of the two that both need.
-    with global_compiler_lock, ExitStack() as stack:
-        if signature not in compiled.overloads and not compiled._cache.has(signature):
-            stack.enter_context(compiled._cache.making(signature))
-        return type(compiled).compile(compiled, signature)
+    return extending.register_jitable(**_HELPER)(function)
