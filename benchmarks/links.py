@@ -51,7 +51,7 @@ def speed(sizes: list[int]) -> None:
         versions = {"own": own} | ({"old": [_OLD, *own[1:]]} if _OLD else {})
         runs = {name: [run_once(command)] for name, command in versions.items()}
         peer = measure(module("peer_links", source, work_file("peer.parquet")))
-        for name in [*versions][::-1] + [*versions]:
+        for name in (*reversed(versions), *versions):
             runs[name].append(run_once(versions[name]))
         ours, *others = (
             Timing(median(run.seconds for run in some), max(run.peak_mb for run in some)) for some in runs.values()
