@@ -28,7 +28,7 @@ from docsim.index.store.data_file import FileWriter
 from docsim.index.store.manifest import FORMAT_VERSION, FileEntry, Manifest, read_manifest
 from docsim.index.store.records import further_fields
 from docsim.overlap.phrase_index import SHARED_RUN, PhraseIndex, index_phrases
-from docsim.overlap.texts import gather_texts
+from docsim.overlap.texts import commonest_first, gather_texts
 from docsim.reading.deletions import deleted_ids
 from docsim.reading.fields.records import Records
 from docsim.reading.further import check_further, field_for, further_among
@@ -139,6 +139,7 @@ def _build(commit: Commit, job: Job[IndexSettings], generation: int, model: Mode
     _write_records(segment, intake, further, run)
     lexicon, terms = write_terms(segment, intake, Lexicon.empty(), settings, run)
     del intake
+    terms = commonest_first(terms)
     index, text_terms = run.steps.once("phrases", count_phrases)
     stock, occurrences = write_phrases(phrases, index, settings.stock_df, run)
     texts, term_hashes = index.texts, index.term_hashes

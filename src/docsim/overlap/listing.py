@@ -33,7 +33,7 @@ def list_phrases(job: Job[PhraseSettings], id: str | None) -> Result:
         nodes = np.flatnonzero(describer.counts)
         tf = describer.counts[nodes]
     else:
-        _, nodes, tf = describer.unordered(_text_of(index, corpus.catalogue.ids, id))
+        _, _, nodes, tf = describer.unordered(_text_of(index, corpus.catalogue.ids, id))
     counts, documents = describer.counts[nodes], describer.df[nodes]
     weights = phrase_weight(tf, documents, index.documents)
     words = terms.readable()

@@ -7,7 +7,7 @@ import numpy as np
 from docsim.overlap.candidates import Sides, covering_pairs, similar_pairs
 from docsim.overlap.descriptions import Describer, count_shared
 from docsim.overlap.phrase_index import PhraseIndex
-from docsim.overlap.runs import Runs, mark_runs, stock_limit
+from docsim.overlap.runs import Runs, lists_of_runs, mark_runs, stock_limit
 from docsim.overlap.trie import FIELD_END, TEXTS
 from docsim.overlap.verify import verify
 from docsim.runtime import Array, Run, shares
@@ -96,7 +96,8 @@ def _sharing(matches: Matches, min_shared: int) -> Matches:
 
 def _by_runs(index: PhraseIndex, sides: Sides, copies: Array, settings: DuplicateSettings, run: Run) -> Matches:
     spans, runs = index.texts.spans, mark_runs(index, settings.stock_df, run)
-    return verified(spans, runs, covering_pairs(spans, runs, sides, least_share(settings), run), copies, settings, run)
+    pairs = covering_pairs(spans, runs, sides, least_share(settings), run, lists_of_runs(index, runs, run))
+    return verified(spans, runs, pairs, copies, settings, run)
 
 
 def _by_jaccard(index: PhraseIndex, sides: Sides, copies: Array, settings: DuplicateSettings, run: Run) -> Matches:

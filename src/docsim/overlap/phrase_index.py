@@ -11,7 +11,7 @@ from docsim.corpus.scanning import Corpus, read_corpus
 from docsim.corpus.terms import Terms, find_terms
 from docsim.errors import counted
 from docsim.overlap.leaving_out import Cleaner, warn_of_disguise
-from docsim.overlap.texts import Texts, gather_texts
+from docsim.overlap.texts import Texts, commonest_first, gather_texts
 from docsim.overlap.trie import COUNT, LENGTH, PARENT, TERM, Trie, build_trie
 from docsim.reading.inputs import read_records
 from docsim.runtime import Array, Needs, Ragged, Run, digest, how_many, kernel, unsigned
@@ -51,7 +51,7 @@ def read_terms(job: Job[Any], keep: Sequence[str] = (), cleaner: Cleaner | None 
     corpus = read_corpus(read_records(job.plan, job.run, keep), job, keep, NEEDS, clean=clean)
     warn_of_disguise(job.run)
     warn_of_both_sides(job.run)
-    return corpus, find_terms(corpus, job.analyser, job.run, min_letters=MIN_LETTERS)
+    return corpus, commonest_first(find_terms(corpus, job.analyser, job.run, min_letters=MIN_LETTERS))
 
 
 def warn_of_both_sides(run: Run) -> None:
@@ -77,8 +77,8 @@ def read_phrases(
 
 
 def index_phrases(texts: Texts, terms: Terms, settings: PhraseSettings, run: Run, runs: int = 0) -> PhraseIndex:
-    """Count the phrases, and the repeated runs of up to `runs` terms."""
-    trie = build_trie(texts, len(terms.df), max(settings.window, runs), min(settings.min_count, 2), run)
+    """Count the phrases, and the repeated runs of up to `runs` terms. Those of just so many get lists of texts."""
+    trie = build_trie(texts, len(terms.df), max(settings.window, runs), min(settings.min_count, 2), run, runs)
     index = PhraseIndex(
         texts._replace(terms=np.empty(0, np.uint32)), trie, digest(terms.stems), terms.documents, settings
     )

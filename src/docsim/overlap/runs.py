@@ -9,10 +9,11 @@ import numpy as np
 from docsim.errors import counted
 from docsim.overlap.phrase_index import SHARED_RUN, PhraseIndex
 from docsim.overlap.trie import FIELD_END, LENGTH, TEXTS, inherit
-from docsim.runtime import Array, Run, bounds_of, kernel
+from docsim.runtime import Array, Ragged, Run, bounds_of, kernel, unsigned
 from docsim.runtime.intrinsics import prefetch
 
 _PLACES_PER_TASK = 1 << 20
+_LOOK_AHEAD = 32
 
 
 class Runs(NamedTuple):
@@ -51,6 +52,16 @@ def mark_runs(index: PhraseIndex, stock_df: int, run: Run, length: int = SHARED_
     run.counts["mostly_stock"] = int(texts.copies[2 * runs.own_terms < runs.all_terms].sum())
     warn_of_stock(stock_df, run)
     return runs
+
+
+def lists_of_runs(index: PhraseIndex, runs: Runs, run: Run) -> Ragged:
+    """The texts that have each of the runs that the index has listed."""
+    with run.stage("lists"):
+        run.memory.require(4 * int(runs.texts.sum()) + 8 * len(runs.texts), "the lists of shared runs")
+        lists = Ragged.of(np.empty(runs.texts.sum(), np.int32), runs.texts)
+        for part, start in zip(index.trie.having, bounds_of(list(map(len, index.trie.having))), strict=False):
+            lists.values[start : start + len(part)] = part.load()
+    return lists
 
 
 def mark_places(
@@ -93,16 +104,16 @@ def _unmarked(places: int, spans: Array, texts: Array, stock_df: int) -> Runs:
 def _mark(spans: Array, number_of: Array, length: int, runs: Runs, texts: Array, deepest: Array, first: int) -> None:
     for text in texts:
         start, stop = spans[text, 0], spans[text, 1]
-        for place in range(start, stop):
-            node = deepest[place - first]
-            runs.numbers[place] = number_of[node] if node >= 0 else -1
-        for place in range(start, stop):
-            prefetch(runs.texts, runs.numbers[place])
-        stock_until = start
-        for place in range(start, stop):
-            if runs.numbers[place] >= 0 and runs.texts[runs.numbers[place]] >= runs.stock_df:
-                stock_until = place + length
-            is_term = deepest[place - first] != FIELD_END
-            runs.counts[place] = is_term & (place >= stock_until)
-            runs.own_terms[text] += runs.counts[place]
-            runs.all_terms[text] += is_term
+        nodes, numbers, counts = deepest[start - first :], runs.numbers[start:stop], runs.counts[start:stop]
+        for at in range(len(numbers)):
+            prefetch(number_of, nodes[unsigned(min(at + _LOOK_AHEAD, len(nodes) - 1))])
+            numbers[at] = number_of[unsigned(nodes[at])] if nodes[at] >= 0 else -1
+            prefetch(runs.texts, numbers[at])
+        stock_left = own_terms = all_terms = 0
+        for at in range(len(numbers)):
+            # Whether a run is shared cannot be predicted, so a place without one reads the first run's size.
+            size = runs.texts[unsigned(max(numbers[at], 0))] & ~(numbers[at] >> 31) if len(runs.texts) else 0
+            stock_left = length if size >= runs.stock_df else stock_left - 1
+            counts[at] = is_own = (nodes[at] != FIELD_END) & (stock_left <= 0)
+            own_terms, all_terms = own_terms + is_own, all_terms + (nodes[at] != FIELD_END)
+        runs.own_terms[text], runs.all_terms[text] = own_terms, all_terms

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from docsim.runtime import Array, helper
+from docsim.runtime import Array, helper, unsigned
 
 
 def table_for(count: int) -> Array:
@@ -28,8 +28,8 @@ def clear(table: Array, count: int) -> int:
 
 @helper
 def slot_of(table: Array, key: int) -> int:
-    """Where `key` is in the table, or else the empty slot where it belongs."""
+    """Where `key`, which is not negative, is in the table, or else the empty slot where it belongs."""
     slot = (key * 0x61C88647 >> 24) & (len(table) - 1)
-    while table[slot] != key and table[slot] >= 0:
+    while table[unsigned(slot)] ^ key > 0:  # One test: zero is the key, and an empty slot is negative.
         slot = (slot + 1) & (len(table) - 1)
     return slot

@@ -19,7 +19,7 @@ from docsim.overlap.phrase_index import KNOWN_RUN, PhraseIndex, read_phrases
 from docsim.overlap.reused.listing import PASSAGE_COLUMNS, list_passages
 from docsim.overlap.reused.measures import COLUMNS, Measures, Pairs, WordStore
 from docsim.overlap.reused.words import SEED, Wording, mark_seeds
-from docsim.overlap.runs import Runs, mark_runs
+from docsim.overlap.runs import Runs, lists_of_runs, mark_runs
 from docsim.overlap.trie import FIELD_END
 from docsim.records import TEXT_FIELDS, Query, Result, as_queries
 from docsim.runtime import Array, Ragged, Run, how_many, ranges
@@ -129,7 +129,7 @@ def _candidates(catalogue: Catalogue, index: PhraseIndex, runs: Runs, run: Run) 
     has_query = np.zeros(len(texts.spans), bool)
     has_query[texts.of_document[catalogue.is_query & (texts.of_document >= 0)]] = True
     sides = Sides(has_query, texts.targets > 0)
-    found = sharing_pairs(texts.spans, runs, SEED, KNOWN_RUN, sides, run)
+    found = sharing_pairs(texts.spans, runs, SEED, KNOWN_RUN, sides, run, lists_of_runs(index, runs, run))
     copies = np.flatnonzero((texts.copies > 1) & sides.has_query & sides.has_target)
     keys = np.append(distinct(pair(found.min(axis=1), found.max(axis=1))), pair(copies, copies))
     one_sided = bool(catalogue.is_query.all() and catalogue.is_target.all())
