@@ -55,7 +55,7 @@ class Stream(io.RawIOBase):
 
     def __init__(self, source: Any, *, is_file: bool = False, workers: Workers | None = None) -> None:
         self._source = source
-        self._workers = workers
+        self._workers, self._is_slow = workers, isinstance(source, _Decompressing)
         self.is_file = is_file
         self._damage: Exception | None = None
         self.position = 0
@@ -77,9 +77,14 @@ class Stream(io.RawIOBase):
         self.tail = (self.tail + data[-_TAIL_BYTES:])[-_TAIL_BYTES:]
         return data
 
+    @property
+    def threads(self) -> int:
+        """How many a parser may use."""
+        return self._workers.threads if self._workers else 1
+
     def chunks(self, size: int) -> Iterator[bytes]:
         read = partial(self.read, size)
-        return self._workers.read_ahead(read) if self._workers else iter(read, b"")
+        return self._workers.read_ahead(read) if self._workers and self._is_slow else iter(read, b"")
 
     def readinto(self, buffer: Any) -> int:
         data = self.read(len(buffer))
@@ -137,7 +142,7 @@ class _Decompressing:
 
 def decompressed(source: IO[bytes], *, is_file: bool = False, workers: Workers | None = None) -> Stream:
     """The content of `source`, less one layer of gzip, zstd, bzip2 or xz. `workers` decompress ahead of the reader."""
-    stream = Stream(source, is_file=is_file)
+    stream = Stream(source, is_file=is_file, workers=workers)
     for signatures, decompressor in _DECOMPRESSORS.items():
         if stream.head.startswith(signatures):
             return Stream(_Decompressing(stream, decompressor), workers=workers)

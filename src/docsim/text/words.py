@@ -12,7 +12,6 @@ from docsim.runtime import Array, from_buffers, helper, kernel, signed, text_buf
 from docsim.runtime.hashing import GOLDEN
 from docsim.runtime.intrinsics import load_eight_bytes, lowest_bit, nonzero_bits, prefetch
 from docsim.runtime.numbering import are_equal
-from docsim.runtime.system import huge_zeros
 
 # A character separates words, is part of one, extends the character before it, or is written without spaces.
 SEPARATOR, LETTER, MARK, UNSPACED = range(4)
@@ -74,7 +73,7 @@ def split_words(texts: pa.Array, *, with_spans: bool = False, make_room: Callabl
         if make_room and capacity >= _LARGE_TABLE:
             make_room(_BYTES_PER_WORD * capacity)
         table = _Table(
-            slots=huge_zeros(4 * capacity, np.uint64),
+            slots=np.zeros(4 * capacity, np.uint64),
             spellings=np.empty(2 * size + 1, np.uint8),
             bounds=np.zeros(capacity + 1, np.int64),
         )

@@ -44,7 +44,7 @@ def _blocks(stream: Stream, source: Source) -> Iterator[Rows]:
             head = block[: len(block) * _FIRST_LINES // count].rpartition(b"\n")[0] + b"\n"
             opening = _parse_strict(head, *numbers, source)
             schema = opening and _flat_schema(opening)
-        rows = _parse_flat(block, schema, *numbers, source) if schema and not source.whole else None
+        rows = _parse_flat(block, schema, *numbers, source, stream.threads) if schema and not source.whole else None
         if not rows:
             rows = _parse_dump(block, *numbers, source)
         if not rows:
@@ -84,14 +84,17 @@ def _flat_schema(rows: Rows) -> pa.Schema | None:
     return pa.schema(types) if len(types) <= _FLAT_KEYS else None
 
 
-def _parse_flat(block: bytes, schema: pa.Schema, places: range, ordinals: range, source: Source) -> Rows | None:
+def _parse_flat(
+    block: bytes, schema: pa.Schema, places: range, ordinals: range, source: Source, threads: int
+) -> Rows | None:
     """For lines that all fit `schema`. Arrow makes no Python objects, and frees the GIL."""
     import pyarrow.json as pa_json
 
+    pieces = min(threads, len(places) // _FIRST_LINES + 1)  # A line that is longer than a piece fails.
     try:
         table = pa_json.read_json(
             pa.BufferReader(block),
-            pa_json.ReadOptions(use_threads=False, block_size=len(block) + 1),
+            pa_json.ReadOptions(use_threads=pieces > 1, block_size=len(block) // pieces + 1),
             pa_json.ParseOptions(explicit_schema=schema, unexpected_field_behavior="error"),
         )
     except pa.ArrowException:
