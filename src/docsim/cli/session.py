@@ -15,6 +15,7 @@ from docsim.reading.formats.delimited import CSV
 from docsim.reading.remote import locate
 from docsim.records import Result
 from docsim.runtime import Run
+from docsim.runtime.system import keep_freed_memory
 from docsim.settings import CommonSettings, EngineSettings, MemorySettings, PathLike, RunSettings, with_flags
 from docsim.writing.guard import Output
 from docsim.writing.output import table_output, write_table
@@ -27,6 +28,7 @@ _REASONS = {
     "too_few_terms": "with too few terms",
 }
 _SHOWN_ROWS = 1000
+_AMPLE_MEMORY = 4 << 30
 _ONE_THREAD = CommonSettings(run=RunSettings(threads=1))
 
 
@@ -43,6 +45,8 @@ def command_job(
     sides = named_sides(list(map(locate, inputs)), list(map(locate, against)) if against else None)
     with start_job(sides, method, common, warn, outputs, also_read) as job, show_progress(job.run):
         job.run.say, job.run.spell = say, with_flags
+        if job.run.memory.workspace and job.run.memory.limit >= _AMPLE_MEMORY:
+            keep_freed_memory()
         yield job
 
 

@@ -223,7 +223,7 @@ def join_postings(sides: Sides, span: tuple[int, int, int], lists: Shortlists, s
         count, low = 0, max(first, queries.bounds[term])
         for posting in queries.values[low:last]:
             scratch.waiting[unsigned(count)] = posting
-            count += unsigned(number_of(posting) - sides.first) < len(lists.marks)
+            count += unsigned(number_of(posting) - sides.first) < unsigned(len(lists.marks))
         last, stop = low, targets.bounds[term + 1]
         for start in range(targets.bounds[term], stop, _BLOCK):
             count = _keep_waiting(count, targets.values, start, stop, lists, sides.first, scratch)

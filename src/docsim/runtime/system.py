@@ -14,6 +14,7 @@ from docsim.runtime.cgroups import spare_memory
 from docsim.runtime.jit import Array
 
 _HUGE_PAGE = 1 << 21
+_M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD = -1, -3
 
 
 def release_pages(mapped: Array) -> None:
@@ -26,6 +27,13 @@ def trim_heap() -> None:
     """Return what has been freed, where the C library holds on to it."""
     with suppress(AttributeError):
         _libc().malloc_trim(0)
+
+
+def keep_freed_memory() -> None:
+    """Have glibc reuse a batch's buffers, which it would give back, and get again page by page. Not for a library."""
+    with suppress(AttributeError):
+        _libc().mallopt(_M_MMAP_THRESHOLD, 32 << 20)
+        _libc().mallopt(_M_TRIM_THRESHOLD, 128 << 20)
 
 
 @cache

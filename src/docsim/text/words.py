@@ -178,7 +178,7 @@ def _key(text: Array, start: int, stop: int) -> tuple[np.uint64, np.uint64, bool
         for at in range(start + 8, stop, 8):
             more = load_eight_bytes(text, min(at, stop - 8))
             low, bits = (low ^ low >> unsigned(31)) * GOLDEN + more, bits | more
-    return high, low, bits & _TOP_BITS == 0
+    return high, low, bits & _TOP_BITS == unsigned(0)
 
 
 @helper
