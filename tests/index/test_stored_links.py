@@ -256,7 +256,8 @@ def test_when_a_full_export_is_needed(changed):
     for wrong in (-1, "1", 1.0, True):
         with pytest.raises(docsim.UsageError, match="a whole number"):
             changed.links(since=wrong)
-    docsim.Index.build(EXAMPLE, changed.path)
+    with pytest.warns(docsim.DocsimWarning, match="had stored links"):
+        docsim.Index.build(EXAMPLE, changed.path)
     with pytest.raises(docsim.UsageError, match=r"stores no links.*--links"):
         changed.links()
     docsim.Index.build(changed.path, changed.path, links=True)
@@ -288,22 +289,72 @@ def test_a_removal_can_be_tried_again(changed):
     assert changed.info()["generation"] == 3
 
 
-def test_removing_what_a_harvest_marks_as_deleted(changed, tmp_path):
-    def page(name, *records):
-        (tmp_path / "harvest").mkdir(exist_ok=True)
-        (tmp_path / "harvest" / name).write_text(f"<OAI-PMH><ListRecords>{''.join(records)}</ListRecords></OAI-PMH>")
+def harvest(folder, **pages):
+    """Each record is an id, a day, and a title or None for a deletion."""
 
-    deleted = '<record><header status="deleted"><identifier>{}</identifier></header></record>'.format
-    metadata = "<metadata><dc><title>Back</title></dc></metadata>"
-    live = f"<record><header><identifier>coral-heat</identifier></header>{metadata}</record>"
-    page("1.xml", deleted("battery-life"), deleted("never-harvested"), deleted("coral-heat"))
-    page("2.xml", live)
-    said = run_cli("index", "remove", changed.path, "--deleted-in", tmp_path / "harvest").stderr
-    assert "Removed 1 record, and passed over 1 id" in said
-    assert ("battery-life" in changed, "coral-heat" in changed) == (False, True)
-    assert changed.remove(deleted_in=tmp_path / "harvest" / "1.xml") == 1
+    def record(id, day, title):
+        header = f"<identifier>{id}</identifier><datestamp>2026-01-{day:02}</datestamp>"
+        if title is None:
+            return f'<record><header status="deleted">{header}</header></record>'
+        return f"<record><header>{header}</header><metadata><dc><title>{title}</title></dc></metadata></record>"
+
+    folder.mkdir()
+    for name, records in pages.items():
+        listed = "".join(record(*one) for one in records)
+        (folder / f"{name}.xml").write_text(f"<OAI-PMH><ListRecords>{listed}</ListRecords></OAI-PMH>")
+    return folder
+
+
+def test_the_latest_datestamp_decides_however_often_a_day_is_run(changed, tmp_path):
+    folder = harvest(
+        tmp_path / "harvest",
+        page9=[
+            ("battery-life", 1, None),
+            ("unknown", 1, None),
+            ("coral-heat", 1, None),
+            ("a", 1, "Old"),
+            ("b", 2, "New"),
+        ],
+        page10=[("coral-heat", 2, "Back"), ("a", 2, "New"), ("b", 1, "Old"), ("c", 1, None), ("c", 1, "Back")],
+    )
+    for removed in (1, 0, 0):
+        changed.add(folder)
+        said = run_cli("index", "remove", changed.path, "--deleted-in", folder).stderr
+        assert said.startswith(f"Removed {removed} record")
+        assert [changed.document(id)["title"] for id in ("a", "b", "c", "coral-heat")] == ["New", "New", "Back", "Back"]
+        assert "battery-life" not in changed
+    assert docsim.Index.build(folder, tmp_path / "other").document("b")["title"] == "New"
     with pytest.raises(docsim.InputError, match="is no OAI-PMH response"):
         changed.remove(deleted_in=EXAMPLE)
+
+
+@pytest.mark.parametrize("titles", [("One", "Other"), ("Other", "One")])
+def test_of_two_undated_versions_the_same_is_kept_each_time(titles, changed):
+    records, kept = [{"id": "a", "title": title} for title in titles], set()
+    for _ in range(3):
+        with pytest.warns(docsim.DocsimWarning, match="skipped"):
+            changed.add(records, skip_bad=True)
+        kept.add(changed.document("a")["title"])
+        with pytest.raises(docsim.InputError, match="two different records"):
+            changed.add(records)
+    assert len(kept) == 1
+
+
+def test_a_quiet_day_is_no_error(changed, tmp_path):
+    folder = harvest(tmp_path / "harvest")
+    assert "is an empty folder" in run_cli("index", "add", changed.path, folder).stderr
+    assert changed.remove(deleted_in=folder) == 0
+    assert not changed.links(since=2)
+
+
+def test_copies_that_come_and_go_leave_the_other_lists_as_they_were(tmp_path, mending):
+    records = on_topics(random.Random(3), range(600))
+    index = docsim.Index.build(records, tmp_path / "index", links=True, top_links=5)
+    before, copies = index.links(), [{**records[at % 3], "id": f"copy{at}"} for at in range(60)]
+    index.add(copies)
+    index.remove(copy["id"] for copy in copies)
+    assert mending(index) == 3
+    assert pairs_of(index.links()) == pairs_of(before)
 
 
 def test_adding_again_changes_nothing(changed):

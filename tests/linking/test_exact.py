@@ -47,8 +47,6 @@ def test_random_collections(seed, monkeypatch):
         monkeypatch.setattr(rows, "BATCH_ROWS", 7)
         monkeypatch.setattr(join, "_POSTINGS_PER_TASK", 16384 if seed % 4 == 1 else 5)
         monkeypatch.setattr(collection, "_ROWS_PER_BATCH", 50)
-        monkeypatch.setattr(collection, "_FITTING_THE_CACHE", 0)
-        monkeypatch.setattr(collection, "_TOPIC_SIZE", 3)
         monkeypatch.setattr(postings, "_POSTINGS_PER_TASK", 40)
     records = random_records(chance, chance.choice([0, 1, 2, 4, 15, 60, 120]))
     split = chance.randint(0, len(records)) if seed % 3 == 0 else None

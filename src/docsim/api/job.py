@@ -13,11 +13,11 @@ import orjson
 from docsim.corpus.job import Job, Kind
 from docsim.errors import DocsimWarning, Warn, nearest
 from docsim.index.as_input import index_settings, plan_for
-from docsim.reading.plan import plan_reading
+from docsim.reading.plan import plan_reading, without_empty_folders
 from docsim.runtime import Run
 from docsim.runtime.memory import Memory
 from docsim.runtime.workspace import Workspace
-from docsim.settings import CommonSettings, IndexSettings, PathLike
+from docsim.settings import CommonSettings, IndexSettings, ModelSettings, PathLike
 from docsim.text.analyser import Analyser
 from docsim.version import __version__
 from docsim.writing.atomic import atomic_file
@@ -63,6 +63,8 @@ def start_job(
         stack.enter_context(
             guarding(run, *outputs, summary_file(common.run.summary), also_read=[common.text.stop_words, *also_read])
         )
+        if type(method) is ModelSettings:  # Only an addition has just these.
+            sides = {name: without_empty_folders(data, run.warn) for name, data in sides.items()}
         plan = plan_reading(sides, common.input, run)
         inherited = index_settings(plan.indexes[0]) if plan.indexes else {}
         if not isinstance(method, IndexSettings):  # What an index stores says nothing of what a batch is to give.

@@ -20,6 +20,7 @@ class Entries(NamedTuple):
     ids: pa.Array
     digests: Array  # Of each record's content,
     details: Array  # and of the fields that have no say in whether two records are one. Zeros if there is none.
+    datestamps: Array
     positional: Array
     places: Array
     source: Source
@@ -30,7 +31,9 @@ class Entries(NamedTuple):
         table, names = records.table, records.table.schema.names
         aside = [name for name in names[1:] if is_text_all and name not in TEXT_FIELDS]
         digests, details = record_digests(table.drop_columns(aside)), record_digests(table.select(["id", *aside]))
-        return Entries(table["id"], digests, details, records.positional, records.places, records.source)
+        return Entries(
+            table["id"], digests, details, records.datestamps, records.positional, records.places, records.source
+        )
 
 
 @dataclass
@@ -48,7 +51,8 @@ class Catalogue:
 
 
 def build_catalogue(batches: list[Entries], two_sided: bool, run: Run) -> Catalogue:
-    """One id on equal records is one document. On different records of one side, it is an error.
+    """One id on equal records is one document. On different records of one side, it is an error,
+    unless datestamps tell which is the latest.
 
     The two sides may use one id for different records. A record that both have is one document, on both sides.
     """
@@ -57,15 +61,17 @@ def build_catalogue(batches: list[Entries], two_sided: bool, run: Run) -> Catalo
     ids = pa.concat_arrays([pa.array([], TEXT), *(batch.ids for batch in batches)])
     digests = np.concatenate([np.empty(0, np.uint64), *(batch.digests for batch in batches)])
     details = np.concatenate([np.empty(0, np.uint64), *(batch.details for batch in batches)])
+    datestamps = np.concatenate([np.empty(0, np.int64), *(batch.datestamps for batch in batches)])
     positional = np.concatenate([np.empty(0, bool), *(batch.positional for batch in batches)])
     sides = np.repeat(np.array([batch.source.side for batch in batches], np.int8), sizes)
     ranks, distinct = number_sorted(ids)
     # Of different records with one id, the lowest digest stays: the order of the input must not decide.
-    rows = np.argsort(ranks) if len(distinct) == len(ids) else np.lexsort((details, digests, sides, ranks))
+    rows = np.argsort(ranks) if len(distinct) == len(ids) else np.lexsort((details, digests, -datestamps, sides, ranks))
 
     repeats = _same_as_previous(ranks[rows]) & _same_as_previous(sides[rows])
     firsts = rows[np.maximum.accumulate(np.where(repeats, 0, np.arange(len(rows))))]
-    clashes = digests[rows] != digests[firsts]
+    is_outdated = (datestamps[rows] > 0) & (datestamps[rows] < datestamps[firsts])
+    clashes = (digests[rows] != digests[firsts]) & ~is_outdated
     for first, clash in zip(firsts[clashes], rows[clashes], strict=True):
         _report_clash(batches, bounds, int(first), int(clash), run)
     run.no_part["repeated"] += int((repeats & ~clashes).sum())

@@ -72,4 +72,4 @@ def _read_index(usable: Collection[Path], folder: Path, source: Source) -> Itera
             places, given = np.arange(len(some)) + source.records + 1, np.ones(len(some), bool)
             originals = Rows(table.schema.names, table.column, places.tolist(), places.tolist(), table=table)
             source.count(table)
-            yield Records(table, source, places, ~given, given, originals, np.arange(len(some)))
+            yield Records(table, source, places, ~given, given, originals, np.arange(len(some)), 0 * places)

@@ -7,15 +7,14 @@ from typing import Any
 
 import numpy as np
 import pyarrow as pa
-import pyarrow.compute as pc
 
-from docsim.corpus.catalogue import record_digests
 from docsim.corpus.job import Job
 from docsim.embedding.centring import find_centres
-from docsim.embedding.collection import Units, embed, fields_to_embed, have_changed, warn_of_gaps
+from docsim.embedding.collection import Units, embed, fields_to_embed, warn_of_gaps
 from docsim.embedding.model import Model, Witness, model_for
 from docsim.errors import InputError, UsageError
 from docsim.index import embeddings
+from docsim.index.arrivals import Arrivals
 from docsim.index.as_input import index_settings, plan_for
 from docsim.index.lexicon import Lexicon
 from docsim.index.links.upkeep import with_links
@@ -30,11 +29,10 @@ from docsim.index.store.records import further_fields
 from docsim.overlap.phrase_index import SHARED_RUN, PhraseIndex, index_phrases
 from docsim.overlap.texts import commonest_first, gather_texts
 from docsim.reading.deletions import deleted_ids
-from docsim.reading.fields.records import Records
 from docsim.reading.further import check_further, field_for, further_among
 from docsim.reading.inputs import read_records
 from docsim.records import SCHEMA, TEXT
-from docsim.runtime import Array, Run, Spillable, as_mask, digest, how_many, joined, ranges
+from docsim.runtime import Array, Run, Spillable, digest, how_many, ranges
 from docsim.settings import IndexSettings, InputSettings, ModelSettings, SimilaritySettings, TextSettings
 from docsim.text.analyser import Analyser
 from docsim.text.languages import language_number, stemmer_version
@@ -67,17 +65,16 @@ def add_records(folder: Path, job: Job[ModelSettings]) -> None:
         plan, model, keep = plan_for(job.plan, origin), model_for(origin, is_needed=False), fields_to_embed(origin)
         if before.stemmer_problem:
             run.warn(before.stemmer_problem)
-        unchanged: list[pa.Array] = []
+        arrivals = Arrivals(before, run)
         further = further_fields(before.segments[0])
         read = read_records(plan, run, [*SCHEMA.names, *further, *keep])
-        batches = (_new_records(before, some, unchanged, run) for some in read)
+        batches = map(arrivals.new_among, read)
         intake = take_in(batches, replace(job, analyser=before.analyser), keep, before.manifest["format_version"] >= 3)
         check_further(further, run, is_needed=False)
         ids = intake.corpus.catalogue.ids
-        _check_no_clash(ids, unchanged, plan.settings)
         replaced = np.sort(before.find(ids))
         replaced = replaced[replaced >= 0]
-        run.counts.update(added=len(ids) - len(replaced), replaced=len(replaced), unchanged=sum(map(len, unchanged)))
+        run.counts.update(added=len(ids) - len(replaced), replaced=len(replaced), unchanged=len(arrivals.unchanged))
         run.no_part["not_sampled"] = 0
         if not len(ids):
             return
@@ -230,30 +227,3 @@ def _without(snapshot: Snapshot, documents: Array) -> Lexicon:
         tokens = tokens.where(tokens.values != 0)
         lexicon = lexicon.without(terms_of(tokens.values), tokens.owners)
     return lexicon
-
-
-def _new_records(snapshot: Snapshot, records: Records, unchanged: list[pa.Array], run: Run) -> Records:
-    """Less those that the index has as they are. An id that docsim made up replaces nothing: it gets `(2)` added."""
-    ids, digests = records.table["id"], record_digests(records.table)
-    is_new, rows, attempt = np.ones(len(ids), bool), np.arange(len(ids)), 1
-    while len(rows):
-        found = snapshot.find(ids.take(rows))
-        rows, (documents, positions) = rows[found >= 0], np.unique(found[found >= 0], return_inverse=True)
-        is_new[rows] = record_digests(snapshot.records(documents))[positions] != digests[rows]
-        if "vector" in records.table.schema.names:
-            stored = embeddings.read_units(snapshot, documents)[positions]
-            is_new[rows] |= have_changed(records.table["vector"].take(rows), stored)
-        rows, attempt = rows[is_new[rows] & ~records.given[rows]], attempt + 1
-        ids = pc.if_else(np.isin(np.arange(len(ids)), rows), joined(records.table["id"], f"({attempt})"), ids)
-    run.counts["renamed"] += how_many(as_mask(pc.not_equal(ids, records.table["id"])) & is_new)
-    unchanged.append(ids.filter(~is_new))
-    return replace(records, table=records.table.set_column(0, "id", ids)).where(is_new)
-
-
-def _check_no_clash(ids: pa.Array, unchanged: list[pa.Array], settings: InputSettings) -> None:
-    clashes = ids.filter(pc.is_in(ids, pa.concat_arrays([ids[:0], *unchanged])))
-    if len(clashes) and not settings.skip_bad:
-        raise InputError(
-            f"The id {clashes[0].as_py()[:200]!r} is on two different records of the input, one of which the index "
-            "has. Use `skip_bad=True` to keep the other."
-        )

@@ -18,14 +18,11 @@ from docsim.linking.graph import NeighbourGraph
 from docsim.linking.rank import Ranking
 from docsim.linking.rank.steps import Ends
 from docsim.linking.supply import Supply, Task, with_context
-from docsim.linking.vectors import heaviest_terms
 from docsim.linking.weighting import SpillableVectors, weigh
 from docsim.runtime import Array, Run, how_many, ranges
 from docsim.settings import LinkSettings
 
 _ROWS_PER_BATCH = 1 << 17
-_FITTING_THE_CACHE = 20_000  # Documents.
-_TOPIC_SIZE = 200  # A term of fewer documents would group too few.
 _EXPLAINED_COST = 16  # In rows without an explanation.
 
 
@@ -40,7 +37,6 @@ class Collection:
     term_count: int
     words: pa.Array | None  # For explanations.
     embeddings: Embeddings | None
-    topics: Array | None  # As Supply takes them.
 
 
 def weigh_collection(
@@ -55,12 +51,9 @@ def weigh_collection(
     run.counts.update(documents=how_many(np.diff(weighted.cut.spans)), terms=weighted.kept_terms)
     run.no_part["too_few_terms"] += terms.documents - run.counts["documents"]
     words = terms.readable().take(weighted.terms).cast(pa.string()) if settings.explain else None
-    topics = (
-        heaviest_terms(weighted.cut, how_many(terms.df >= _TOPIC_SIZE)) if len(catalogue) > _FITTING_THE_CACHE else None
-    )
     nothing = np.empty(0, np.int64)
     cut = SpillableVectors(weighted.cut.spans, run.memory.hold(weighted.cut.entries), nothing, nothing)
-    return Collection(catalogue, fields, cut, weighted.whole, len(weighted.terms), words, embeddings, topics)
+    return Collection(catalogue, fields, cut, weighted.whole, len(weighted.terms), words, embeddings)
 
 
 def supply_for(
@@ -96,9 +89,7 @@ def _by_terms(collection: Collection, ranking: Ranking, run: Run, joined: Candid
     fields = collection.fields.take(ranking.fields) if ranking.fields else None
     lengths = own_lengths(whole.spans) if whole and ranking.has_context else None
     beside = Ends(None, fields, lengths, collection.embeddings)
-    return Supply(
-        candidates_of, ranking, whole, beside, run, ranking.candidates + ranking.top_links, collection.topics
-    ), takes_part
+    return Supply(candidates_of, ranking, whole, beside, run, ranking.candidates + ranking.top_links), takes_part
 
 
 def _by_context(collection: Collection, first: Supply, takes_part: Array, answers: Catalogue) -> Supply:

@@ -14,13 +14,12 @@ from docsim.linking.rank import Ranking
 from docsim.linking.rank.steps import Ends
 from docsim.linking.vectors import Vectors
 from docsim.linking.weighting import SpillableVectors
-from docsim.runtime import Array, Ragged, Run, bounds_of, ranges
-from docsim.runtime.keys import KEY_BYTES, distinct, pair, second_of
+from docsim.runtime import Array, Run, bounds_of
+from docsim.runtime.keys import KEY_BYTES, distinct
 
 Task = Callable[[], NeighbourGraph]
 Parts = dict[int, NeighbourGraph]
 _PART_SHARE = 0.4  # Of the room, for the candidates' vectors. The rest is for the queries that wait for them.
-_WAITING_SHARE = 0.3  # Of the vectors' bytes, for links that are ranked before their turn.
 _MOST_PARTS = 24
 _BLENDED_PER_TASK = 1 << 18  # Entries.
 _KEYS_PER_QUERY = 4  # Beside its candidates: its number, its bound and its span.
@@ -56,11 +55,10 @@ class Supply(NamedTuple):
     beside: Ends  # All but the vectors.
     run: Run
     width: int  # The most candidates that a query has.
-    topics: Array | None = None  # Documents with one topic have many candidates in common.
 
     def tasks(self, pieces: list[Array]) -> Iterator[Task]:
         """For each piece of the queries, a task that gives its links."""
-        candidates_of, ranking, whole, beside, run, width, topics = self
+        candidates_of, ranking, whole, beside, run, width = self
         if whole:
             width += _KEYS_PER_QUERY + (beside.embeddings.values.shape[1] // KEY_BYTES if beside.embeddings else 0)
             sizes = [KEY_BYTES * int(np.diff(whole.spans[piece]).sum() + width * len(piece)) for piece in pieces]
@@ -69,31 +67,7 @@ class Supply(NamedTuple):
             if room < in_flight + whole.entries.bytes_to_load:
                 return self._in_parts(whole, pieces, sizes, room - in_flight // 2)
         ends = beside._replace(vectors=whole and Vectors(whole.spans, whole.entries.load_on(run.workers)))
-
-        def rank(own: Array) -> NeighbourGraph:
-            return ranking.rank(candidates_of(own), ends.take(own), ends)
-
-        if whole and topics is not None and len(pieces) > 1 and not run.memory.is_tight:
-            return self._by_topic(rank, topics, pieces, int(_WAITING_SHARE * whole.entries.nbytes))
-        return (partial(rank, own) for own in pieces)
-
-    def _by_topic(
-        self, rank: Callable[[Array], NeighbourGraph], topics: Array, pieces: list[Array], room: int
-    ) -> Iterator[Task]:
-        """Ranking waits for memory, and half as long if the queries that read the same vectors follow each other."""
-
-        def take(keys: Ragged, places: Array, piece: Array) -> NeighbourGraph:
-            return NeighbourGraph(piece, keys.take(places))
-
-        count = room // (KEY_BYTES * self.ranking.top_links * max(map(len, pieces))) + 1
-        for start, stop in ranges(len(pieces), count):
-            queries, cuts = np.concatenate(some := pieces[start:stop]), bounds_of([len(piece) for piece in some])[1:-1]
-            order = second_of(np.sort(pair(topics[queries], np.arange(len(queries)))))
-            ranked = self.run.each("refine", lambda own: rank(own).keys, np.split(queries[order], cuts))
-            keys, places = Ragged.concatenate(ranked), np.empty_like(order)
-            places[order] = np.arange(len(order))
-            del ranked
-            yield from (partial(take, keys, *both) for both in zip(np.split(places, cuts), some, strict=True))
+        return (partial(lambda own: ranking.rank(candidates_of(own), ends.take(own), ends), own) for own in pieces)
 
     def _in_parts(self, whole: SpillableVectors, pieces: list[Array], sizes: list[int], room: int) -> Iterator[Task]:
         """As many pieces as there is room for wait, while each part of the vectors is loaded in turn."""

@@ -7,9 +7,9 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from docsim.runtime import Array, Ragged, helper, kernel, signed, unsigned
+from docsim.runtime import Array, Ragged, helper, signed, unsigned
 from docsim.runtime.jit import formula
-from docsim.runtime.keys import first_of, pair, second_of
+from docsim.runtime.keys import first_of, second_of
 
 # A score is a whole number of millionths. UNIT is the length of a vector: UNIT * UNIT is ONE << 40.
 ONE = 1_000_000
@@ -97,22 +97,6 @@ def select_largest(keys: Array, count: int, wanted: int) -> int:
             split += unsigned(key >= pivot)
         low, high = (signed(split), high) if signed(split) <= wanted else (low, signed(split))
     return wanted
-
-
-def heaviest_terms(vectors: Vectors, among: int) -> Array:
-    """Each vector's, of the terms below `among`; or 0 if it has none."""
-    _find_heaviest(vectors, among, terms := np.empty(len(vectors.spans), np.int32))
-    return terms
-
-
-@kernel
-def _find_heaviest(vectors: Vectors, among: int, terms: Array) -> None:
-    for row in range(len(terms)):
-        best = 0
-        for at in range(unsigned(vectors.spans[row, 0]), unsigned(vectors.spans[row, 1])):
-            term = term_of(vectors.entries[at])
-            best = max(best, pair(weight_of(vectors.entries[at]), term) * (term < among))
-        terms[row] = second_of(best)
 
 
 def spread_table(term_count: int) -> Array:

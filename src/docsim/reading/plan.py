@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 
 import pyarrow as pa
 
-from docsim.errors import UsageError
+from docsim.errors import UsageError, Warn
 from docsim.reading.fields.records import Records
 from docsim.reading.files import InputFile, find_files, label_files
 from docsim.reading.python_data import as_it_is_now, is_table
@@ -67,6 +67,20 @@ def plan_reading(sides: Mapping[str, Any], settings: InputSettings, run: Run) ->
         for part in (files if isinstance(side, list) else [side])
     ]
     return ReadPlan(parts, settings, len(sides) > 1)
+
+
+def without_empty_folders(data: Any, warn: Warn) -> Any:
+    """For a change to an index. On a quiet day, a harvest is an empty folder."""
+
+    def is_empty(item: object) -> bool:
+        if not (isinstance(item, str | os.PathLike) and os.path.isdir(item) and not os.listdir(item)):
+            return False
+        warn(f"{item} is an empty folder.")
+        return True
+
+    if isinstance(data, list) and all(isinstance(item, os.PathLike) for item in data):
+        return [item for item in data if not is_empty(item)]
+    return [] if is_empty(data) else data
 
 
 def _interpret(name: str, data: Any) -> list[Any] | InMemory:

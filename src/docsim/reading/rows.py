@@ -50,6 +50,12 @@ class Verbatim(dict[str, Any]):
     preamble = ""  # What the text relies on: BibTeX's macros.
 
 
+class Dated(dict[str, Any]):
+    """A version of a record. Of those with one id, the latest `datestamp`, in seconds, stands for the record."""
+
+    datestamp = 0
+
+
 def dict_rows(rows: Sequence[Mapping[str, Any]], places: Sequence[int], ordinals: Sequence[int]) -> Rows:
     """Rows from mappings, which need not have the same keys."""
     names = sorted(name for name in set().union(*rows) if isinstance(name, str))

@@ -79,7 +79,8 @@ class Source:
     skipped: int = 0
     share_read: float | None = None  # Set by a reader whose place in the file does not tell.
     keys: set[str] = field(default_factory=set)  # The exporter's record numbers that have become ids.
-    deleted: list[str] = field(default_factory=list)  # The ids that it reports as deleted.
+    # If no fields are wanted of a harvest: each record's id, its datestamp, and whether it is deleted.
+    headers: list[tuple[str, int, bool]] = field(default_factory=list)
     overlooked: set[str] = field(default_factory=set)  # The unused columns that have had their warning.
 
     @property

@@ -3,6 +3,7 @@
 A document's *pool* holds its candidates. Its *floor* is the score that a newcomer must beat to be *offered* to it.
 """
 
+from abc import ABC, abstractmethod
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
@@ -84,7 +85,7 @@ def _write_rows(layer: FileWriter, parts: Iterable[Rows], dtype: type) -> FileWr
     return layer
 
 
-class _Layers:
+class _Layers(ABC):
     """Rows for `count` documents, which are asked for in any order. One that no layer has is empty, and marked 0."""
 
     def __init__(self, layers: list[DataFile], count: int) -> None:
@@ -95,6 +96,18 @@ class _Layers:
             documents = layer.whole("documents")
             self._places[documents] = pair(number, np.arange(len(documents)))
             self._marks[documents] = layer.whole("marks")
+
+    def leading_to(self, documents: Array) -> Array:
+        """The documents whose rows have one of these, ascending. Removed ones are among them."""
+        is_wanted, found = np.zeros(len(self._places), bool), [documents[:0]]
+        is_wanted[documents] = True
+        for start, stop in ranges(len(is_wanted) if len(documents) else 0, _ROWS_AT_ONCE):
+            others, bounds = self._others(np.arange(start, stop))
+            found.append(start + np.unique(bounds.searchsorted(np.flatnonzero(is_wanted.take(others)), "right")) - 1)
+        return np.concatenate(found)
+
+    @abstractmethod
+    def _others(self, documents: Array) -> Ragged: ...
 
     def _newest(self, documents: Array) -> list[tuple[Array, Ragged]]:
         places = self._places[documents]
@@ -116,15 +129,9 @@ class Links(_Layers):
         """A record may have come back since."""
         return Gone.concatenate([Gone(one.strings("gone"), one.whole("gone.generations")) for one in self._layers])
 
-    def leading_to(self, documents: Array) -> Array:
-        """The documents that have a link to one of these, ascending. Removed ones are among them."""
-        is_wanted, found = np.zeros(len(self._places), bool), [documents[:0]]
-        is_wanted[documents] = True
-        for start, stop in ranges(len(is_wanted) if len(documents) else 0, _ROWS_AT_ONCE):
-            keys = self.of(np.arange(start, stop))
-            places = np.flatnonzero(is_wanted[number_of(keys.values)])
-            found.append(start + np.unique(keys.bounds.searchsorted(places, "right")) - 1)
-        return np.concatenate(found)
+    def _others(self, documents: Array) -> Ragged:
+        keys = self.of(documents)
+        return keys._replace(values=number_of(keys.values))
 
 
 class Pools(_Layers):
@@ -139,3 +146,6 @@ class Pools(_Layers):
             own = np.flatnonzero(since < number)
             parts.append((own, offers_to(documents[own], layer.whole("offers"))))
         return Ragged.merge(parts, len(documents), np.int32)
+
+    def _others(self, documents: Array) -> Ragged:
+        return self.of(documents)

@@ -16,7 +16,7 @@ from docsim.runtime import Array, Run, ranges
 from docsim.runtime.keys import distinct, first_of, value_of
 
 _ROWS_AT_ONCE = 1 << 13
-_OFFERS_PER_REVIEW = 3  # Offers that make no link still push out candidates, so a list is ranked again after so many.
+_CHANGES_PER_REVIEW = 3  # Candidates that are no links push others out or let them in, so a list is ranked again.
 
 
 def mend(commit: Commit, before: Snapshot, after: Snapshot, ranking: Ranking, run: Run) -> tuple[FileEntry, FileEntry]:
@@ -24,7 +24,7 @@ def mend(commit: Commit, before: Snapshot, after: Snapshot, ranking: Ranking, ru
     count, generation = int(after.firsts[-1]), after.manifest["generation"]
     links, pools = Links(before.links, count), Pools(before.pools, count)
     added, removed = np.arange(before.firsts[-1], count), np.setdiff1d(after.removed, before.removed)
-    orphans = links.leading_to(removed)
+    orphans = distinct(np.append(links.leading_to(removed), _depleted(before, after, pools, pools.leading_to(removed))))
     orphans = orphans[after.is_live(orphans)]
 
     new_pools, offers = scan(after, added, pools.floors, ranking, run)
@@ -43,6 +43,16 @@ def mend(commit: Commit, before: Snapshot, after: Snapshot, ranking: Ranking, ru
 
     rows = near.rank("links", due, near.candidates, changed)
     return write_links(commit, rows, Gone.at(generation, after.ids(removed))), pool_layer
+
+
+def _depleted(before: Snapshot, after: Snapshot, pools: Pools, documents: Array) -> Array:
+    """Those that have lost enough candidates for others to count."""
+    found = [documents[:0]]
+    for start, stop in ranges(len(documents), _ROWS_AT_ONCE):
+        own = pools.of(some := documents[start:stop])
+        earlier, now = (own.sums(~snapshot.is_live(own.values)) // _CHANGES_PER_REVIEW for snapshot in (before, after))
+        found.append(some[now > earlier])
+    return np.concatenate(found)
 
 
 def _thin(snapshot: Snapshot, pools: Pools, documents: Array, ranking: Ranking) -> Array:
@@ -65,7 +75,7 @@ def _moved(near: Surroundings, links: Links, offered: Array, offers: Array, run:
         has_better = graph.keys.sums(graph.scores >= last[graph.keys.owners]) > 0
         size = near.pool_sizes[graph.documents]
         earlier = size - offers_to(graph.documents, offers).sizes
-        return graph.documents[has_better | (size // _OFFERS_PER_REVIEW > earlier // _OFFERS_PER_REVIEW)]
+        return graph.documents[has_better | (size // _CHANGES_PER_REVIEW > earlier // _CHANGES_PER_REVIEW)]
 
     def candidates(rows: Array) -> NeighbourGraph:
         return near.graph(rows, offers_to(near.documents(rows), offers))

@@ -9,7 +9,7 @@ from docsim.index.links.rerun import history, rerun
 from docsim.index.links.scanning import TooMuchWorkError
 from docsim.index.snapshot import Snapshot
 from docsim.index.store.commit import Commit
-from docsim.index.store.manifest import LinksEntry, Manifest
+from docsim.index.store.manifest import LinksEntry, Manifest, read_manifest
 from docsim.linking.rank import Ranking
 from docsim.runtime import Run
 
@@ -20,6 +20,9 @@ _MOST_MENDED = 0.2  # Of the documents. The pools then lie too far back, and the
 def with_links(commit: Commit, manifest: Manifest, run: Run) -> Manifest:
     """For a manifest whose other files are finished. The one before it is still on disk."""
     if not manifest["settings"].get("links"):
+        with suppress(InputError):
+            if "links" in read_manifest(commit.folder):
+                run.warn("The index that this replaces had stored links, and the new one has none. Use `links=True`.")
         return manifest
     entry = manifest.get("links")  # A build or a compaction has none yet.
     before = Snapshot.open(commit.folder) if entry else _earlier_links(commit)

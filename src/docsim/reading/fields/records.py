@@ -28,7 +28,7 @@ from docsim.reading.fields.values import (
 from docsim.reading.fields.vectors import vector_column
 from docsim.reading.further import SAME_TEXT, column_of, stand_in, type_of
 from docsim.reading.limits import MAX_RECORD_BYTES, TOO_LARGE
-from docsim.reading.rows import Rows, Verbatim, dict_rows
+from docsim.reading.rows import Dated, Rows, Verbatim, dict_rows
 from docsim.reading.source import Source
 from docsim.records import FIELD_GAP, TEXT_FIELDS, as_text
 from docsim.runtime import as_mask, bounds_of, joined, text_buffers
@@ -46,9 +46,12 @@ class Records:
     given: NDArray[np.bool_]  # The id is the data's own, with nothing of a file's name or a row's number in it.
     originals: Rows  # As the reader gave them,
     original_rows: NDArray[np.int64]  # and each record's place among those.
+    datestamps: NDArray[np.int64]  # As `Dated` has them, or 0.
 
     def where(self, keep: NDArray[np.bool_]) -> "Records":
-        arrays = {name: getattr(self, name)[keep] for name in ("places", "positional", "given", "original_rows")}
+        arrays = {
+            name: getattr(self, name)[keep] for name in ("places", "positional", "given", "original_rows", "datestamps")
+        }
         return replace(self, table=self.table.filter(keep), **arrays)
 
 
@@ -67,7 +70,9 @@ def to_records(rows: Rows, source: Source) -> Records:
     if SAME_TEXT in columns:
         columns[SAME_TEXT] = column_of(pa.record_batch(columns), SAME_TEXT)
     order = np.arange(len(positional))
-    records = Records(pa.record_batch(columns), source, _as_array(rows.places), positional, given, rows, order)
+    is_dated = rows.dicts and isinstance(rows.dicts[0], Dated)
+    stamps = np.array([getattr(row, "datestamp", 0) for row in rows.as_dicts()], np.int64) if is_dated else 0 * order
+    records = Records(pa.record_batch(columns), source, _as_array(rows.places), positional, given, rows, order, stamps)
 
     sizes = sum(np.diff(text_buffers(as_text(columns[name]))[1]) for name in TEXT_FIELDS)
     faults = fields.faults | dict.fromkeys(np.flatnonzero(sizes > MAX_RECORD_BYTES).tolist(), TOO_LARGE)

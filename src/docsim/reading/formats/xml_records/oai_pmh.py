@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from datetime import UTC, datetime
 
 from docsim.errors import InputError
 from docsim.reading.format import Format, Rows, Source, Stream
@@ -9,6 +10,7 @@ from docsim.reading.formats.xml_records import arxiv, datacite, dublin_core, jat
 from docsim.reading.formats.xml_records.elements import Element, Row, find_all, first, join
 from docsim.reading.formats.xml_records.parser import xml_reader
 from docsim.reading.formats.xml_records.recognition import begins_with
+from docsim.reading.rows import Dated
 
 _OTHER_VERBS = ("Identify", "ListIdentifiers", "ListMetadataFormats", "ListSets")
 _METADATA = {
@@ -47,20 +49,38 @@ def _adapt(element: Element, source: Source) -> Row | None:
 
 
 def _record(record: Element, source: Source) -> Row | None:
-    id = first(record, "header/identifier")
-    if first(record, "header/@status") == "deleted":
+    id, is_deleted = first(record, "header/identifier"), first(record, "header/@status") == "deleted"
+    datestamp = _seconds(first(record, "header/datestamp"))
+    if id and not source.fields:
+        source.headers.append((id, datestamp, is_deleted))
+    if is_deleted:
         source.report.counts["deleted"] += 1
-        source.deleted += filter(None, [id])
         return None
+    if (fields := _metadata(record, id, source)) is None:
+        return None
+    row = Dated(fields, id=id)
+    row.datestamp = datestamp
+    return row
+
+
+def _seconds(datestamp: str | None) -> int:
+    try:
+        time = datetime.fromisoformat(datestamp or "")
+    except ValueError:
+        return 0
+    return max(int(time.replace(tzinfo=time.tzinfo or UTC).timestamp()), 0)
+
+
+def _metadata(record: Element, id: str | None, source: Source) -> Row | None:
     wrapped = find_all(record, "metadata/*/payload/* | metadata/oai_openaire/resource")
     metadata = next(iter(wrapped or find_all(record, "metadata/*")), None)
     if metadata is None:
         source.bad(None, f"the record {id!r:.200} has no metadata, and is not marked as deleted")
         return None
     if metadata.tag in _METADATA:
-        return _METADATA[metadata.tag](metadata) | {"id": id}
+        return _METADATA[metadata.tag](metadata)
     if first(metadata, "title"):  # Each qualified kind of Dublin Core has a root of its own.
-        return dublin_core.adapt(metadata) | {"id": id}
+        return dublin_core.adapt(metadata)
     raise InputError(
         f"{source.name}: the record {id!r:.200} has its metadata as <{metadata.tag}>, which docsim does not read. "
         "Harvest it with the metadataPrefix oai_dc."
