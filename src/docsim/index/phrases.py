@@ -3,16 +3,17 @@
 import numpy as np
 
 from docsim.index.store.data_file import DataFile, FileWriter
-from docsim.index.store.lookup import add_keys, find_keys
+from docsim.index.store.lookup import add_keys, find_keys, sorted_keys, tagged
 from docsim.overlap.descriptions import Describer
 from docsim.overlap.fingerprints import stock_table
 from docsim.overlap.phrase_index import SHARED_RUN, PhraseIndex, index_sequence
 from docsim.overlap.runs import stock_limit
 from docsim.overlap.trie import LENGTH, TEXTS
-from docsim.runtime import Array, Ragged, Run
+from docsim.runtime import Array, Ragged, Run, ranges
+from docsim.runtime.keys import first_of, pair, second_of
 from docsim.settings import IndexSettings
 
-_RANGE_BITS = 6
+_NODES_PER_TASK = 1 << 14
 
 
 def write_phrases(writer: FileWriter, index: PhraseIndex, stock_df: int, run: Run) -> tuple[Array, int]:
@@ -27,22 +28,34 @@ def write_phrases(writer: FileWriter, index: PhraseIndex, stock_df: int, run: Ru
         stock = stock_table(describer.hashes[is_stock])
         writer.add("stock", stock)
         run.memory.require(10 * len(is_stock), "the phrases")
-        # One range of hashes at a time, which takes less memory and sorts within the cache.
-        ranges = np.empty(len(is_stock), np.uint8)
-        np.right_shift(describer.hashes, np.uint64(64 - _RANGE_BITS), out=ranges, casting="unsafe")
-        ranges[describer.counts == 0] = 1 << _RANGE_BITS
-
-        def in_order(number: int) -> Array:
-            nodes = np.flatnonzero(ranges == number).astype(np.int32)
-            return nodes[np.argsort(describer.hashes[nodes])]
-
-        parts = list(run.workers.map(in_order, range(1 << _RANGE_BITS)))
-        for name, values in (("counts", describer.counts), ("df", describer.df)):
-            with writer.array(name, np.int32) as append:
-                for part in run.workers.map(values.__getitem__, parts):
-                    append(part)
-        add_keys(writer, "phrases", run.workers.map(describer.hashes.__getitem__, parts), sum(map(len, parts)))
+        _write_counts(writer, describer, run)
     return stock, int(describer.counts.sum(dtype=np.int64))
+
+
+def _write_counts(writer: FileWriter, describer: Describer, run: Run) -> None:
+    """The important phrases by their hashes. Sorting keys that hold a node is much quicker than finding an order."""
+
+    def keys_of(span: tuple[int, int]) -> Array:
+        nodes = np.flatnonzero(describer.counts[slice(*span)]) + span[0]
+        return tagged(describer.hashes[nodes], nodes)
+
+    def look_up(part: Array) -> Array:
+        """Returns the hashes, and replaces each key by the pair of its count and df."""
+        nodes = second_of(part.view(np.int64))
+        hashes = describer.hashes[nodes]
+        order = np.argsort(hashes, kind="stable")  # All but in order already.
+        part[:] = pair(describer.counts[nodes], describer.df[nodes])[order]
+        return hashes[order]
+
+    spans = ranges(len(describer.hashes), _NODES_PER_TASK)
+    keys = sorted_keys(run.workers.map(keys_of, spans), len(describer.hashes), run.workers)
+    starts = keys[_NODES_PER_TASK::_NODES_PER_TASK]
+    parts = np.split(keys, np.searchsorted(keys, tagged(starts, np.zeros_like(starts))))
+    add_keys(writer, "phrases", run.workers.map(look_up, parts), len(keys))
+    for name, half in (("counts", first_of), ("df", second_of)):
+        with writer.array(name, np.int32) as append:
+            for part in parts:
+                append(half(part.view(np.int64)))
 
 
 def description_count(phrases: DataFile, sequence: Array, documents: int, settings: IndexSettings) -> int:

@@ -14,9 +14,9 @@ from docsim.index import postings, sequences
 from docsim.index.filter_columns import FILTER_COLUMNS
 from docsim.index.lexicon import Lexicon
 from docsim.index.search.table import TABLE
-from docsim.index.store.data_file import THREE_BYTES, FileWriter
+from docsim.index.store.data_file import THREE_BYTES, FileWriter, narrowed
 from docsim.index.store.derived import Derived
-from docsim.index.store.lookup import add_keys, add_numbered, tagged
+from docsim.index.store.lookup import add_keys, add_numbered, sorted_keys, tagged
 from docsim.index.store.records import pack_records
 from docsim.linking.postings import BY_NUMBER, post
 from docsim.linking.weighting import weigh
@@ -30,7 +30,7 @@ from docsim.runtime.keys import distinct, pair
 from docsim.runtime.spill import SpillableLists
 from docsim.settings import IndexSettings
 
-_TEXTS_PER_TASK = 2048
+_TEXTS_PER_TASK = 512
 _NEEDS = Needs(250, 5.2, 16)
 DERIVED: list[Derived] = [TABLE, FILTER_COLUMNS]
 
@@ -122,24 +122,25 @@ def write_fingerprints(
     def keys_of(span: tuple[int, int]) -> Array:
         some = order[slice(*span)]
         own = terms.gather(*texts.spans[some].T)
-        hashes, rows = fingerprints(hash_of[own.values], own.spans, stock)
-        return distinct(tagged(hashes, firsts[some][rows]))
+        hashes, rows = fingerprints(hash_of.take(own.values), own.spans, stock)
+        return distinct(tagged(hashes, firsts[some].take(rows)))
 
     run.memory.require(3 * len(terms), "the fingerprints")
-    keys, count = np.empty(len(terms), np.uint64), 0  # Only the pages that are filled take memory.
-    for part in run.stream("fingerprints", keys_of, ranges(len(order), _TEXTS_PER_TASK)):
-        keys[count : count + len(part)] = part
-        count += len(part)
+    parts = run.stream("fingerprints", keys_of, ranges(len(order), _TEXTS_PER_TASK))
+    keys = sorted_keys(parts, len(terms), run.workers)
     with run.stage("fingerprints"):
-        keys[:count].sort()
-        add_keys(writer, "fingerprints", [keys[:count]], count)
+        add_keys(writer, "fingerprints", [keys], len(keys))
 
 
 def _write_sequences(
     writer: FileWriter, batches: list[SpillableBatch], numbers: Array, count: int, dtype: Any, run: Run
 ) -> None:
+    def encode(batch: SpillableBatch) -> Ragged:
+        tokens = sequences.encode(batch.load(), numbers)
+        return tokens._replace(values=narrowed(tokens.values)) if dtype == THREE_BYTES else tokens
+
     with writer.ragged("terms", dtype) as append:
-        for tokens in run.workers.map(lambda batch: sequences.encode(batch.load(), numbers), batches):
+        for tokens in run.workers.map(encode, batches):
             append(tokens)
     documents = np.concatenate([np.empty(0, np.int32), *(batch.rest.documents for batch in batches)])
     writer.add("term_rows", np.argsort(documents)[len(documents) - count :], np.int32)

@@ -16,7 +16,8 @@ from docsim.runtime.keys import first_of, pair, second_of
 def encode(marked: TermBatch, numbers: Array) -> Ragged:
     """The tokens of a batch that was made with `mark_short`."""
     codes = ((numbers[marked.terms >> 1] + 1) << 1 | marked.terms & 1).astype(np.uint32)
-    return Ragged.of(np.insert(codes[marked.tokens], marked.bounds[1:], 0), np.diff(marked.bounds[::FIELDS]) + FIELDS)
+    tokens = np.insert(codes.take(marked.tokens), marked.bounds[1:], 0)
+    return Ragged.of(tokens, np.diff(marked.bounds[::FIELDS]) + FIELDS)
 
 
 def terms_of(tokens: Array) -> Array:

@@ -67,14 +67,16 @@ def _slot(table: Array, key: np.uint64) -> int:
 @helper
 def _run_hash(sequence: Array, place: int) -> np.uint64:
     state = unsigned(0)
-    for at in range(place, place + SHARED_RUN):
-        state = extend_hash(state, sequence[at])
+    for step in range(SHARED_RUN):
+        state = extend_hash(state, sequence[unsigned(place + step)])
     return state
 
 
 @helper
 def _is_stock(stock: Array, run_hash: np.uint64) -> bool:
-    return len(stock) > 0 and stock[_slot(stock, run_hash)] == run_hash and run_hash != 0
+    if len(stock) == 0 or stock[run_hash >> unsigned(1) & unsigned(len(stock) - 1)] == 0:
+        return False
+    return stock[_slot(stock, run_hash)] == run_hash and run_hash != 0
 
 
 @kernel
@@ -118,15 +120,13 @@ def _mark_own(sequence: Array, stock: Array, counts: Array) -> None:
 
 
 @helper
-def _hash_field(sequence: Array, start: int, count: int, stock: Array, runs: Array) -> None:
-    """The hashes of a field's `count` runs of four. A run whose two runs of three are both stock gets _STOCK."""
-    first = _run_hash(sequence, start)
-    first_is_stock = _is_stock(stock, first)
-    for run in range(count):
-        second = _run_hash(sequence, start + run + 1)
-        second_is_stock = _is_stock(stock, second)
-        runs[run] = _STOCK if first_is_stock & second_is_stock else extend_hash(first, sequence[start + run + _RUN - 1])
-        first, first_is_stock = second, second_is_stock
+def _hash_field(field: Array, stock: Array, runs: Array) -> None:
+    """The hashes of a field's runs of four. A run whose two runs of three are both stock gets _STOCK."""
+    for run in range(len(field) - SHARED_RUN + 1):
+        runs[run] = _run_hash(field, run)
+    for run in range(len(field) - _RUN + 1):
+        is_stock = _is_stock(stock, runs[run]) and _is_stock(stock, runs[run + 1])
+        runs[run] = _STOCK if is_stock else extend_hash(runs[run], field[run + _RUN - 1])
 
 
 @kernel
@@ -135,17 +135,20 @@ def _winnow(sequence: Array, spans: Array, stock: Array, width: int, runs: Array
     for row in range(len(spans)):
         start = spans[row, 0]
         for end in range(spans[row, 0], spans[row, 1]):
-            if sequence[end]:
+            if sequence[unsigned(end)]:
                 continue
+            _hash_field(sequence[start:end], stock, runs)
             count, previous = end - start - _RUN + 1, _STOCK
-            if count > 0:
-                _hash_field(sequence, start, count, stock, runs)
-                for window in range(max(count - width + 1, 1)):  # A short field has one window.
-                    lowest = _STOCK
-                    for run in range(window, min(window + width, count)):
-                        lowest = min(lowest, runs[run])
-                    hashes[written], rows[written] = mix(lowest), row  # Mixed again, since minima crowd near zero.
-                    written += (lowest != previous) & (lowest != _STOCK)
-                    previous = lowest
+            for _ in range(min(width, count) - 1):  # Each round widens the windows. A short field has just one.
+                count -= 1
+                for window in range(count):
+                    runs[window] = min(runs[window], runs[window + 1])
+            for window in range(count):
+                lowest = hashes[unsigned(written)] = runs[window]
+                rows[unsigned(written)] = row
+                written += (lowest != previous) & (lowest != _STOCK)
+                previous = lowest
             start = end + 1
+    for at in range(written):
+        hashes[at] = mix(hashes[at])  # Mixed again, since minima crowd near zero.
     return written

@@ -24,7 +24,6 @@ _PAGE_WORDS = _PAGE // 8
 _ALIGNMENT = 64
 _CHUNK = 2048 * _PAGE
 THREE_BYTES = np.dtype("V3")  # For lists of numbers under 2**24, which are written from uint32 and read as that.
-_LOW_THREE = np.dtype({"names": ["low"], "formats": [THREE_BYTES], "itemsize": 4})
 
 
 class FileWriter:
@@ -41,7 +40,7 @@ class FileWriter:
         kind, start = np.dtype(dtype).newbyteorder("<"), self._file.tell()
 
         def append(values: Array) -> None:
-            stored = values.astype("<u4", copy=False).view(_LOW_THREE)["low"] if kind == THREE_BYTES else values
+            stored = narrowed(values) if kind == THREE_BYTES != values.dtype else values
             self._file.write(np.ascontiguousarray(stored, kind).data)
 
         yield append
@@ -198,6 +197,13 @@ class DataFile:
         if _checksum(self._pages[1]) != self.entry["checksum"]:
             raise damaged(self.path, "this file's checksum is wrong")
         self._has_sound_sums = True
+
+
+def narrowed(values: Array) -> Array:
+    """As THREE_BYTES, which a worker can do ahead of the writer."""
+    packed = np.empty(len(values), [("low", "<u2"), ("high", "u1")])
+    packed["low"], packed["high"] = values, values >> 16
+    return packed.view(THREE_BYTES)
 
 
 def _widened(values: Array) -> Array:

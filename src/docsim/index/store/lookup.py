@@ -5,10 +5,11 @@ from collections.abc import Iterable
 import numpy as np
 
 from docsim.index.store.data_file import DataFile, FileWriter
-from docsim.runtime import Array, Ragged
+from docsim.runtime import Array, Ragged, Workers
 
 _HIGH_HALF = np.uint64(0xFFFFFFFF00000000)
 _KEYS_PER_BUCKET = 16
+_KEYS_PER_SORT = 1 << 16  # Fewer are not worth a second thread.
 
 
 def add_keys(writer: FileWriter, name: str, parts: Iterable[Array], count: int) -> None:
@@ -23,6 +24,24 @@ def add_keys(writer: FileWriter, name: str, parts: Iterable[Array], count: int) 
             written, bucket = written + len(keys), stop
             append(keys)
     writer.add_bounds(name, bounds)
+
+
+def sorted_keys(parts: Iterable[Array], most: int, workers: Workers) -> Array:
+    """Up to `most` keys, joined and sorted."""
+    keys, count = np.empty(most, np.uint64), 0  # Only the pages that are filled take memory.
+    for part in parts:
+        keys[count : count + len(part)] = part
+        count += len(part)
+    shares = [keys[:count]]
+    while len(shares) < workers.threads and len(shares[0]) > _KEYS_PER_SORT:
+        shares = [half for halves in workers.map(_halves, shares) for half in halves]
+    list(workers.map(np.ndarray.sort, shares))
+    return keys[:count]
+
+
+def _halves(keys: Array) -> list[Array]:
+    keys.partition(len(keys) // 2)
+    return np.split(keys, [len(keys) // 2])
 
 
 def tagged(hashes: Array, numbers: Array) -> Array:
@@ -50,7 +69,7 @@ def find_numbers(file: DataFile, name: str, hashes: Array) -> tuple[Array, Array
     return owners[found], (keys[found] & ~_HIGH_HALF).astype(np.int64)
 
 
-def _read_buckets(file: DataFile, name: str, wanted: Array) -> tuple[Array, Ragged]:
+def _read_buckets(file: DataFile, name: str, wanted: Array) -> tuple[Array, Ragged, Workers]:
     bits = (file.length(f"{name}.bounds") - 1).bit_length() - 1
     buckets = wanted >> np.uint64(32) >> np.uint64(32 - bits)
     return buckets, file.lists(name, buckets)
