@@ -11,7 +11,7 @@ from sparse_dot_topn import sp_matmul_topn
 
 import docsim
 from benchmarks import timing
-from benchmarks.data import DATA, read_records, text_of, work_file
+from benchmarks.data import DATA, arxiv, read_records, text_of, work_file
 from benchmarks.grow import corpus
 from benchmarks.peer_duplicates import minhash_pairs
 from benchmarks.peer_links import analyser
@@ -69,22 +69,21 @@ def speed(sizes: list[int]) -> None:
     measure(timing.docsim("duplicates", corpus(1), "-o", output))  # Compile, if that is still to do.
     print_header("Records", "docsim", "datasketch", "Speed-up", "rensa", "Speed-up")
     for size in sizes:
-        repeats = 3 if size == 1 else 1
-        ours = measure(timing.docsim("duplicates", corpus(size), "-o", output, "--threads", THREADS), repeats)
+        source, repeats = corpus(size) if size else arxiv(), 3 if size <= 1 else 1
+        ours = measure(timing.docsim("duplicates", source, "-o", output, "--threads", THREADS), repeats)
         cells = []
         for peer in ("datasketch", "rensa"):
-            theirs = measure(
-                module("peer_duplicates", peer, corpus(size), output), repeats, RAYON_NUM_THREADS=str(THREADS)
-            )
+            command = module("peer_duplicates", peer, source, output)
+            theirs = measure(command, repeats if size else 1, RAYON_NUM_THREADS=str(THREADS))
             cells += [str(theirs), f"{theirs.seconds / ours.seconds:.1f}×"]
-        print_row(f"{sum(1 for _ in read_records(corpus(size))):,}", ours, *cells)
+        print_row(f"{sum(1 for _ in read_records(source)):,}", ours, *cells)
 
 
 if __name__ == "__main__":
     parts = {part.__name__: part for part in (quality, reuse, speed)}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("parts", nargs="*", default=list(parts))
-    parser.add_argument("--sizes", type=int, nargs="+", default=[1, 18], help="multiples of the real corpus")
+    parser.add_argument("--sizes", type=int, nargs="+", default=[0, 1, 18], help="multiples of ACL; 0 is arXiv")
     arguments = parser.parse_args()
     for name in arguments.parts:
         parts[name](arguments.sizes)

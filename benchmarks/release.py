@@ -26,7 +26,7 @@ from typing import Any, NamedTuple
 import orjson
 from isal import igzip
 
-from benchmarks.data import DATA, REAL, read_records, text_of, work_file
+from benchmarks.data import DATA, REAL, arxiv, read_records, text_of, work_file
 from benchmarks.timing import THREADS, Usage, print_header, print_row, run_once
 
 _EXAMPLE = Path(__file__).parents[1] / "examples" / "papers.jsonl"
@@ -242,6 +242,11 @@ def convert_dump(version: Version, old: Version) -> Sample:
     return command("convert", archive)(version, old)
 
 
+def on_arxiv(name: str, **options: str) -> Callable[[Version, Version], Sample]:
+    """The corpus is unpacked only if the job is run."""
+    return lambda version, old: command(name, arxiv(), **options)(version, old)
+
+
 def first_run(version: Version, _: Version) -> Sample:
     with tempfile.TemporaryDirectory(dir=version.folder) as empty:
         return Sample(version.docsim("links", _EXAMPLE, NUMBA_CACHE_DIR=empty))
@@ -254,10 +259,14 @@ _SPEED = {
     "links-arxiv-no-refine": Job(command("links", _ARXIV, "--no-refine"), 0.5, command("links", REAL, "--no-refine")),
     "links-tight": Job(command("links", REAL, *_TIGHT)),
     "duplicates": Job(command("duplicates", REAL)),
+    "duplicates-arxiv": Job(on_arxiv("duplicates"), 0.5, command("duplicates", REAL)),
     "novelty": Job(command("novelty", REAL)),
     "phrases": Job(command("phrases", REAL)),
     "dedupe": Job(command("dedupe", _LIBRARY)),
     "index": Job(command("index build", REAL, output="out.index")),
+    "index-arxiv": Job(
+        on_arxiv("index build", output="out.index"), 0.5, command("index build", REAL, output="out.index")
+    ),
     **{kind: Job(queries(kind)) for kind in ("related-id", "related-text", "check")},
     "convert": Job(convert_dump),
     "spark-links": Job(on_spark("links", _REUTERS), 0.5, on_spark("links", _EXAMPLE)),

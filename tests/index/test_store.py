@@ -130,6 +130,21 @@ def test_a_disk_that_fills_at_any_file_operation(name, folder, mending, tmp_path
         assert not unreferenced(folder)
 
 
+def test_a_sync_that_fails_in_the_background_fails_the_build(folder, monkeypatch):
+    def sync(descriptor, real=os.fsync):
+        if threading.current_thread() is not threading.main_thread():
+            raise OSError(errno.EIO, os.strerror(errno.EIO))
+        real(descriptor)
+
+    old = state_of(folder)
+    monkeypatch.setattr(pages, "_WORTH_SYNCING", 0)
+    monkeypatch.setattr(os, "fsync", sync)
+    with pytest.raises(docsim.OutputError, match=r"Input/output error\. Nothing was changed"):
+        CHANGES["build"](folder)
+    assert state_of(folder) == old
+    assert not unreferenced(folder)
+
+
 def test_a_real_kill_frees_the_lock_and_a_first_build_can_be_repeated(tmp_path):
     folder = tmp_path / "index"
     with subprocess.Popen(command("index", "build", "-", "-o", folder), stdin=subprocess.PIPE) as writer:

@@ -2,7 +2,8 @@
 
 import math
 from collections import Counter
-from itertools import combinations
+from functools import reduce
+from itertools import combinations, groupby
 
 import pyarrow as pa
 
@@ -10,13 +11,26 @@ from docsim.runtime.hashing import digest
 from tests.oracles.text import field_words, stems
 
 
-def phrase_hash(phrase):
-    state = 0
-    for term in digest(pa.array(phrase, pa.large_string())).tolist():
-        state = (state * 3 + term) % 2**64
-        for shift, factor in ((30, 0xBF58476D1CE4E5B9), (27, 0x94D049BB133111EB), (31, 1)):
-            state = (state ^ state >> shift) * factor % 2**64
+def mixed(state):
+    for shift, factor in ((30, 0xBF58476D1CE4E5B9), (27, 0x94D049BB133111EB), (31, 1)):
+        state = (state ^ state >> shift) * factor % 2**64
     return state
+
+
+def run_hash(term_hashes):
+    return reduce(lambda state, term: mixed((state * 3 + term) % 2**64), term_hashes, 0)
+
+
+def phrase_hash(phrase):
+    return run_hash(digest(pa.array(phrase, pa.large_string())).tolist())
+
+
+def plain_fingerprints(field, stock, window):
+    """Of one field's term hashes. `stock` has the hashes of the runs of three that are stock text."""
+    fours = [run for run, _ in runs([field], 4)]
+    hashes = [2**64 if {run_hash(run[:3]), run_hash(run[1:])} <= stock else run_hash(run) for run in fours]
+    lowest = [min(hashes[start : start + window], default=2**64) for start in range(max(len(hashes) - window + 1, 1))]
+    return [mixed(value) for value, _ in groupby(lowest) if value < 2**64]
 
 
 def runs(fields, length):

@@ -1,6 +1,7 @@
 """Counts, descriptions, pairs and novelty equal the plain reference's."""
 
 import random
+from itertools import chain
 
 import pytest
 
@@ -96,6 +97,33 @@ def test_lists_long_enough_to_be_left_out(verify):
     expected = PlainIndex(records, stock_df=0).duplicates(0.6, verify, 1)
     assert expected
     assert_same_pairs(docsim.duplicates(records, language="none", stock_df=0, min_score=0.6, verify=verify), expected)
+
+
+@pytest.mark.parametrize("min_score", [0.3, 0.55])
+def test_texts_that_match_by_common_runs_and_a_few_rare_ones(min_score):
+    """Most of what a pair shares is in long lists, which the search walks only if the short ones leave a pair."""
+    chance = random.Random(1)
+    stretches = [[f"s{number}w{place}" for place in range(chance.randint(3, 9))] for number in range(60)]
+    weights = [1 / rank for rank in range(1, 61)]
+    records = [
+        {"id": f"{n:02}", "text": " ".join(chain(*chance.choices(stretches, weights, k=chance.randint(3, 16))))}
+        for n in range(45)
+    ]
+    expected = PlainIndex(records, stock_df=30).duplicates(min_score, True, 1)
+    assert 10 < len(expected) < 900
+    assert_same_pairs(docsim.duplicates(records, language="none", stock_df=30, min_score=min_score), expected)
+
+
+@pytest.mark.parametrize("threads", [1, 3])
+def test_a_description_with_counts_past_the_tables(threads):
+    chance = random.Random(2)
+    words = [f"w{number}" for number in range(30)]
+    records = [{"id": str(n), "text": f"aa bb cc {chance.choice(words)} {n}"} for n in range(1100)]
+    records.append({"id": "long", "text": "dd ee " * 1100 + "aa bb cc w1 " + " ".join(chance.choices(words, k=300))})
+    plain = PlainIndex(records, window=3, top_phrases=40)
+    for top in (3, 40):
+        found = docsim.phrases(records, id="long", language="none", window=3, top_phrases=top, threads=threads)
+        assert [tuple(phrase.split()) for phrase in found["phrase"].to_pylist()] == plain.descriptions["long"][:top]
 
 
 @pytest.mark.parametrize("seed", range(40))

@@ -137,11 +137,13 @@ def _build(commit: Commit, job: Job[IndexSettings], generation: int, model: Mode
     lexicon, terms = write_terms(segment, intake, Lexicon.empty(), settings, run)
     del intake
     terms = commonest_first(terms)
-    index, text_terms = run.steps.once("phrases", count_phrases)
-    stock, occurrences = write_phrases(phrases, index, settings.stock_df, run)
+    with segment.syncing():
+        index, text_terms = run.steps.once("phrases", count_phrases)
+        stock, occurrences = write_phrases(phrases, index, settings.stock_df, run)
     texts, term_hashes = index.texts, index.term_hashes
     del index
-    write_fingerprints(segment, texts, text_terms, term_hashes, stock, run)
+    with phrases.syncing():
+        write_fingerprints(segment, texts, text_terms, term_hashes, stock, run)
     run.counts["documents"] = count
     analyser.main_language = language_number(run.details.get("main_language", "auto"))
     with run.stage("commit"):

@@ -5,6 +5,7 @@ Reading checks the pages that it touches, once each. So opening costs nothing, a
 
 import os
 from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from io import BytesIO
 from pathlib import Path
@@ -23,6 +24,7 @@ _PAGE = 4096
 _PAGE_WORDS = _PAGE // 8
 _ALIGNMENT = 64
 _CHUNK = 2048 * _PAGE
+_WORTH_SYNCING = 1 << 24
 THREE_BYTES = np.dtype("V3")  # For lists of numbers under 2**24, which are written from uint32 and read as that.
 
 
@@ -75,6 +77,18 @@ class FileWriter:
         with self.ragged(name, np.uint8) as append:
             for text, bounds in map(text_buffers, parts):
                 append(Ragged(text[bounds[0] : bounds[-1]], bounds - bounds[0]))
+
+    @contextmanager
+    def syncing(self) -> Iterator[None]:
+        """Force what is written so far to disk while the caller goes on, which leaves `finish` little to wait for."""
+        if self._file.tell() < _WORTH_SYNCING:
+            yield
+            return
+        self._file.flush()
+        with ThreadPoolExecutor(1) as waiter:
+            synced = waiter.submit(os.fsync, self._file.fileno())
+            yield
+            synced.result()  # A failure is reported only once, so a later sync would hide it.
 
     def finish(self) -> FileEntry:
         """Add the checksums, and force the file to disk."""

@@ -69,7 +69,7 @@ def find_numbers(file: DataFile, name: str, hashes: Array) -> tuple[Array, Array
     return owners[found], (keys[found] & ~_HIGH_HALF).astype(np.int64)
 
 
-def _read_buckets(file: DataFile, name: str, wanted: Array) -> tuple[Array, Ragged, Workers]:
+def _read_buckets(file: DataFile, name: str, wanted: Array) -> tuple[Array, Ragged]:
     bits = (file.length(f"{name}.bounds") - 1).bit_length() - 1
     buckets = wanted >> np.uint64(32) >> np.uint64(32 - bits)
     return buckets, file.lists(name, buckets)
