@@ -19,6 +19,7 @@ import pytest
 import docsim
 from docsim.index import snapshot
 from docsim.index.links import upkeep
+from docsim.index.searcher import Searcher
 from docsim.index.store import commit, manifest
 from docsim.index.store import data_file as pages
 from tests.conftest import EXAMPLE, ROOT, command, run_process, write_jsonl
@@ -318,3 +319,30 @@ def test_an_index_of_format_2_opens_whole(tmp_path):
     index.compact()
     assert len(index) == len(expected["records"]) + 1
     assert index.related(id=new["id"])["other_id"][0].as_py() == expected["related_by_record"][0]["other_id"]
+
+
+def answers_of_format_3(folder):
+    index, filters = docsim.Index(folder), {"only": "licence=open", "differ": "authors", "from_year": 2015}
+    tables = {
+        "records": docsim.read(folder),
+        "links": index.links(),
+        "changes": index.links(since=1),
+        "related": index.related(id="coral-heat", top_links=3, with_=["licence", "year"], **filters),
+    }
+    queries = "Recovery of coral re", "https://doi.org/10.5555/SAMPLE.3", "Okafor battery"
+    found = {query: Searcher(folder).search(query, 1)[0]["id"] for query in queries}
+    return {name: table.to_pylist() for name, table in tables.items()} | {"found": found}
+
+
+def test_an_index_of_format_3_opens_whole(mending, tmp_path):
+    """As for format 1. It has three layers of links and a further column, and its metadata is model-written."""
+    folder = shutil.copytree(ROOT / "tests" / "fixtures" / "format-3" / "index", tmp_path / "index")
+    expected = json.loads((ROOT / "tests" / "fixtures" / "format-3" / "answers.json").read_text())
+    (index := docsim.Index(folder)).verify()
+    assert [index.info()[name] for name in ("format_version", "segments", "generation")] == [3, 2, 3]
+    assert answers_of_format_3(folder) == expected
+    index.add([{**NEW, "licence": "open"}])
+    assert "new" in index.links(since=3)["other_id"].to_pylist()
+    index.compact()
+    assert index.links() == docsim.links(index, top_links=3)
+    assert {"id": "battery-cold", "other_id": None, "score": None, "rank": None} in index.links(since=1).to_pylist()

@@ -43,7 +43,9 @@ class Join:
         with run.stage("postings"):
             run.memory.require(1.25 * postings + _TERM_BYTES * len(is_posted), "the posting lists")
             lists = post(vectors, self._targets, is_posted, BY_REST, run.workers)
-            self._heads = find_heads(vectors, self._targets, lists.sizes, size, 2 * size if traits else size)
+            self._heads = find_heads(
+                vectors, self._targets, lists.sizes, size, 2 * size if traits else size, run.workers
+            )
             self._postings = SpillableLists(run.memory.hold(lists.values), lists.bounds)
 
     def block_size(self, count: int) -> int:

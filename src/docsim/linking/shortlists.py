@@ -11,7 +11,6 @@ from docsim.linking.vectors import insert_best, select_largest
 from docsim.runtime import Array, Run, helper, kernel, ranges, unsigned
 from docsim.runtime.intrinsics import atomic_or, atomic_store, prefetch
 from docsim.runtime.keys import rank_key, second_of
-from docsim.runtime.system import huge_zeros
 
 _LOCKED = 1 << 62
 _ROWS_PER_TASK = 4096
@@ -26,7 +25,7 @@ class Shortlists(NamedTuple):
 
     @staticmethod
     def above(floors: Array, size: int) -> "Shortlists":
-        marks = huge_zeros(2 * len(floors), np.int64).reshape(-1, 2)
+        marks = np.zeros((len(floors), 2), np.int64)
         marks[:, 0] = rank_key(floors - 1, -1)
         return Shortlists(np.empty((len(floors), room_for(size)), np.int64), marks, size)
 

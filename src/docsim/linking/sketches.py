@@ -15,7 +15,6 @@ from docsim.linking.vectors import Vectors, least_product, term_of, to_score, we
 from docsim.runtime import Array, Ragged, helper, kernel, signed, unsigned
 from docsim.runtime.intrinsics import look_up, lowest_bit, prefetch, sums_reaching
 from docsim.runtime.keys import first_of, number_of, pair, rank_key, second_of, value_of
-from docsim.runtime.system import huge_zeros
 
 _BLOCK = 1024  # A term's targets are joined this many at a time, and a query leaves once no later one can matter.
 _ROWS = 1024  # Terms share the rows of a sketch, by the low bits of their numbers.
@@ -51,7 +50,7 @@ class Scratch(NamedTuple):
 
     @staticmethod
     def of(term_count: int, longest: int, postings: int) -> "Scratch":
-        cells = huge_zeros(_ROWS * _BLOCK + 64, np.uint8)
+        cells = np.zeros(_ROWS * _BLOCK + 64, np.uint8)
         return Scratch(
             cells=cells[-cells.ctypes.data % 64 :],  # So that 64 lanes are one cache line.
             used=np.empty(_BLOCK * longest, np.uint32),

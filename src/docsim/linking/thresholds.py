@@ -7,8 +7,10 @@ import numpy as np
 from docsim.linking.shortlists import Shortlists
 from docsim.linking.traits import have_one
 from docsim.linking.vectors import ONE, Vectors, insert_best, term_of, to_score, weight_of
-from docsim.runtime import Array, Ragged, kernel, unsigned
+from docsim.runtime import Array, Ragged, Workers, kernel, unsigned
 from docsim.runtime.keys import number_of, rank_key, value_of
+
+_MOST_SHARES = 4  # Of the terms. Each reads all vectors.
 
 
 class Heads(NamedTuple):
@@ -19,12 +21,17 @@ class Heads(NamedTuple):
     keys: Array
 
 
-def find_heads(vectors: Vectors, targets: Array, sizes: Array, size: int, length: int) -> Heads:
+def find_heads(vectors: Vectors, targets: Array, sizes: Array, size: int, length: int, workers: Workers) -> Heads:
     """Up to `length` for each term whose list has `size` or more, by `sizes`."""
     rows = np.cumsum(is_long := sizes >= size, dtype=np.int32) * is_long
     keys = np.full((rows.max(initial=0) + 1, length), rank_key(0, -1))
-    lowest = np.where(is_long, np.int32(0), np.int32(2**31 - 1))
-    _find_heads(vectors, targets, Heads(rows, lowest, keys))
+    shares = min(workers.threads, _MOST_SHARES)
+
+    def fill(share: int) -> None:
+        lowest = np.where(is_long & (rows % shares == share), np.int32(0), np.int32(2**31 - 1))
+        _find_heads(vectors, targets, Heads(rows, lowest, keys))
+
+    list(workers.map(fill, range(shares)))
     return Heads(rows, value_of(keys[:, length - size]).astype(np.int32)[rows], keys)
 
 

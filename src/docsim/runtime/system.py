@@ -7,13 +7,9 @@ from contextlib import suppress
 from functools import cache
 from typing import Any
 
-import numpy as np
-from numpy.typing import NDArray
-
 from docsim.runtime.cgroups import spare_memory
 from docsim.runtime.jit import Array
 
-_HUGE_PAGE = 1 << 21
 _M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD = -1, -3
 
 
@@ -52,15 +48,3 @@ def available_bytes() -> int:
     import psutil
 
     return max(min([int(psutil.virtual_memory().available), *spare_memory()]), 0)
-
-
-def huge_zeros(count: int, dtype: Any) -> NDArray[Any]:
-    """For a table that is read at random. In huge pages, a read seldom has to look its page up first."""
-    size = count * np.dtype(dtype).itemsize
-    if size < _HUGE_PAGE // 4 or not hasattr(mmap, "MADV_HUGEPAGE"):
-        return np.zeros(count, dtype)
-    pages = mmap.mmap(-1, size + 2 * _HUGE_PAGE, mmap.MAP_PRIVATE)
-    with suppress(OSError):
-        pages.madvise(mmap.MADV_HUGEPAGE)
-    content = np.frombuffer(pages, np.uint8)
-    return content[-content.ctypes.data % _HUGE_PAGE :][:size].view(dtype)
