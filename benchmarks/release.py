@@ -249,7 +249,7 @@ def on_arxiv(name: str, **options: str) -> Callable[[Version, Version], Sample]:
 
 def first_run(version: Version, _: Version) -> Sample:
     with tempfile.TemporaryDirectory(dir=version.folder) as empty:
-        return Sample(version.docsim("links", _EXAMPLE, NUMBA_CACHE_DIR=empty))
+        return Sample(version.docsim("links", _EXAMPLE, "--top-links", "2", "--explain", NUMBA_CACHE_DIR=empty))
 
 
 _SPEED = {

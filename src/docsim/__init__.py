@@ -8,6 +8,7 @@ from docsim.version import __version__ as __version__
 
 if TYPE_CHECKING:
     from docsim.api.compare import compare
+    from docsim.api.compile import compile
     from docsim.api.dedupe import dedupe
     from docsim.api.duplicates import duplicates
     from docsim.api.evaluate import evaluate
@@ -24,6 +25,7 @@ __all__ = [
     "OutputError",
     "UsageError",
     "compare",
+    "compile",
     "dedupe",
     "duplicates",
     "evaluate",

@@ -1,61 +1,12 @@
 """The cache of compiled kernels. Each `load` stands for a new process."""
 
-import importlib
 import subprocess
 import sys
-from contextlib import nullcontext
 
-import numba
 import pytest
 
-from docsim.runtime.compiling import cache, machine_code
-
-PARTS = """
-from typing import NamedTuple
-from docsim.runtime import helper
-STEP = 1
-class Pair(NamedTuple):
-    one: int
-    other: int
-@helper
-def stepped(value): return value + STEP
-"""
-PROGRAM = """
-from docsim.runtime import kernel
-from parts import Pair, stepped
-@kernel
-def first(pair): return stepped(pair.one)
-@kernel
-def twice(pair): return 2 * first(pair)
-"""
-
-
-@pytest.fixture
-def load(tmp_path, monkeypatch):
-    """Imports the program anew. `load.compiled` lists the kernels that were not in the cache since then."""
-
-    def load(parts=PARTS, name="parts"):
-        (tmp_path / f"{name}.py").write_text(parts)
-        (tmp_path / "program.py").write_text(PROGRAM.replace("parts", name))
-        forget()
-        importlib.invalidate_caches()
-        load.compiled = []
-        return importlib.import_module("program")
-
-    def forget():
-        for module in ("program", "parts", "moved"):
-            sys.modules.pop(module, None)
-
-    monkeypatch.syspath_prepend(tmp_path)
-    monkeypatch.setattr(sys, "dont_write_bytecode", True)
-    monkeypatch.setenv("NUMBA_CACHE_DIR", str(tmp_path / "kernels"))
-    monkeypatch.setattr(cache, "watchers", [lambda name, _: nullcontext(load.compiled.append(name))])
-    numba.config.reload_config()
-    load.files = lambda: sorted((tmp_path / "kernels").rglob("*.*"))
-    yield load
-    forget()
-    monkeypatch.undo()
-    numba.config.reload_config()
+from docsim.runtime.compiling import cache, pipelines
+from tests.runtime.conftest import PARTS
 
 
 def first(program):
@@ -116,7 +67,7 @@ def test_a_cache_that_fails_costs_only_time(load, monkeypatch, step, error):
 def test_loading_needs_no_compiler_and_without_the_private_parts_numba_does_it_all(load, tmp_path):
     first(load())
     call = "import program as p; print(p.first(p.Pair(7, 20)), 'numba.np.arraymath' in sys.modules)"
-    without = f"sys.modules['{machine_code.__name__}'] = None"
+    without = f"sys.modules['{pipelines.__name__}'] = None"
     for setup, expected in (("pass", "8 False\n"), (without, "8 True\n")):
         command = [sys.executable, "-c", f"import sys; {setup}; {call}"]
         assert subprocess.check_output(command, cwd=tmp_path, text=True) == expected

@@ -2,16 +2,30 @@
 
 import signal
 import sys
-from collections.abc import Callable, Sequence
-from typing import Annotated, NoReturn
+from collections.abc import Callable, Mapping, Sequence
+from contextlib import AbstractContextManager, nullcontext
+from typing import Annotated, Any, NoReturn
 
 import typer
 
-from docsim.cli import evaluate, index, links, openaire, queries, recommend, records, reuse, serve, shared_text, unique
+from docsim.cli import (
+    compile,
+    evaluate,
+    index,
+    links,
+    openaire,
+    queries,
+    recommend,
+    records,
+    reuse,
+    serve,
+    shared_text,
+    unique,
+)
 from docsim.cli.messages import say
 from docsim.cli.options import Command, Group, with_settings
 from docsim.errors import DocsimError, InputError, UsageError
-from docsim.process import load_libraries, quick_exit, tune_process
+from docsim.process import load_compiler, load_libraries, quick_exit, tune_process
 from docsim.version import __version__
 
 _COMMANDS: Sequence[Callable[..., None]] = (
@@ -30,6 +44,7 @@ _COMMANDS: Sequence[Callable[..., None]] = (
     records.convert,
     evaluate.evaluate,
     openaire.openaire,
+    compile.compile,
 )
 _INDEX_COMMANDS: Sequence[Callable[..., None]] = (
     index.build,
@@ -92,13 +107,23 @@ def main() -> None:
     signal.signal(signal.SIGTERM, lambda *_: sys.exit(143))  # Unwind, so that no temporary file is left.
     with quick_exit():
         try:
-            make_app(sys.argv[1:])(prog_name="docsim", obj=load_libraries)
+            make_app(sys.argv[1:])(prog_name="docsim", obj=_prepared)
         except (UsageError, InputError) as error:
             _fail(str(error), 2)
         except (DocsimError, OSError) as error:
             _fail(str(error), 1)
         except MemoryError:
             _fail("Out of memory. Give the process more, or work on fewer records at a time.", 1)
+
+
+def _prepared(command: str, given: Mapping[str, Any]) -> AbstractContextManager[None]:
+    load_libraries()
+    if command == "compile":
+        load_compiler()
+        return nullcontext()
+    from docsim.cli.first_run import FirstRun
+
+    return FirstRun(command, given).watching()
 
 
 def _fail(message: str, code: int) -> NoReturn:

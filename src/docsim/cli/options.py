@@ -2,6 +2,7 @@
 
 import inspect
 from collections.abc import Callable, Iterator
+from contextlib import nullcontext
 from dataclasses import fields
 from pathlib import Path
 from typing import Annotated, Any
@@ -83,10 +84,11 @@ def with_settings(command: Callable[..., None]) -> Callable[..., None]:
         def build(kind: Any) -> Any:
             return CommonSettings.among(given, kind is LargeSettings) if kind in _SETS else kind.among(given)
 
-        if context.obj:  # The real program's last preparations, which --help does not wait for.
-            context.obj()
         try:
-            command(**{p.name: build(p.annotation) if _groups(p.annotation) else values[p.name] for p in parameters})
+            arguments = {p.name: build(p.annotation) if _groups(p.annotation) else values[p.name] for p in parameters}
+            # The real program's last preparations, which --help does not wait for.
+            with context.obj(context.command_path.partition(" ")[2], given) if context.obj else nullcontext():
+                command(**arguments)
         except DocsimError as error:
             error.args = (with_flags(str(error)),)
             raise

@@ -6,32 +6,14 @@ import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 from datetime import timedelta
-from typing import Any
 
-from numba.core import event
-
+from docsim.cli.first_run import FirstRun
 from docsim.cli.messages import say
-from docsim.process import load_compiler
 from docsim.runtime import Run
 from docsim.runtime.account import Stage
 
 _QUIET_SECONDS = 1.0
-_LOG_SECONDS = 30.0
-
-
-class _CompileNotice(event.Listener):  # type: ignore[misc]
-    """Numba sends this event only for code that its cache does not have."""
-
-    said = False
-
-    def on_start(self, _: Any) -> None:
-        if not self.said:
-            self.said = True
-            load_compiler()
-            say("Compiling this command for this machine, which takes some seconds. Its later runs start at once.")
-
-    def on_end(self, _: Any) -> None:
-        pass
+_LOG_SECONDS, _COMPILING_LOG_SECONDS = 30, 3
 
 
 @contextmanager
@@ -41,19 +23,23 @@ def show_progress(run: Run) -> Iterator[None]:
     watcher = threading.Thread(target=_draw if sys.stderr.isatty() else _log, args=(run, finished), daemon=True)
     watcher.start()
     try:
-        with event.install_listener("numba:compile", _CompileNotice()):
-            yield
+        yield
     finally:
         finished.set()
         watcher.join()
 
 
+def _current(run: Run) -> Stage | None:
+    return (FirstRun.current and FirstRun.current.stage()) or run.current
+
+
 def _log(run: Run, finished: threading.Event) -> None:
-    started = time.monotonic()
-    while not finished.wait(_LOG_SECONDS):
-        if stage := run.current:
-            share = f": {stage.done / stage.total:.0%}" if stage.total else ""
-            say(f"[{time.monotonic() - started:.0f} s] {stage.name}{share}{_pace(stage)}")
+    started = said = time.monotonic()
+    while not finished.wait(1):
+        stage, now = _current(run), time.monotonic()
+        if stage and now - said >= (_COMPILING_LOG_SECONDS if stage.name == "compile" else _LOG_SECONDS):
+            share, said = f": {stage.done / stage.total:.0%}" if stage.total else "", now
+            say(f"[{now - started:.0f} s] {stage.name}{share}{_pace(stage)}")
 
 
 def _pace(stage: Stage) -> str:
@@ -75,9 +61,9 @@ def _draw(run: Run, finished: threading.Event) -> None:
     console = Console(stderr=True)
     while not finished.wait(0.1):
         # Between stages the terminal is left alone, for a model's download has a bar of its own.
-        if stage := run.current:
+        if stage := _current(run):
             with Progress(*columns, console=console, transient=True, auto_refresh=False, redirect_stdout=False) as bars:
                 task = bars.add_task(stage.name.capitalize(), total=stage.total, completed=int(stage.done))
-                while not finished.wait(0.1) and run.current is stage:
+                while not finished.wait(0.1) and _current(run) is stage:
                     label = stage.name.capitalize() + _pace(stage)
-                    bars.update(task, completed=stage.done, description=label, refresh=True)
+                    bars.update(task, total=stage.total, completed=stage.done, description=label, refresh=True)

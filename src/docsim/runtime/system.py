@@ -8,12 +8,11 @@ from functools import cache
 from typing import Any
 
 from docsim.runtime.cgroups import spare_memory
-from docsim.runtime.jit import Array
 
 _M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD = -1, -3
 
 
-def release_pages(mapped: Array) -> None:
+def release_pages(mapped: NDArray[Any]) -> None:
     """Take a whole mapped file out of the resident set. It stays readable."""
     if hasattr(mmap, "MADV_DONTNEED") and mapped.nbytes:
         _libc().madvise(ctypes.c_void_p(mapped.ctypes.data), ctypes.c_size_t(mapped.nbytes), mmap.MADV_DONTNEED)

@@ -8,6 +8,7 @@ Whatever goes wrong here costs a compilation, and never the run.
 import os
 import sys
 import uuid
+import warnings
 import zlib
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import AbstractContextManager, ExitStack, contextmanager, suppress
@@ -17,15 +18,16 @@ from typing import Any
 
 import numba
 
+from docsim.errors import DocsimWarning
 from docsim.runtime.compiling.fingerprint import fingerprint, short_digest
-from docsim.runtime.compiling.folders import folders_to_read, writable_folder
+from docsim.runtime.compiling.folders import folders_to_read, no_folder, writable_folder
 from docsim.runtime.compiling.machine_code import packed, unpacked
 from docsim.runtime.compiling.signatures import described, field_names
 from docsim.version import __version__
 
 Signature = Sequence[Any]
-# Each is entered around the making of a kernel that the cache lacks, and is given its name and its types.
-watchers: list[Callable[[str, Signature], AbstractContextManager[object]]] = []
+Watcher = Callable[["KernelCache", Signature], AbstractContextManager[object]]
+_watchers: list[Watcher] = []
 _PATIENCE_SECONDS = 60  # With another process that is compiling the same. It may have been suspended.
 
 
@@ -52,9 +54,9 @@ class KernelCache:
             stack.callback(partial.unlink, missing_ok=True)
             content = packed(result)
             partial.write_bytes(_checksum(content) + content)
-            os.replace(partial, folder / self._file_name(signature))
+            os.replace(partial, folder / self.file_name(signature))
             for other in folder.glob(f"{self._stem}-*.kernel"):
-                if not other.name.startswith(self._version):
+                if not other.name.startswith(self.version):
                     other.unlink()
 
     def flush(self) -> None:
@@ -63,28 +65,50 @@ class KernelCache:
     def has(self, signature: Signature) -> bool:
         return self._read(signature) is not None
 
+    def fill(self, signature: Signature) -> bool:
+        """Compile it unless it is here. Gives whether it is here afterwards."""
+        if not self.has(signature):
+            if result := self._kernel.overloads.get(signature):
+                self.save_overload(signature, result)
+            else:
+                self._kernel.compile(signature)
+        return self.has(signature)
+
+    def is_claimed(self, signature: Signature) -> bool:
+        with self._claim(signature, 0) as is_ours:
+            return not is_ours
+
     @contextmanager
-    def making(self, signature: Signature, seconds: float = _PATIENCE_SECONDS) -> Iterator[bool]:
-        """Wait for any process that is compiling this, and keep others waiting. Gives False if time ran out."""
+    def making(self, signature: Signature) -> Iterator[None]:
+        """Wait for any process that is compiling this, and then keep the others waiting."""
+        if not _watchers and writable_folder() is None:
+            warnings.warn(f"docsim compiles on every run. {no_folder()}", DocsimWarning, stacklevel=1)
+        with ExitStack() as stack:
+            for watch in _watchers:
+                stack.enter_context(watch(self, signature))
+            stack.enter_context(self._claim(signature, _PATIENCE_SECONDS))
+            yield
+
+    @contextmanager
+    def _claim(self, signature: Signature, seconds: float) -> Iterator[bool]:
+        """Gives False if another process has not let go in time. A claim only saves work: none is needed to write."""
         from filelock import FileLock, Timeout
 
         with ExitStack() as stack:
-            for watch in watchers:
-                stack.enter_context(watch(self.name, signature))
-            is_alone = True
+            is_ours = True
             if folder := writable_folder():
-                path = folder / f"{self._file_name(signature)}.lock"
+                path = folder / f"{self.file_name(signature)}.lock"
                 try:
-                    stack.enter_context(FileLock(path, is_singleton=True).acquire(seconds, poll_interval=0.01))
+                    stack.enter_context(FileLock(path).acquire(seconds, poll_interval=0.01))
                     stack.callback(_remove, path)
                 except Timeout:
-                    is_alone = False
+                    is_ours = False
                 except (OSError, NotImplementedError):  # A file system without locks.
                     pass
-            yield is_alone
+            yield is_ours
 
     def _read(self, signature: Signature) -> bytes | None:
-        name = self._file_name(signature)
+        name = self.file_name(signature)
         for folder in folders_to_read():
             with suppress(OSError):
                 content = (folder / name).read_bytes()
@@ -92,11 +116,11 @@ class KernelCache:
                     return content[4:] or None
         return None
 
-    def _file_name(self, signature: Signature) -> str:
+    def file_name(self, signature: Signature) -> str:
         processor = self._kernel.targetctx.codegen().magic_tuple()
         options = numba.__version__, numba.config.BOUNDSCHECK, int(numba.config.OPT)
         variant = short_digest((described(signature), field_names(signature), processor, options))
-        return f"{self._version}-{variant}.kernel"
+        return f"{self.version}-{variant}.kernel"
 
     @cached_property
     def _stem(self) -> str:
@@ -104,8 +128,24 @@ class KernelCache:
         return f"{name}-{sys.implementation.cache_tag}{getattr(sys, 'abiflags', '')}"
 
     @cached_property
-    def _version(self) -> str:
+    def version(self) -> str:
         return f"{self._stem}-{short_digest((__version__, fingerprint(self._kernel)))}"
+
+
+def cache_of(kernel: object) -> KernelCache | None:
+    """None where Numba's own cache is in use."""
+    cache = getattr(kernel, "_cache", None)
+    return cache if isinstance(cache, KernelCache) else None
+
+
+@contextmanager
+def watching(watcher: Watcher) -> Iterator[None]:
+    """Within the block, `watcher` is entered around the making of each kernel that the cache lacks."""
+    _watchers.append(watcher)
+    try:
+        yield
+    finally:
+        _watchers.remove(watcher)
 
 
 def _checksum(content: bytes) -> bytes:

@@ -16,6 +16,12 @@ def fingerprint(function: Callable[..., Any]) -> str:
     return short_digest(list(_parts(function, set())))
 
 
+def code_size(function: Callable[..., Any]) -> int:
+    """The bytes of its bytecode and its helpers', which the time to compile it roughly follows."""
+    parts = (part for part in _parts(function, set()) if isinstance(part, tuple))
+    return sum(len(part[0]) for part in parts if isinstance(part[0], bytes))
+
+
 def short_digest(value: object) -> str:
     return hashlib.blake2b(repr(value).encode(), digest_size=8).hexdigest()
 

@@ -27,6 +27,13 @@ def writable_folder() -> Path | None:
     return next(filter(_is_writable, (shared_folder(), own_folder())), None)
 
 
+def no_folder() -> str:
+    return (
+        f"Neither {shared_folder()} nor {cache_folder()} can be written. Set DOCSIM_CACHE_DIR to a folder that can, "
+        "or have the owner of the installation run `docsim compile`."
+    )
+
+
 def folders_to_read() -> list[Path]:
     """Whoever can write to the shared folder uses no other, so that what they run ends up there."""
     return [shared_folder()] if _is_writable(shared_folder()) else [shared_folder(), own_folder()]

@@ -8,10 +8,11 @@ from functools import partial
 from typing import Any
 
 from llvmlite import binding
-from numba.core import compiler, serialize
 
 
 def packed(result: Any) -> bytes:
+    from numba.core import serialize
+
     (name, kind, (machine_code, bitcode)), *details, environments = result._reduce()
     module = result.library._get_module_for_linking()
     symbols = [one.name for one in (*module.functions, *module.global_variables) if one.is_declaration]
@@ -24,6 +25,8 @@ def packed(result: Any) -> bytes:
 
 
 def unpacked(content: bytes, context: Any) -> Any:
+    from numba.core import compiler
+
     needed, bitcode, reduced = pickle.loads(content)
     if not all(map(binding.address_of_symbol, needed)):
         context.refresh()
