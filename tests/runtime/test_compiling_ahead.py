@@ -145,3 +145,10 @@ def test_a_read_only_cache_is_used_and_the_users_takes_the_rest(program, load, t
             subprocess.check_output([sys.executable, "-c", calls], cwd=tmp_path, preexec_fn=_obey_permissions) == hits
         )
     assert load.files() == [shared] and len(list(own_cache.rglob("*.kernel"))) == 1
+
+
+def test_compile_names_a_kernel_that_fails_and_does_the_others(program, monkeypatch):
+    wrong = listed.Listed("program:twice", [], ["int64"])
+    monkeypatch.setattr("docsim.api.compile.all_listed", lambda: [wrong, TWO[0]])
+    with pytest.warns(docsim.DocsimWarning, match="program:twice is left"):
+        assert docsim.compile(threads=1)["kernels"] == 1

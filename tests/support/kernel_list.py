@@ -108,8 +108,9 @@ def _first_runs():
 def main():
     listed = {_key(one.name, one.types) for one in all_listed()}
     if "--check" in sys.argv:
-        if unlisted := sorted(cached() - listed):
-            sys.exit("\n".join([*unlisted, f"`docsim compile` lacks these. {__doc__}"]))
+        if differences := sorted(cached() ^ listed):
+            lines = [f"{'Did not compile' if key in listed else 'Not listed'}: {key}" for key in differences]
+            sys.exit("\n".join([*lines, __doc__]))
         return
     calls = _first_runs()
     keys = cached() | (set() if "--anew" in sys.argv else set(filter(_compiles, listed)))

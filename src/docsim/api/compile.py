@@ -1,8 +1,10 @@
 """`docsim.compile`: every kernel, ahead of its first use."""
 
 from contextlib import closing
+from pathlib import Path
 from typing import TypedDict
 
+from docsim.api.job import library_run
 from docsim.errors import OutputError
 from docsim.runtime import Run
 from docsim.runtime.compiling.ahead import Compilers, compile_unclaimed
@@ -25,44 +27,41 @@ def compile(*, threads: int | None = None) -> Compiled:
     Returns the number of `kernels`, how many of them had to be `compiled`, and the `folder` that keeps them. It uses
     up to `threads` processes, by default one for each core. Raises OutputError if the code cannot be kept.
     """
-    return compile_all(Run(1), RunSettings(threads=threads).threads)
+    with library_run() as run:
+        return compile_all(run, RunSettings(threads=threads).threads)
 
 
 def compile_all(run: Run, threads: int | None) -> Compiled:
-    listed = list(filter(_is_installed, all_listed()))
-    missing, folder = [one for one in listed if not _is_cached(one)], writable_folder()
+    places = [(one, _place(one)) for one in all_listed()]
+    missing, folder = [one for one, place in places if place is None], writable_folder()
     if missing and folder is None:
         raise OutputError(f"The compiled code cannot be kept. {no_folder()}")
     with run.stage("compile", len(missing)) as stage, closing(Compilers(missing, threads)) as others:
         for position in compile_unclaimed(missing):
             others.done.add(position)
             stage.done = len(others.done)
-        for one in missing:  # This waits for the helpers' last, and does what they failed at.
-            if not (cache := cache_of(one.kernel())):
-                one.kernel().compile(restored(one.types))
-            elif not cache.fill(restored(one.types)):
-                raise OutputError(f"The compiled code cannot be written to {folder}. Is the disk full?")
-    return {"kernels": len(listed), "compiled": len(missing), "folder": str(folder if missing else _holder(listed))}
+        compiled = sum(_finish(one, run) for one in missing)
+    kept = len(places) - len(missing) + compiled
+    is_shared = all(place == shared_folder() for _, place in places)
+    return {"kernels": kept, "compiled": compiled, "folder": str(shared_folder() if is_shared else folder)}
 
 
-def _holder(listed: list[Listed]) -> object:
-    """With nothing to compile, a read-only installation may have it all."""
-    caches = ((cache_of(one.kernel()), restored(one.types)) for one in listed)
-    is_shared = all(cache and (shared_folder() / cache.file_name(types)).exists() for cache, types in caches)
-    return shared_folder() if is_shared else writable_folder()
-
-
-def _is_installed(one: Listed) -> bool:
-    """False for a kernel of an extra that is absent."""
+def _place(one: Listed) -> Path | None:
     try:
-        one.kernel(), restored(one.types)
-    except ModuleNotFoundError as error:
-        if str(error.name).startswith("docsim"):
-            raise
+        return cache.place(restored(one.types)) if (cache := cache_of(one.kernel())) else None
+    except Exception:  # `_finish` tells of it.
+        return None
+
+
+def _finish(one: Listed, run: Run) -> bool:
+    """Wait for the process that is compiling it, or do what that failed at."""
+    try:
+        kernel, signature = one.kernel(), restored(one.types)
+        is_kept = cache.fill(signature) if (cache := cache_of(kernel)) else kernel.compile(signature)
+    except Exception as error:
+        if not (isinstance(error, ModuleNotFoundError) and not str(error.name).startswith("docsim")):  # An extra's.
+            run.warn(f"{one.name} is left for its first use, since it failed here: {repr(error)[:200]}")
         return False
+    if not is_kept:
+        raise OutputError(f"The compiled code cannot be written to {writable_folder()}. Is the disk full?")
     return True
-
-
-def _is_cached(one: Listed) -> bool:
-    cache = cache_of(one.kernel())
-    return cache is not None and cache.has(restored(one.types))

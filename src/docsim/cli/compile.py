@@ -4,7 +4,7 @@ from typing import Annotated
 
 import typer
 
-from docsim.cli.messages import say
+from docsim.cli.messages import say, warn
 from docsim.errors import counted
 from docsim.settings import RunSettings
 
@@ -22,7 +22,7 @@ def compile(
     from docsim.runtime import Run
     from docsim.runtime.compiling.folders import shared_folder
 
-    threads, run = RunSettings(threads=threads).threads, Run(1)
+    threads, run = RunSettings(threads=threads).threads, Run(1, warn)
     with show_progress(run):
         report = compile_all(run, threads)
     seconds, folder = run.summary()["seconds"]["total"], report["folder"]

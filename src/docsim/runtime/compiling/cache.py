@@ -42,8 +42,10 @@ class KernelCache:
 
     def load_overload(self, signature: Signature, context: Any) -> Any:
         with suppress(Exception):
-            if content := self._read(signature):
-                return unpacked(content, context)
+            name = self.file_name(signature)
+            for folder in folders_to_read():
+                if content := _content(folder / name):
+                    return unpacked(content, context)
         return None
 
     def save_overload(self, signature: Signature, result: Any) -> None:
@@ -63,7 +65,11 @@ class KernelCache:
         """Nothing here is ever out of date."""
 
     def has(self, signature: Signature) -> bool:
-        return self._read(signature) is not None
+        return self.place(signature) is not None
+
+    def place(self, signature: Signature) -> Path | None:
+        name = self.file_name(signature)
+        return next((folder for folder in folders_to_read() if _content(folder / name)), None)
 
     def fill(self, signature: Signature) -> bool:
         """Compile it unless it is here. Gives whether it is here afterwards."""
@@ -107,15 +113,6 @@ class KernelCache:
                     pass
             yield is_ours
 
-    def _read(self, signature: Signature) -> bytes | None:
-        name = self.file_name(signature)
-        for folder in folders_to_read():
-            with suppress(OSError):
-                content = (folder / name).read_bytes()
-                if content[:4] == _checksum(content[4:]):
-                    return content[4:] or None
-        return None
-
     def file_name(self, signature: Signature) -> str:
         processor = self._kernel.targetctx.codegen().magic_tuple()
         options = numba.__version__, numba.config.BOUNDSCHECK, int(numba.config.OPT)
@@ -146,6 +143,15 @@ def watching(watcher: Watcher) -> Iterator[None]:
         yield
     finally:
         _watchers.remove(watcher)
+
+
+def _content(path: Path) -> bytes:
+    """Empty for a file that is missing or damaged."""
+    with suppress(OSError):
+        whole = path.read_bytes()
+        if whole[:4] == _checksum(whole[4:]):
+            return whole[4:]
+    return b""
 
 
 def _checksum(content: bytes) -> bytes:
