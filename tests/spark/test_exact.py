@@ -10,7 +10,20 @@ from docsim.reading.inputs import read_records
 from docsim.reading.plan import InMemory, ReadPlan
 from docsim.runtime.run import Run
 from docsim.settings import DuplicateSettings, InputSettings, LinkSettings, TextSettings, VectorInputSettings
-from docsim.spark import candidates, flow, frames, join, linking, overlap, pairing, phrases, ranking, texts
+from docsim.spark import (
+    candidates,
+    flow,
+    frames,
+    join,
+    linking,
+    narrowing,
+    overlap,
+    pairing,
+    phrases,
+    pieces,
+    ranking,
+    texts,
+)
 from docsim.spark.documents import Reading
 from docsim.text.analyser import Analyser
 from tests.linking import test_exact as test_links_exact
@@ -35,8 +48,12 @@ def partitioned(plan, settings, records, against, partitions, language="none", t
 
 def in_small_pieces(monkeypatch):
     monkeypatch.setattr(frames, "_FRAME_BYTES", 500)
+    monkeypatch.setattr(join, "_KEYS_AT_ONCE", 1000)
+    monkeypatch.setattr(narrowing, "_LEAST_BYTES", 8)
     for module, name in [
         (join, "_VECTORS_AT_ONCE"),
+        (join, "_OFFERS_AT_ONCE"),
+        (pieces, "_BATCH_TOKENS"),
         (candidates, "_QUERIES_AT_ONCE"),
         (ranking, "_ROWS_AT_ONCE"),
         (texts, "_TEXTS_AT_ONCE"),

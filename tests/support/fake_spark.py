@@ -40,6 +40,9 @@ class Context:
     def __init__(self, conf):
         self.getConf = lambda: conf
 
+    def parallelize(self, items, count):
+        return Rdd(items[len(items) * at // count : len(items) * (at + 1) // count] for at in range(count))
+
     def accumulator(self, value, _):
         return SimpleNamespace(value=value, add=value.update)
 

@@ -22,6 +22,7 @@ _MOST_DISORDER = 0.75  # In Windows-1252, by the library's measure. Cyrillic, Gr
 # The library is shown what tells them apart: a mark, zeros at the start, or the text round the first byte past ASCII.
 _OPENING = re.compile(rb"\xff\xfe(?:\0\0)?|(?:\0\0)?\xfe\xff|\xef\xbb\xbf|(?=.{0,7}\0).{1,200}", re.DOTALL)
 _PAST_ASCII = re.compile(rb"[\x80-\xff].{0,400}[\x80-\xbf]{0,3}", re.DOTALL)
+SAMPLE_BYTES = 404  # The most that this matches.
 
 
 @lru_cache(16)

@@ -112,6 +112,12 @@ def as_records(batches: Iterable[Rows], source: Source) -> Iterator[Records]:
         del rows
         yield records
         del records
+    if not source.span:
+        end_table(source)
+
+
+def end_table(source: Source) -> None:
+    """What can be said only once all of it is read."""
     if source.records and not source.is_document and not source.columns.keys() & TEXT_FIELDS:
         source.check_header(list(source.header))
     if source.records and not source.is_document:

@@ -17,8 +17,8 @@ def line_blocks(stream: Stream, source: Source) -> Iterator[tuple[int, int, byte
     A line over the size limit is reported as soon as the limit is passed; when it is skipped, it reads as empty.
     """
     source.unit = "line"
-    old_mac = b"\r" in stream.head and b"\n" not in stream.head
-    number, unfinished, too_long = 1, b"", False
+    old_mac = is_old_mac(stream.head)
+    number, unfinished, too_long = source.span.first_place if source.span else 1, b"", False
     try:
         for chunk in utf8_chunks(stream, source):
             chunk = chunk.replace(b"\r", b"\n") if old_mac else chunk
@@ -40,6 +40,10 @@ def line_blocks(stream: Stream, source: Source) -> Iterator[tuple[int, int, byte
         return
     if unfinished:
         yield number, 1, unfinished + b"\n"
+
+
+def is_old_mac(head: bytes) -> bool:
+    return b"\r" in head and b"\n" not in head
 
 
 def _count_lines(block: bytes) -> int:

@@ -29,7 +29,7 @@ Parts = Iterator[tuple[Source, Iterator[Rows]]]
 def open_file(file: InputFile, source: Source, default: Format, workers: Workers | None) -> Parts:
     """Each source in the file with its rows, which must be used up before the next."""
     report, before, size = source.report, source.report.bytes_read, file.size
-    with open_raw(file.path) as whole, _part_of(whole, file.member) as raw:
+    with open_raw(file.path) as whole, part_of(whole, file.member) as raw:
         is_file = str(file.path) != "-" and raw.seekable()
 
         def tracked(batches: Iterator[Rows]) -> Iterator[Rows]:
@@ -69,7 +69,7 @@ def open_raw(path: Place) -> AbstractContextManager[IO[bytes]]:
         raise InputError(f"{path}: cannot open this file ({error.strerror}).") from None
 
 
-def _part_of(file: IO[bytes], member: Member | None) -> AbstractContextManager[Any]:
+def part_of(file: IO[bytes], member: Member | None) -> AbstractContextManager[Any]:
     if member is None:
         return nullcontext(file)
     entry = tarfile.TarInfo(member.name)

@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, NamedTuple
 
 import pyarrow as pa
 
@@ -23,9 +23,20 @@ from docsim.runtime import Run
 from docsim.settings import InputSettings
 
 _LISTED_FAULTS = 5
+_SKIPPED = "skipped "
 
 # The named columns that a table lacks, by field and name. Each has the table's name, and its columns in words.
 Lacking = dict[tuple[str, str], tuple[str, str]]
+
+
+class Span(NamedTuple):
+    """A part of a file that is read apart from the rest."""
+
+    format: str
+    start: int  # In bytes, or in row groups.
+    stop: int
+    first_place: int
+    first_ordinal: int
 
 
 @dataclass
@@ -82,6 +93,8 @@ class Source:
     # If no fields are wanted of a harvest: each record's id, its datestamp, and whether it is deleted.
     headers: list[tuple[str, int, bool]] = field(default_factory=list)
     overlooked: set[str] = field(default_factory=set)  # The unused columns that have had their warning.
+    span: Span | None = None  # Only this is read.
+    is_damaged: bool = False
 
     @property
     def further(self) -> list[str]:
@@ -137,10 +150,11 @@ class Source:
         if number is not None:
             self.report.skipped_at.append((self.label, number))
         if self.skipped <= _LISTED_FAULTS:
-            self.warn(f"skipped {self.place(number)}: {cause}.")
+            self.warn(f"{_SKIPPED}{self.place(number)}: {cause}.")
 
     def damaged(self, number: int | None, error: Exception) -> None:
         """As `bad`, for a file that cannot be read any further."""
+        self.is_damaged = True
         detail = str(error).strip().rstrip(".")[:200] or type(error).__name__
         self.bad(number, f"the file is cut off or damaged, and the rest of it cannot be read ({detail})")
 
@@ -150,6 +164,19 @@ class Source:
         self.records += records.num_rows
         self.report.counts["read"] += records.num_rows
         self.filled.update({name: records.num_rows - records[name].null_count for name in TEXT_FIELDS})
+
+    def add(self, later: "Source") -> None:
+        """Take in what was found in the next span of the same file."""
+        said, room = later.report.warnings, max(_LISTED_FAULTS - self.skipped, 0)
+        unlisted = [message for message in said if message.startswith(_SKIPPED)][room:]
+        later.report.warnings = [message for message in said if message not in [*unlisted, *self.report.warnings]]
+        self.report.add(later.report)
+        self.header |= later.header
+        self.filled.update(later.filled)
+        self.records, self.skipped = self.records + later.records, self.skipped + later.skipped
+        self.dialect = later.dialect or self.dialect
+        for name, columns in later.columns.items():
+            self.columns[name] = list(dict.fromkeys([*self.columns.get(name, []), *columns]))
 
     def describe(self) -> dict[str, Any]:
         """This input's entry in the summary."""

@@ -7,16 +7,18 @@ from typing import NamedTuple
 import numpy as np
 
 from docsim.linking.copies import Groups, group_copies, group_hashes
-from docsim.linking.graph import NeighbourGraph, merge_best
+from docsim.linking.graph import NeighbourGraph
 from docsim.linking.rank import Ranking
+from docsim.linking.rank.steps import Ends
 from docsim.linking.vectors import Vectors
-from docsim.runtime import Array, Ragged, ranges
+from docsim.runtime import Array, Ragged, kernel, ranges, unsigned
+from docsim.runtime.keys import rank_key
 from docsim.spark.flow import Flow, Here, Step
 from docsim.spark.join import Members, join_by_term
 from docsim.spark.messages import Letters, Mail, take
 from docsim.spark.ranking import Partition
 
-_QUERIES_AT_ONCE = 1 << 15
+_QUERIES_AT_ONCE = 1 << 12
 
 
 class Joining(NamedTuple):
@@ -59,12 +61,16 @@ def joining(
     return Joining(own, asking, leaders + own.first, members, hashes, group_hashes(hashes, has_terms, sides[1]))
 
 
+def lightened(_: Here, own: Joining) -> Joining:
+    """Without its whole vectors. A task reads all of a kept value, and the join's several steps need only the rest."""
+    return own._replace(partition=own.partition._replace(ends=Ends(None, None), sieve=None))
+
+
 def join(
     flow: Flow, joined: Step, firsts: Array, ranking: Ranking, postings: int, partitions: int | None, has_copies: bool
 ) -> list[Step]:
-    """From each partition's Joining, the mail that `candidates_of` takes."""
-    members = flow.keep("vectors", lambda _, own: own.members, joined)
-    offers = join_by_term(flow, members, firsts, ranking.candidates + 1, postings, partitions)
+    """From each partition's `lightened` Joining, the mail that `candidates_of` takes."""
+    offers = join_by_term(flow, joined, firsts, ranking.candidates + 1, postings, partitions)
     return [offers, _find_copies(flow, joined, ranking.top_links + 1)] if has_copies else [offers]
 
 
@@ -73,7 +79,7 @@ def candidates_of(
 ) -> Iterator[NeighbourGraph]:
     """Of those that are asking, some at a time."""
     leaders = own.members.documents[own.members.is_query]
-    best = merge_best(leaders, offers, ranking.candidates + 1)
+    best = _merged(leaders, offers, ranking.candidates + 1)
     copies = [take(told.targets, np.argsort(told.groups)) for told in map(Mail.all, copy_mail)]
     for start, stop in ranges(len(own.asking), _QUERIES_AT_ONCE * math.isqrt(len(firsts))):
         queries = own.asking[start:stop]
@@ -82,6 +88,27 @@ def candidates_of(
         graph = graph.where(graph.others != graph.documents[graph.keys.owners])
         graph = graph._replace(keys=graph.keys.heads(ranking.candidates))
         yield graph.with_copies(copies[0], own.copies.of_document[queries], ranking.top_links) if own.copies else graph
+
+
+def _merged(queries: Array, offers: Mail[NeighbourGraph], size: int) -> Array:
+    """As `merge_best`, and quicker, since the join's rows ascend and it gives a pair one score."""
+    best, merged = np.full((len(queries), size), rank_key(0, -1)), np.empty(size, np.int64)
+    for graph in offers:
+        _merge_rows(best, np.searchsorted(queries, graph.documents), graph.keys, merged)
+    return best
+
+
+@kernel
+def _merge_rows(best: Array, rows: Array, offers: Ragged, merged: Array) -> None:
+    for at in range(len(rows)):
+        own, first = best[rows[at]], offers.bounds[at]
+        old, new = len(own) - 1, offers.bounds[at + 1] - 1
+        for place in range(len(own) - 1, -1, -1):
+            kept, offered = own[unsigned(old)], offers.values[unsigned(max(new, first))] * (new >= first)
+            merged[unsigned(place)] = max(kept, offered)
+            old, new = old - (kept >= offered), new - (offered >= kept)
+        for place in range(len(own)):
+            own[place] = merged[place]
 
 
 def _find_copies(flow: Flow, joined: Step, count: int) -> Step:

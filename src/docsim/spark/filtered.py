@@ -11,7 +11,7 @@ from docsim.linking.rank import Ranking
 from docsim.linking.vectors import Vectors
 from docsim.runtime import Array, Ragged
 from docsim.runtime.keys import value_of
-from docsim.spark.candidates import Joining, candidates_of, join, joining
+from docsim.spark.candidates import Joining, candidates_of, join, joining, lightened
 from docsim.spark.flow import Flow, Here, Step
 from docsim.spark.messages import Mail, concatenate, take
 from docsim.spark.ranking import Best, Names, Partition, Waiting, gather, rank, send
@@ -56,7 +56,7 @@ def _joining(ranking: Ranking, has_copies: bool, here: Here, own: Unjoined, earl
     sides = is_query, own.is_target & partition.sieve.passes
     joined = joining(partition, own.cut, own.hashes if has_copies else None, sides, ranking, partition.sieve.traits)
     here.report = len(joined.members.vectors.values)
-    return joined
+    return lightened(here, joined)
 
 
 def _found(ranking: Ranking, firsts: Array, _: Here, own: Joining, *mail: Any) -> NeighbourGraph:

@@ -4,11 +4,13 @@ A task must give the same result when it is run again, which is how Spark makes 
 """
 
 import base64
+import gc
 import re
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
-from itertools import chain
+from functools import cache
+from itertools import chain, starmap
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -40,6 +42,7 @@ class Here:
         return self.scatter(message, first_of(first_of(hashes) * np.uint64(self.partitions)).astype(np.int32))
 
 
+Note = dict[str, Any]  # A task's account, and its report.
 Finish = Callable[[Here, Iterator[pa.RecordBatch]], Any]  # What becomes of a partition's rows. It gives an iterable.
 
 
@@ -52,17 +55,35 @@ class Step(NamedTuple):
 
 
 class Flow:
-    def __init__(self, context: Any, run: Run) -> None:
-        self.context, self.run = context, run
+    def __init__(self, context: Any, run: Run, owns_workers: bool = False) -> None:
+        """It `owns_workers` if Spark was started for this run, so that its Python processes serve no other."""
+        self.context, self.run, self._owns_workers = context, run, owns_workers
         self._notes = context.accumulator({}, _ByKey())
         self._steps = 0
         self.partitions = 0  # Of the documents, once they are dealt out.
         self._counted: set[tuple[int, int]] = set()
 
-    def start(self, name: str, items: Any, task: Callable[[Here, Iterator[Any]], Iterable[Any]]) -> Step:
-        """Keep the values that `task` makes of each partition of an RDD, for `deal`."""
+    def map(self, name: str, task: Callable[..., Any], calls: list[tuple[Any, ...]]) -> list[Any]:
+        """What `task` gives for each of these arguments, with a Spark task for each."""
+        if not calls:
+            return []
+        with self.waiting(name):
+            items = self.context.parallelize(calls, len(calls))
+            return items.mapPartitionsWithIndex(lambda _, own: starmap(task, own)).collect()
+
+    def start(
+        self,
+        name: str,
+        items: Any,
+        task: Callable[[Here, Iterator[Any]], Iterable[Any]],
+        revise: Callable[[list[Note]], None] | None = None,
+    ) -> Step:
+        """Keep the values that `task` makes of each partition of an RDD, for `deal`.
+
+        `revise` may change the tasks' notes before they are counted. If it raises, none is.
+        """
         work = self._work(lambda here, rows: ((here.number, value) for value in task(here, rows)), None)
-        return self._persist(name, Step(work.step, items.mapPartitionsWithIndex(work.frames), True))
+        return self._persist(name, Step(work.step, items.mapPartitionsWithIndex(work.frames), True), revise)
 
     def deal(self, task: Callable[[Here, Iterator[Any]], Letters[Any]], started: Step) -> Step:
         """As `exchange`, for a stream of what `start` kept."""
@@ -90,7 +111,10 @@ class Flow:
 
     def reports(self, step: Step) -> list[Any]:
         """What each task of a step that has run reported, in the order of the partitions."""
-        return [note["report"] for key, note in sorted(self._notes.value.items()) if key[0] == step.number]
+        return [note["report"] for note in self._notes_of(step)]
+
+    def _notes_of(self, step: Step) -> list[Note]:
+        return [note for key, note in sorted(self._notes.value.items()) if key[0] == step.number]
 
     @contextmanager
     def waiting(self, name: str) -> Iterator[None]:
@@ -111,7 +135,7 @@ class Flow:
             self._counted.add(key)
             self._count(self._notes.value[key])
 
-    def _count(self, note: dict[str, Any]) -> None:
+    def _count(self, note: Note) -> None:
         run, details = self.run, note["details"]
         run.counts.update(note["counts"])
         run.no_part.update(note["no_part"])
@@ -126,18 +150,20 @@ class Flow:
     def _work(self, task: Callable[..., Any], inputs: Iterable[Step] | None, **kind: bool) -> "_Work":
         self._steps += 1
         numbers = None if inputs is None else [(step.number, step.is_kept) for step in inputs]
-        return _Work(self._steps, self.partitions, self._notes, numbers, task, **kind)
+        return _Work(self._steps, self.partitions, self._notes, numbers, task, self._owns_workers, **kind)
 
     def _shuffle(self, frames: Any, to: int) -> Step:
         shuffled = frames.partitionBy(to, int)
         shuffled._jrdd_deserializer = self.context.serializer  # It reads the same, and a union need not convert it.
         return Step(self._steps, shuffled, False)
 
-    def _persist(self, name: str, step: Step) -> Step:
+    def _persist(self, name: str, step: Step, revise: Callable[[list[Note]], None] | None = None) -> Step:
         from pyspark import StorageLevel
 
         with self.waiting(name):
             step.frames.persist(StorageLevel.DISK_ONLY)._jrdd.count()  # Python's own count would read it all back.
+            if revise:
+                revise(self._notes_of(step))
         return step
 
 
@@ -147,6 +173,7 @@ class _Work(NamedTuple):
     notes: Any
     inputs: list[tuple[int, bool]] | None  # None for a task that takes its partition's items as they are.
     task: Callable[..., Any]
+    owns_worker: bool
     is_sent: bool = False
     is_streamed: bool = False
 
@@ -162,6 +189,8 @@ class _Work(NamedTuple):
 
     @contextmanager
     def _running(self, number: int) -> Iterator[Here]:
+        if self.owns_worker:
+            _freeze_imports()
         try:
             yield (here := Here(number, self.partitions))
         except errors.DocsimError as error:  # In a form that survives Spark's report of it.
@@ -183,6 +212,12 @@ class _Work(NamedTuple):
             rest = ((source, value) for _, source, values in streams for value in values)
             inputs[-1] = chain(letters[self.inputs[-1][0]], rest)
         return inputs
+
+
+@cache
+def _freeze_imports() -> None:
+    """Spark collects garbage after each task, and would walk all of Numba's objects each time."""
+    gc.freeze()
 
 
 def _together(inputs: tuple[Step, ...]) -> Any:

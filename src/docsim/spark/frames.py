@@ -4,11 +4,14 @@ import io
 import pickle
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
+from itertools import chain
 from typing import Any
 
 import numpy as np
 
 from docsim.errors import DocsimError
+from docsim.runtime import Array
+from docsim.spark.narrowing import narrowed, widened
 
 _FRAME_BYTES = 1 << 18
 
@@ -50,11 +53,12 @@ def whole_streams(frames: Iterator[Frame]) -> Iterator[tuple[int, int, Iterator[
 
 
 def _pieces(value: Any) -> list[memoryview]:
-    """A pickle, and after it the value's arrays, which are not copied."""
+    """A pickle, and after it the value's arrays, narrowed."""
     buffers: list[pickle.PickleBuffer] = []
     head = pickle.dumps(value, 5, buffer_callback=buffers.append)
-    arrays = [buffer.raw() for buffer in buffers]
-    return [memoryview(pickle.dumps((head, list(map(len, arrays))))), *arrays]
+    arrays = [narrowed(buffer.raw()) for buffer in buffers]
+    sizes = [(sum(map(len, pieces)), len(buffer.raw())) for pieces, buffer in zip(arrays, buffers, strict=True)]
+    return [memoryview(pickle.dumps((head, sizes))), *chain.from_iterable(arrays)]
 
 
 class _Joined(io.RawIOBase):
@@ -75,7 +79,10 @@ def values_of(pieces: Iterable[bytes]) -> Iterator[Any]:
     stream = io.BufferedReader(_Joined(pieces))
     while stream.peek(1):
         head, sizes = pickle.load(stream)
-        arrays = [np.empty(size, np.uint8) for size in sizes]  # NumPy asks for huge pages, and bytes would not.
-        for array in arrays:
-            stream.readinto(array.data)
-        yield pickle.loads(head, buffers=arrays)
+        yield pickle.loads(head, buffers=[widened(_read(stream, sent), size) for sent, size in sizes])
+
+
+def _read(stream: io.BufferedIOBase, size: int) -> Array:
+    content = np.empty(size, np.uint8)  # NumPy asks for huge pages, and bytes would not.
+    stream.readinto(content.data)
+    return content

@@ -1,6 +1,6 @@
 """`links`, `duplicates` and `reuse` on Spark, from files to a folder of parts."""
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import ExitStack, contextmanager
 from dataclasses import replace
 from functools import partial
@@ -16,9 +16,7 @@ from docsim.overlap.leaving_out import Cleaner
 from docsim.overlap.reused import measures
 from docsim.overlap.reused.listing import PASSAGE_COLUMNS
 from docsim.overlap.reused.pipeline import why_no_reuse
-from docsim.reading.fields.records import Records
 from docsim.reading.files import InputFile
-from docsim.reading.inputs import read_records
 from docsim.reading.plan import ReadPlan
 from docsim.reading.remote import locate, resolved
 from docsim.records import Result
@@ -31,13 +29,13 @@ from docsim.spark.linking import find_links
 from docsim.spark.overlap import find_duplicates
 from docsim.spark.ranking import columns_of
 from docsim.spark.reusing import find_reuse
+from docsim.spark.shares import ReadWholeError, Share, join_spans, read_shares, split_shares, whole_shares
 from docsim.text.analyser import Analyser
 from docsim.writing.folders import own_parts_folder, part_name
 from docsim.writing.output import table_output, writable_formats
 
 Method = LinkSettings | DuplicateSettings | ReuseSettings
 WritePart = Callable[[int, Iterable[pa.RecordBatch]], None]
-MOST_READ_TASKS = 1000
 
 
 def pipeline_for(settings: Method, analyser: Analyser, reading: InputSettings, run: Run) -> Callable[..., Any]:
@@ -77,20 +75,22 @@ def write_parts(
     pipeline = pipeline_for(settings, job.analyser, plan.settings, run)
     files = files_for_executors(job.plan)
 
-    def read(own: Iterator[tuple[int, InputFile]], fields: Sequence[str], run: Run) -> Iterator[Records]:
-        return read_records(replace(plan, parts=list(own)), run, fields)
-
     def finish(here: Here, batches: Iterator[pa.RecordBatch]) -> list[None]:
         write(here.number, batches)
         return []
 
-    with spark_context(engine, executor_memory, run) as context:
-        flow, items = Flow(context, run), context.parallelize(files, max(1, min(len(files), MOST_READ_TASKS)))
-        parts = pipeline(
-            flow, Reading(items, read, plan.two_sided, engine.partitions), job.analyser, settings, finish, **more
-        )
+    def run_on(shares: list[Share]) -> None:
+        flow, items = Flow(context, run, owns_workers=True), context.parallelize(shares, max(1, len(shares)))
+        reading = Reading(items, partial(read_shares, plan), plan.two_sided, engine.partitions, join_spans)
+        parts = pipeline(flow, reading, job.analyser, settings, finish, **more)
         with flow.waiting("join and write" if pipeline is find_links else "write"):
             parts.collect()
+
+    with spark_context(engine, executor_memory, run) as context:
+        try:
+            run_on(split_shares(Flow(context, run), files, plan.settings))
+        except ReadWholeError:
+            run_on(whole_shares(files))
     if isinstance(settings, LinkSettings):
         queries, targets = run.details.pop("queries"), run.details.pop("targets")
         if not run.counts["links"]:

@@ -1,7 +1,7 @@
 """The join, divided by term: a vector goes to its terms' partitions, and each sends back the best that it found."""
 
 import math
-from typing import NamedTuple
+from typing import NamedTuple, Protocol
 
 import numpy as np
 
@@ -18,6 +18,7 @@ from docsim.spark.messages import Letters, Mail, take
 _TASK_VECTORS = "spark.docsim.taskVectors"
 _DEFAULT_TASK_VECTORS = 1_500_000
 _VECTORS_AT_ONCE = 1 << 16
+_OFFERS_AT_ONCE = 1 << 12  # Queries. Their lists then stay in the cache.
 _KEYS_AT_ONCE = 1 << 26
 
 
@@ -30,6 +31,11 @@ class Members(NamedTuple):
     floors: Array  # No lower score can be among a query's best.
     vectors: Ragged
     traits: Ragged | None = None  # Two members that have one in common are no pair.
+
+
+class _WithMembers(Protocol):
+    @property
+    def members(self) -> Members: ...
 
 
 class _Heads(NamedTuple):
@@ -60,14 +66,14 @@ class _Plan(NamedTuple):
         return terms == self.long_terms[np.searchsorted(self.firsts, task, "right") - 1]
 
 
-def join_by_term(flow: Flow, members: Step, firsts: Array, size: int, postings: int, partitions: int | None) -> Step:
-    """Mail of NeighbourGraphs, among which are each query's `size` best targets."""
+def join_by_term(flow: Flow, joined: Step, firsts: Array, size: int, postings: int, partitions: int | None) -> Step:
+    """Mail of NeighbourGraphs whose rows ascend, among which are each query's `size` best targets."""
     task_vectors = int(flow.context.getConf().get(_TASK_VECTORS, str(_DEFAULT_TASK_VECTORS)))
     tasks = partitions or max(flow.partitions, math.ceil(postings / task_vectors) * (int(firsts[-1]) > task_vectors))
-    cutoffs, plan = _look_at_lists(flow, members, size, tasks, task_vectors)
+    cutoffs, plan = _look_at_lists(flow, joined, size, tasks, task_vectors)
 
-    def deal(_: Here, own: Members, mail: Mail[_Cutoffs]) -> Letters[Members]:
-        terms, weights = mail.all()
+    def deal(_: Here, kept: _WithMembers, mail: Mail[_Cutoffs]) -> Letters[Members]:
+        own, (terms, weights) = kept.members, mail.all()
         cutoff_of = np.zeros(terms.max(initial=0) + 1, np.int32)
         cutoff_of[terms] = weights
         for start, stop in ranges(len(own.documents), _VECTORS_AT_ONCE * math.isqrt(tasks)):
@@ -84,22 +90,23 @@ def join_by_term(flow: Flow, members: Step, firsts: Array, size: int, postings: 
         terms, vectors = _renumbered(lists)
         del lists
         joining = join_of(vectors, is_target, plan.posted(here.number, terms), size, Run(1), traits)
-        for first, stop in ranges(len(documents), min(task_vectors // 2, _KEYS_AT_ONCE // size + 1)):
+        blocks = len(documents) * size // _KEYS_AT_ONCE + 1  # Each walks all the targets, so they are few.
+        for first, stop in ranges(len(documents), len(documents) // blocks + 1):
             if not is_query[first:stop].any():
                 continue
             best = joining.best(first, is_query[first:stop], floors[first:stop])
-            for start, end in ranges(stop - first, _VECTORS_AT_ONCE):
+            for start, end in ranges(stop - first, _OFFERS_AT_ONCE):
                 rows = np.flatnonzero(is_query[first + start : first + end]) + start
                 yield from _offers(documents[first + rows], best[rows], documents, firsts)
 
-    return flow.exchange(join, flow.exchange(deal, members, cutoffs, to=int(plan.firsts[-1])))
+    return flow.exchange(join, flow.exchange(deal, joined, cutoffs, to=int(plan.firsts[-1])))
 
 
-def _look_at_lists(flow: Flow, members: Step, size: int, tasks: int, task_vectors: int) -> tuple[Step, _Plan]:
+def _look_at_lists(flow: Flow, joined: Step, size: int, tasks: int, task_vectors: int) -> tuple[Step, _Plan]:
     """Mail with the _Cutoffs of each partition's terms, and a plan for the lists that are too long for one task."""
 
-    def tell(here: Here, own: Members) -> Letters[_Heads]:
-        terms, vectors = _renumbered(own.vectors)
+    def tell(here: Here, kept: _WithMembers) -> Letters[_Heads]:
+        terms, vectors = _renumbered((own := kept.members).vectors)
         heads = post(vectors, np.flatnonzero(own.is_target), np.ones(len(terms), bool), BY_WEIGHT).heads(size)
         lengths = np.bincount(term_of(vectors.entries), minlength=len(terms))
         weights = heads._replace(values=value_of(heads.values).astype(np.int32))
@@ -116,7 +123,7 @@ def _look_at_lists(flow: Flow, members: Step, size: int, tasks: int, task_vector
         here.report = terms[lengths > task_vectors], lengths[lengths > task_vectors]
         return list(here.scatter(_Cutoffs(told.terms, weights[positions]), senders))
 
-    letters = flow.keep("thresholds", cut_off, flow.exchange(tell, members))
+    letters = flow.keep("thresholds", cut_off, flow.exchange(tell, joined))
     long_terms, lengths = map(np.concatenate, zip(*flow.reports(letters), strict=True))
     order = np.argsort(long_terms)
     plan = _Plan(tasks, long_terms[order], np.ceil(2 * lengths[order] / task_vectors).astype(np.int64))

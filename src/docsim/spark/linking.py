@@ -22,7 +22,7 @@ from docsim.linking.weighting import weigh
 from docsim.reading.further import check_further
 from docsim.runtime import Array, how_many
 from docsim.settings import LinkSettings
-from docsim.spark.candidates import Joining, candidates_of, join, joining
+from docsim.spark.candidates import Joining, candidates_of, join, joining, lightened
 from docsim.spark.context_pass import Fetched, Surroundings, fetch_neighbours, second_pass
 from docsim.spark.documents import Reading, read_documents
 from docsim.spark.embeddings import Embedded, Found, embed_documents, merge_found, nearest_by_embedding
@@ -66,7 +66,8 @@ def find_links(flow: Flow, reading: Reading, analyser: Analyser, settings: LinkS
         joined = flow.keep("vectors", partial(_for_context, ranking), unjoined)
         embedded = [flow.keep("embed", _passing, one, unjoined) for one in embedded]
     if ranking.has_context or not ranking.is_filtered:
-        mail = join(flow, joined, firsts, ranking, sum(postings), reading.partitions, settings.refine)
+        light = flow.keep("vectors", lightened, joined)
+        mail = join(flow, light, firsts, ranking, sum(postings), reading.partitions, settings.refine)
         candidates = flow.exchange(partial(_send_candidates, ranking, firsts), joined, *mail)
     if ranking.has_context:
         found = nearest_by_embedding(flow, embedded[0], firsts, ranking) if embedded else []
@@ -77,10 +78,11 @@ def find_links(flow: Flow, reading: Reading, analyser: Analyser, settings: LinkS
         best = filtered_links(flow, unjoined, firsts, ranking, reading.partitions)
         return flow.results(lambda here, own: finish(here, rows_of(ranking, here, own)), best)
     ranked = flow.exchange(partial(_rank, ranking), waiting, candidates, is_streamed=True)
-    named = flow.keep("vectors", lambda _, own: own.partition.names(own.partition.queries), weighted)
-    return flow.results(
-        lambda here, own, mail: finish(here, rows_of(ranking, here, gather(ranking, own, mail))), named, ranked
-    )
+
+    def write(here: Here, own: Joining, mail: Mail[NeighbourGraph | Names]) -> Any:
+        return finish(here, rows_of(ranking, here, gather(ranking, own.partition.names(own.partition.queries), mail)))
+
+    return flow.results(write, light, ranked)
 
 
 def _weigh(

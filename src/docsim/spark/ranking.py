@@ -15,6 +15,7 @@ from docsim.linking.rank.steps import Ends
 from docsim.linking.sieve import Sieve
 from docsim.linking.vectors import Vectors
 from docsim.runtime import Array, Numbering, Ragged, how_many, ranges
+from docsim.runtime.keys import second_of
 from docsim.settings import LinkSettings
 from docsim.spark.documents import home_of
 from docsim.spark.flow import Here
@@ -72,12 +73,15 @@ def columns_of(settings: LinkSettings) -> pa.Schema:
 
 
 def send(own: Partition, graph: NeighbourGraph, firsts: Array) -> Letters[Candidates]:
-    """Each query goes to the partitions of its candidates."""
+    """Each query goes to the partitions of its candidates. Its own has its vector already."""
     vectors, rest = own.ends.vectors, own.ends._replace(vectors=None)
     traits = own.sieve.traits if own.sieve else None
+    if vectors:  # Refining has no use for the join's scores, and zeros take no room.
+        graph = graph._replace(keys=graph.keys._replace(values=second_of(graph.keys.values)))
     for home, _, some in graph.split(home_of(firsts, graph.others)):
         rows = some.documents - own.first
-        yield home, Candidates(some, vectors and vectors.copy(rows), rest.take(rows), take(traits, rows))
+        copied = vectors.copy(rows) if vectors and firsts[home] != own.first else None
+        yield home, Candidates(some, copied, rest.take(rows), take(traits, rows))
 
 
 def rank(ranking: Ranking, own: Partition, letters: Letters[Candidates]) -> Letters[NeighbourGraph | Names]:
@@ -88,7 +92,9 @@ def rank(ranking: Ranking, own: Partition, letters: Letters[Candidates]) -> Lett
             graph = graph.with_links(graph.others - own.first, graph.scores)
             if own.sieve and ranking.is_filtered and ranking.has_context:  # The join's candidates pass as they are.
                 graph = own.sieve.applied(graph, traits)
-            graph = ranking.rank(graph, rest._replace(vectors=vectors and Vectors.of(vectors)), own.ends)
+            held = own.ends.vectors
+            whole = Vectors.of(vectors) if vectors else held and held.take(graph.documents - own.first)
+            graph = ranking.rank(graph, rest._replace(vectors=whole), own.ends)
             is_named[graph.others] = True
             yield sender, graph.with_links(graph.others + own.first, graph.scores)
         yield sender, own.names(np.flatnonzero(is_named))

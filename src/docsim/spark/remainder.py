@@ -24,7 +24,8 @@ from docsim.sifting.outcome import removed_rows, report
 from docsim.spark.context import spark_context
 from docsim.spark.dataframes import checked_frames, packed
 from docsim.spark.flow import Flow, Here
-from docsim.spark.jobs import MOST_READ_TASKS, files_for_executors
+from docsim.spark.jobs import files_for_executors
+from docsim.spark.shares import MOST_READ_TASKS
 from docsim.spark.sifting import contaminated_rows, repeated_rows
 from docsim.writing.folders import own_parts_folder
 from docsim.writing.output import table_output

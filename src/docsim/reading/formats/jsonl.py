@@ -35,12 +35,13 @@ def _dialect(rows: Rows) -> Dialect | None:
 
 def _blocks(stream: Stream, source: Source) -> Iterator[Rows]:
     """Each block goes to the quickest parser that reads it right: Arrow's, msgspec, orjson, or Python's own."""
-    ordinal, schema = 1, None
+    ordinal = opening_ordinal = source.span.first_ordinal if source.span else 1
+    schema = None
     for first, count, block in line_blocks(stream, source):
         if block.isspace():
             continue
         numbers = range(first, first + count), range(ordinal, ordinal + count)
-        if ordinal == 1 and count > 4 * _FIRST_LINES:
+        if ordinal == opening_ordinal and count > 4 * _FIRST_LINES:
             head = block[: len(block) * _FIRST_LINES // count].rpartition(b"\n")[0] + b"\n"
             opening = _parse_strict(head, *numbers, source)
             schema = opening and _flat_schema(opening)

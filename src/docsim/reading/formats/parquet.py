@@ -21,8 +21,9 @@ def _read(stream: Stream, source: Source) -> Iterator[Rows]:
         with stream.as_file() as file:
             parquet = pq.ParquetFile(file, buffer_size=1 << 20, pre_buffer=False)
             names = source.check_header(parquet.schema_arrow.names)
-            batches = parquet.iter_batches(_batch_rows(parquet.metadata), columns=names, use_threads=False)
-            for rows in arrow_rows(batches, 1):
+            groups = (span := source.span) and list(range(span.start, span.stop))
+            batches = parquet.iter_batches(_batch_rows(parquet.metadata), groups, names, use_threads=False)
+            for rows in arrow_rows(batches, span.first_place if span else 1):
                 source.share_read = rows.places[-1] / parquet.metadata.num_rows
                 yield rows
                 reached = rows.places[-1] + 1
