@@ -22,6 +22,10 @@ class InputError(DocsimError, ValueError):
     """An input cannot be read, or contradicts itself."""
 
 
+class NoSuchFileError(InputError):
+    """A local input is not there."""
+
+
 class SameFileError(InputError, UsageError):
     """One file is named as an input and as an output."""
 

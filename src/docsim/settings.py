@@ -84,6 +84,9 @@ def _as_names(option: str, names: Any) -> tuple[str, ...] | None:
     return tuple(dict.fromkeys(name.strip() for name in several)) or None
 
 
+_COMPARISONS = "!<>~^≠≤≥"
+
+
 def _as_conditions(only: Any) -> tuple[str, ...] | None:
     """As `FIELD=VALUE` each, from one such text, several, or a mapping of fields to a value or a list of them."""
     if isinstance(only, Mapping):
@@ -92,6 +95,11 @@ def _as_conditions(only: Any) -> tuple[str, ...] | None:
     conditions = []
     for one in [] if only is None else only if _is_several(only) else [only]:
         name, _, value = (part.strip() for part in str(one).partition("="))
+        if name.strip(_COMPARISONS) != name or (not value and set(name) & set(_COMPARISONS)):
+            raise UsageError(
+                f"`only` knows no comparison but =, and {one!r} has another. For a span of years, use `from_year` and "
+                "`to_year`. To leave out the answers that share a value with the query, use `differ`."
+            )
         if not (name and value and isinstance(one, str) and _is_unicode(one)):
             raise UsageError(f"`only` takes a field and a value, such as journal=Nature, not {one!r}.")
         conditions.append(f"{name}={value}")

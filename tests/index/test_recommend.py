@@ -75,6 +75,10 @@ def subjects(table):
     return [id.split("-")[0] for id in ids(table)]
 
 
+REFERENCES = [
+    f"Reef, A., & Shoal, B. (2020). {HEAT['title']}. Marine Letters, 4(2), 11-19. https://doi.org/10.1000/heat",
+    f"Lee, K., Ng, A., & Ruiz, B. (2005). {NAPS['title']}. Journal of Sleep and Waking, 3, 1-9.",
+]
 LISTS = {
     "a.bib": f"@article{{1, title={{{HEAT['title']}}}, author={{Reef, Ada}}}}\n@misc{{b, title={{{NAPS['title']}}}}}",
     "doi.bib": f"@article{{a, doi={{10.1000/HEAT}}}}\n@misc{{b, title={{{NAPS['title'].lower()}.}}}}",
@@ -88,6 +92,19 @@ LISTS = {
     "ids.txt": "\ufeffcoral-heat \r\n\r\nsleep-naps\r\n",
     "no_suffix": "doi:10.1000/heat\nsleep-naps",
     "notes.md": f"- Reef A, Shoal B (2020). https://doi.org/10.1000/heat\n- Lee K. {NAPS['title']}. Sleep, 3, 1-9.\n",
+    "years.txt": f"{HEAT['title']} (2020)\n{NAPS['title']} (2005)\n",
+    "files.txt": f"Reef and Shoal - 2020 - {HEAT['title']}.pdf\nLee_2005_{NAPS['title'].replace(' ', '_')}.pdf",
+    "links.md": f"- [The heat one](https://doi.org/10.1000/heat)\n- [{NAPS['title']}](https://example.org/a_(b)), good",
+    "bold.md": f"1. (doi:10.1000/heat).\n2. **{NAPS['title']}** - must read\n",
+    "noted.txt": f"Seen 10/2020 (https://doi.org/10.1000/heat)\nFor Monday — {NAPS['title']} — skim it\n",
+    "url.bib": "@misc{a, url={https://doi.org/10.1000/heat}}\n@misc{sleep-naps, note={good}}",
+    "ids.json": '["10.1000/heat", "sleep-naps"]',
+    "wrapped.txt": "\n\n".join(textwrap.fill(one, 60) for one in REFERENCES),
+    "hanging.txt": "\n".join(textwrap.fill(one, 72, subsequent_indent="   ") for one in REFERENCES),
+    "numbers.txt": "\n".join(textwrap.fill(f"[{n}] {one}", 80) for n, one in enumerate(REFERENCES, 1)),
+    "list.html": "<html><title>Mine</title><ul><li>{}</li><li>{}</li></ul></html>".format(*REFERENCES),
+    "titles.html": f"<html><p>10.1000/heat</p><p>{NAPS['title']}</p></html>",
+    "list.rtf": "{{\\rtf1\\ansi {}\\par {}\\par}}".format(*REFERENCES),
 }
 
 
@@ -110,6 +127,55 @@ def test_a_sheet_of_names(index, tmp_path, header):
     book.save(path := tmp_path / "list.xlsx")
     assert index.recommend(path) == index.recommend(id=["coral-heat", "sleep-naps"])
     assert len(items_of_upload("list.xlsx", path.read_bytes(), pytest.fail)) == 2
+
+
+def test_a_doi_that_several_records_have(tmp_path):
+    twice = [{**HEAT, "id": id, "doi": "10.1000/heat"} for id in ("a", "b")]
+    meeting = [{**PAPERS[id], "doi": "10.1000/meeting"} for id in ("sleep-naps", "mt-small")]
+    index = docsim.Index.build([*twice, *meeting, PAPERS["coral-algae"], PAPERS["sleep-memory"]], tmp_path / "index")
+    for line in ("10.1000/heat", "doi: 10.1000/heat", "https://doi.org/10.1000/heat is the one to read first"):
+        assert index.recommend([line]) == index.recommend(id="a")
+    assert not {"a", "b"} & set(ids(index.recommend(id="coral-algae", not_=["10.1000/heat"])))
+    assert index.recommend([f"{REFERENCES[1]} doi:10.1000/meeting"]) == index.recommend(id="sleep-naps")
+
+
+def test_addresses_of_arxiv_and_pubmed(tmp_path):
+    index = docsim.Index.build([{**HEAT, "id": "2503.10386"}, {**NAPS, "id": "31234567"}, *FIELDS[:3]], tmp_path / "i")
+    index.add([PAPERS["coral-algae"], PAPERS["sleep-memory"]])
+    wanted = index.recommend(id=["2503.10386", "31234567"])
+    for name, text in {
+        "a.txt": "arxiv.org/html/2503.10386v1\nhttps://www.ncbi.nlm.nih.gov/pubmed/31234567",
+        "a.bib": "@misc{a, eprint={2503.10386}, archivePrefix={arXiv}}\n@misc{b, pmid={31234567}}",
+        "a.csv": "URL,Note\nhttps://arxiv.org/abs/2503.10386,good\nhttps://pubmed.ncbi.nlm.nih.gov/31234567/,\n",
+    }.items():
+        (tmp_path / name).write_text(text)
+        assert index.recommend(tmp_path / name) == wanted, name
+    searcher = Searcher(index.path)
+    for typed in ("arXiv:2503.10386", " 2503.10386v1", "https://arxiv.org/abs/2503.10386"):
+        assert searcher.search(typed, 1, 0)[0]["id"] == "2503.10386"
+    assert searcher.search("PMID: 31234567", 1, 0)[0]["id"] == "31234567"
+
+
+def test_a_paper_with_references_stays_one_item_and_short_lines_stay_apart():
+    page = "<html><p>{}</p><p>{}</p><h2>References</h2><p>{}</p><p>{}</p></html>"
+    page = page.format(*textwrap.wrap(NAPS["abstract"] + " " + HEAT["abstract"], 480)[:2], *REFERENCES)
+    assert len(items_of_upload("paper.html", page.encode(), pytest.fail)) == 1
+    titles = [paper["title"] for paper in PAPERS.values()][:6]
+    for entries in (titles, [f"Lee, K. (2005). {title}" for title in titles]):
+        text = "\n\n".join("\n".join(entries[start : start + 2]) for start in (0, 2, 4))
+        assert len(items_of_upload("list.txt", text.encode(), pytest.fail)) == 6
+
+
+def test_an_item_in_place_of_a_file(index):
+    for arguments, message in (
+        (["10.1000/heat"], "no such file.*on a line of a file.*--id"),
+        (["https://doi.org/10.1000/heat"], "on a line of a file"),
+        (["--id", "mt-small", "--not", "coral-heat"], "no such file.*on a line of a file"),
+    ):
+        with pytest.raises(docsim.DocsimError, match=message):
+            run_cli("recommend", index.path, *arguments)
+    with pytest.raises(docsim.InputError, match="put it in a list"):
+        index.recommend("10.1000/heat")
 
 
 def test_several_names_on_a_line(fields):

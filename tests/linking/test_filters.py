@@ -82,6 +82,8 @@ def test_the_whole_job_in_one_command(index, tmp_path):
         ({"only": "topic==heat"}, {"good"}),
         ({"only": "author=Smith"}, {"team", "good"}),
         ({"only": "id=old"}, {"old"}),
+        ({"only": "date=2015"}, {"old"}),
+        ({"only": ["publication_year=2015", "publication_year=2020"]}, {"old", "good"}),
         ({"differ": ["topic", "title", "year"]}, {"team", "venue", "good", "undated"}),
     ],
 )
@@ -110,6 +112,46 @@ def test_people(name, other, are_one):
     records = [paper("a", authors=[name]), paper("b", authors=[other]), paper("c", authors=["Uma Rao"])]
     pairs = {(link["id"], link["other_id"]) for link in docsim.links(records, differ="authors").to_pylist()}
     assert (("a", "b") not in pairs, ("b", "a") not in pairs) == (are_one, are_one)
+
+
+SPELLED = [
+    paper("a", authors=["Ludwig van Beethoven"], language="en-US", journal="Science &amp; Society"),
+    paper("b", authors=["Anna Van Dyke", "Le Song"], language="eng", journal="Science and Society."),
+    paper("c", authors=["García López, María", "Bo Song"], language="English; French", note="R&amp;D; new"),
+    paper("d", authors=["Ursula K. Le Guin", "Berg, J."], language="fre", journal="<i>Science</i>", note="amp"),
+    paper("own"),
+]
+
+
+def test_spellings_of_one_value(tmp_path):
+    index = docsim.Index.build(SPELLED + filler(), tmp_path / "index", with_="note")
+    for only, expected in {
+        "authors=van Beethoven": "a",
+        "authors=Van Dyke": "b",
+        "authors=van dyke": "b",
+        "authors=Le Song": "b",
+        "authors=Garcia Lopez": "c",
+        "authors=Le Guin": "d",
+        "authors=van der Berg": "d",
+        "language=en": "abc",
+        "lang=French": "cd",
+        "journal=Science & Society": "ab",
+        "venue=science &amp; society": "ab",
+        "journal=Science": "d",
+        "note=R&D": "c",
+    }.items():
+        for links in (index.related(id="own", only=only), docsim.links(SPELLED + filler(), only=only)):
+            assert "".join(sorted(row["other_id"] for row in links.to_pylist() if row["id"] == "own")) == expected, only
+
+
+@pytest.mark.parametrize(
+    "doi", ["10.1000/abc", "10.1016/s0140-6736(20)30183-5", "10.1000/a(1)", "10.1002/(sici)1:8<693::aid-a4>3.0.co;2-0"]
+)
+def test_a_doi_loses_the_brackets_round_it_and_keeps_its_own(doi):
+    forms = ["{}", "(doi:{}).", "[A title](https://doi.org/{})", "[{0}](https://doi.org/{0})", "<https://doi.org/{}>"]
+    forms += ["**{}**", '"{}",', "(see https://doi.org/{}/)"]
+    records = [{"title": CORAL, "doi": form.format(doi)} for form in forms]
+    assert docsim.read(records)["doi"].to_pylist() == [doi] * len(forms)
 
 
 def test_names_are_read_alike_one_by_one_and_many_at_once():
@@ -203,6 +245,14 @@ def test_an_empty_result_names_the_filter(index):
         ({"only": "journal"}, "takes a field and a value"),
         ({"only": {"journal": []}}, "takes a field and a value"),
         ({"only": "year=2020-2022"}, "use `from_year` and `to_year`"),
+        ({"only": "journal!=Nature"}, "no comparison but =.*`differ`"),
+        ({"only": "year >= 2021"}, "no comparison but =.*`from_year`"),
+        ({"only": "year<2021"}, "no comparison but =.*`to_year`"),
+        ({"only": {"!journal": "Nature"}}, "no comparison but ="),
+        ({"only": "-journal=Nature"}, "is not a field"),
+        ({"with_": "title,year"}, "repeat the flag for each, or in Python give a list.$"),
+        ({"differ": "authors, venue"}, "repeat the flag"),
+        ({"differ": "author,keywords"}, "repeat the flag"),
         ({"differ": [3]}, "takes the name of a field"),
         ({"min_score": 0.5, "max_score": 0.4}, "is above `max_score`"),
         ({"with_": "score"}, "has a column of that name already"),

@@ -10,6 +10,7 @@ from docsim.errors import UsageError, counted
 from docsim.settings import InputSettings, RecommendSettings, RelatedSettings
 
 _FILES = "The reading list: references, documents, or a plain file with one id, DOI or title a line."
+_IN_A_FILE = "To give an id, a DOI, an address or a title, put it on a line of a file, or of standard input (-)."
 
 
 def recommend(
@@ -44,11 +45,14 @@ def recommend(
         raise UsageError("Give a reading list: a FILE, or --id ID.")
     if [*(files or ()), *(not_ or ())].count("-") > 1:
         raise UsageError("Standard input (-) can be read only once.")
+    for name in (name for name in [*(files or ()), *(not_ or ())] if name.startswith(("http://", "https://"))):
+        raise UsageError(f"{name[:200]}: nothing is fetched from the internet. {_IN_A_FILE}")
     to = Destination(output)
     with command_run(to.output(COLUMNS.names)) as run, to.open() as write:
         reading = (searcher := Searcher(folder)).reading_for(reading, RelatedSettings())
         items, rejected = (
-            read_list("FILE", list(map(locate, one or ())), reading, run, query_fields(method)) for one in (files, not_)
+            read_list("FILE", list(map(locate, one or ())), reading, run, query_fields(method), advice)
+            for one, advice in ((files, f"{_IN_A_FILE} An id may also follow --id."), (not_, _IN_A_FILE))
         )
         write(searcher.recommend(items + items_of_ids(id or ()), method, run, rejected, to.is_terminal))
     to.show("recommendations")

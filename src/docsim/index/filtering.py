@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 from copy import copy
+from functools import partial
 
 import numpy as np
 import pyarrow as pa
@@ -46,7 +47,7 @@ class Sieve:
 
     def __init__(self, snapshot: Snapshot, settings: FilterSettings) -> None:
         self._snapshot = snapshot
-        self._conditions = [one._replace(field=_stored_as(snapshot, one.field)) for one in conditions_of(settings)]
+        self._conditions = conditions_of(settings, partial(_stored_as, snapshot))
         self.differing = {field: _stored_as(snapshot, field) for field in differing_fields(settings)}
         self._codes: dict[tuple[int, int], Array] = {}  # By segment and condition, as they are needed.
 

@@ -1,17 +1,18 @@
 """What filter settings ask of an answer's fields, and which columns they add. Every engine reads them from here."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from functools import lru_cache
 from typing import NamedTuple
 
+import numpy as np
 import pyarrow as pa
 
 from docsim.errors import UsageError
 from docsim.linking.trait_column import TraitColumn
-from docsim.linking.traits import traits_of, value_traits
+from docsim.linking.traits import family_traits, traits_of
 from docsim.reading.fields.metadata import dois
-from docsim.reading.further import SAME_TEXT, field_for, further_among, name_of, type_of
+from docsim.reading.further import SAME_TEXT, field_for, name_of, type_of
 from docsim.records import RECORD, TEXT
 from docsim.runtime import Array
 from docsim.settings import FilterSettings
@@ -31,12 +32,12 @@ class Condition(NamedTuple):
         return column.between(*self.years) if self.traits is None else column.matching(self.traits)
 
 
-def conditions_of(settings: FilterSettings) -> list[Condition]:
-    """Those that are the same for every query."""
+def conditions_of(settings: FilterSettings, stored_as: Callable[[str], str] = str) -> list[Condition]:
+    """Those that are the same for every query. `stored_as` gives the field that serves for one, as which it is read."""
     values: dict[str, tuple[str, list[str]]] = {}
     for name, _, value in (one.partition("=") for one in settings.only or ()):
         values.setdefault(field_for(name).casefold(), (field_for(name), []))[1].append(value)
-    conditions = [Condition(field, _wanted(field, tuple(own))) for field, own in values.values()]
+    conditions = [Condition(stored_as(field), _wanted(stored_as(field), tuple(own))) for field, own in values.values()]
     if settings.from_year is None and settings.to_year is None:
         return conditions
     years = settings.from_year or 0, 9999 if settings.to_year is None else settings.to_year
@@ -103,6 +104,6 @@ def _wanted(field: str, values: tuple[str, ...]) -> Array:
         return traits_of(field, texts.cast(type_of(field))).values
     if field == "doi":
         texts = pa.concat_arrays([texts, dois(texts).drop_null()])
-    # A further column's cells are taken apart at their separators, so a value that holds one must be too.
-    is_split = further_among([field]) and re.search(r"[;|\n]", "".join(values))
-    return (traits_of if is_split else value_traits)(field, texts).values
+    if field == "authors":
+        return np.append(traits_of(field, texts).values, family_traits(values))
+    return traits_of(field, texts).values

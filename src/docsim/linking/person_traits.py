@@ -10,9 +10,10 @@ import pyarrow.compute as pc
 
 from docsim.citations.people import NOT_NAMES, person
 from docsim.reading.fields.metadata import split_authors
-from docsim.reading.references.names import GROUP_WORDS
+from docsim.reading.references.names import GROUP_WORDS, parse_name
 from docsim.records import TEXT
 from docsim.runtime import Array, as_mask, digest
+from docsim.text.markup import plain_text
 
 # The low bits of a trait. A name without a comma is also taken as *turned*, since it may be Wang Xiaoming.
 TURNED, INITIAL, GIVEN = 1 << 23, 0x7F << 16, 0xFFFF
@@ -23,6 +24,7 @@ _NICKNAMES = dict(
     liz:elizabeth mike:michael ted:edward tom:thomas tony:anthony""".split()
 )
 _SEVERAL = re.compile(r"\w\w [A-Z. ]+\.[A-Z][a-z]+ [A-Z]\.")  # Some exports give `Smith J.Lee K.` as one name.
+_PARTICLE_FIRST = re.compile(r"(?:van|l[ae]|[Vv]an [Dd]e[nr]?) [A-Z][^\s,]+")  # Else these may be given names.
 _WORD, _MORE = "[A-Z][a-z]+", r"(?: ?[A-Z]\.)*"
 _FIRST_AND_LAST = rf"^(?P<given>{_WORD}) (?P<family>{_WORD})$"
 _USUAL = [
@@ -75,16 +77,25 @@ def _read(written: str) -> Iterator[tuple[str, int]]:
 
 def _read_one(written: str) -> Iterator[tuple[str, int]]:
     family, given, is_group = person(written)
-    if is_group or not given:
+    if is_group or not given or (_PARTICLE_FIRST.fullmatch(written) and not written.split()[-1].rstrip(".").isupper()):
         yield from [("".join(family), 0)] * bool(family)
         return
     # J. Robert Smith is also Robert Smith, and García López also García.
     called = dict.fromkeys([given[0], next((word for word in given if len(word) > 1), given[0])])
     called |= dict.fromkeys(_NICKNAMES[word] for word in list(called) if word in _NICKNAMES)
-    for name in dict.fromkeys(["".join(family), *(word for word in family if len(word) > 2)]) if family else ():
+    names = ["".join(family), *(word for word in family if len(word) > 2)]
+    if written.count(" ") > 1 or family[1:]:
+        names.append(whole_family(parse_name(plain_text(written[:300])).family))
+    for name in dict.fromkeys(filter(None, names)) if family else ():
         yield from ((name, _given_bits(word)) for word in called)
     if "," not in written and len(family) == len(given) == 1 and len(given[0]) > 1:
         yield given[0], _given_bits(family[0]) | TURNED
+
+
+def whole_family(written: str) -> str:
+    """A family name of several words, with its particles, which `person` drops. Empty for one word."""
+    words = [word for part in written.split() for word in person(part).family or [part.lower()]]
+    return " ".join(words) if words[1:] else ""
 
 
 def _given_bits(word: str) -> int:

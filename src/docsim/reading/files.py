@@ -11,7 +11,7 @@ from itertools import chain
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from docsim.errors import InputError, counted
+from docsim.errors import InputError, NoSuchFileError, counted
 from docsim.reading.datasets import Found, Partition, Steps, live_files, only_shards, only_works, partition_of
 from docsim.reading.detect import is_readable
 from docsim.reading.index_marks import DATA_NAME, MANIFEST, is_index
@@ -97,7 +97,7 @@ def _local_files(path: Path, name: str, run: Run) -> list[Found]:
     for match in (match for match in matches if not is_hidden(match.name) and not run.is_output(match, False)):
         found += _local_files(match, name, run) if match.is_dir() else [Found(match, partition_of(match.parts[:-1]))]
     if not found:
-        raise InputError(f"{name[:200]}: no such file or folder.")
+        raise NoSuchFileError(f"{name[:200]}: no such file or folder.")
     return found
 
 

@@ -3,6 +3,7 @@
 A further column travels as one more field of a record, as text, under its name with FURTHER in front.
 """
 
+import re
 from collections.abc import Iterable, Sequence
 from functools import lru_cache
 
@@ -17,13 +18,19 @@ from docsim.runtime.hashing import GOLDEN
 
 SAME_TEXT = "same text"  # No input has this field. It is a hash of the text fields, by which copies are known.
 _LISTED = 40
+_SEVERAL = "To name several, repeat the flag for each, or in Python give a list."
+_SIGN = re.compile(r"[,;!<>=~^*+|&]|^-")  # The readers pass over these in a header. Typed, they mean something.
 
 
 @lru_cache(256)
 def field_for(name: str) -> str:
     """The field that is read for a name. Authors are always read as people, whatever their column is called."""
-    field = field_known_as(name)
+    field = _known_as(name)
     return field if field and field in (name.casefold(), "authors") else FURTHER + name
+
+
+def _known_as(name: str) -> str | None:
+    return None if _SIGN.search(name) else field_known_as(name)
 
 
 def name_of(field: str) -> str:
@@ -32,7 +39,7 @@ def name_of(field: str) -> str:
 
 def stand_in(field: str) -> str | None:
     """The field that serves where a record lacks a further column, as the journal does for `venue`."""
-    return field_known_as(name_of(field)) if field.startswith(FURTHER) else None
+    return _known_as(name_of(field)) if field.startswith(FURTHER) else None
 
 
 def further_among(fields: Iterable[str]) -> list[str]:
@@ -70,6 +77,10 @@ def text_digests(parts: Iterable[Array]) -> Array:
 
 def unknown_field(name: str, columns: Iterable[str], place: str, advice: str = "") -> UsageError:
     further = [one for one in dict.fromkeys(columns) if one.casefold() not in SCHEMA.names]
+    known, parts = set(map(str.casefold, SCHEMA.names + further)), re.findall(r"[^,;\s]+", name)
+    if parts[1:] and all(part.casefold() in known or _known_as(part) for part in parts):
+        return UsageError(f"{name!r} is taken as one name, and is not a column of {place}. {_SEVERAL}")
+    advice = f" {_SEVERAL}" * ("," in name) + advice
     listed = ", ".join(repr(one[:40]) for one in further[:_LISTED]) + ", ..." * (len(further) > _LISTED)
     return UsageError(
         f"{name!r} is not a field, or a column of {place}. Did you mean {nearest(name, SCHEMA.names + further)!r}? "

@@ -128,6 +128,10 @@ def _by_name(item: Item, own: Work, leads: _Leads, records: dict[int, Work]) -> 
 
     found = list(filter(is_borne_out, leads.by_id))
     found += [one for one in leads.by_doi if not leads.by_doi[1:] or is_cited_alike(evidence[one], own, records[one])]
+    if not found and item.is_line and leads.by_doi:  # What stands beside a DOI may be a reference or a note.
+        first, *others = leads.by_doi
+        is_one = all(is_one_work(records[first], records[one]) for one in others)
+        found = [one for one in leads.by_doi if is_one or one in leads.by_title_within]
     by_title = (one for one in leads.by_title if is_cited_alike(evidence[one], own, records[one]))
     found = found or sorted(by_title, key=lambda one: -len(records[one].terms))
     if not found and leads.by_title:  # A short title will do, if the index has only one such work.
@@ -148,7 +152,7 @@ def _by_title_within(item: Item, own: Work, leads: _Leads, records: dict[int, Wo
 
 def _possible_titles(item: Item) -> list[str]:
     if item.is_line:
-        return lines.titles_in_reference(item.fields["title"])
+        return lines.titles_in_reference(item.wording)
     return [] if item.fields["title"] else lines.titles_at_opening(item.query.text)
 
 

@@ -1,17 +1,20 @@
 """The items of a reading list, from whatever people keep one in. An id or a DOI is enough for an item."""
 
 import os
+import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
-from itertools import compress, islice
+from itertools import compress, groupby, islice
 from typing import Any, NamedTuple
 
 import pyarrow as pa
 
 from docsim.citations.citation import CITED_FIELDS
-from docsim.errors import InputError, UsageError, Warn
+from docsim.errors import InputError, NoSuchFileError, UsageError, Warn
 from docsim.index.recommend import lines
-from docsim.reading.columns import chosen_columns, fields_to_read, find_columns
+from docsim.index.search.id_forms import id_forms
+from docsim.index.search.table import DOI
+from docsim.reading.columns import FURTHER, chosen_columns, fields_to_read, find_columns
 from docsim.reading.dialects import find_dialect
 from docsim.reading.encoding import whole_text
 from docsim.reading.extract.text import PLAIN
@@ -31,8 +34,12 @@ from docsim.settings import InputSettings
 
 MOST_ITEMS = 10_000
 _MOST_TITLE_WORDS = 20
+_IN_A_LIST = "One string is a path. To give an id, a DOI or a title, put it in a list."
 _NO_FIELDS = dict.fromkeys([*CITED_FIELDS, *TEXT_FIELDS])
 _NO_TEXT = ("",) * len(TEXT_FIELDS)
+# Further columns that may name a paper, each with what goes before its value to make that a name.
+_ADDRESSES = {FURTHER + name: "" for name in ("url", "link", "eprint", "howpublished")} | {FURTHER + "pmid": "pmid:"}
+_EDITED = ("docx", "odt", "fodt", "rtf", "html")  # People keep lists of bare titles in these, but not in a PDF.
 
 
 class Item(NamedTuple):
@@ -41,6 +48,7 @@ class Item(NamedTuple):
     ids: tuple[str, ...] = ()  # What the index may call it.
     is_line: bool = False  # Nothing says whether it is an id, a title or a reference.
     is_required: bool = False  # It was given as an id of the index.
+    wording: str = ""  # Of a line, in which a title may stand.
 
 
 def items_of_ids(ids: Iterable[str]) -> list[Item]:
@@ -52,12 +60,13 @@ def items_of_lines(text: str) -> list[Item]:
         name for line in lines.entries_of(text.encode(errors="replace").decode()) for name in lines.names_in(line)
     )
     items = []
-    for line, doi in zip(entries, dois(pa.array(entries, TEXT)).to_pylist(), strict=True):
+    for line, doi in zip(entries, dois(pa.array(map(lines.doi_part, entries), TEXT)).to_pylist(), strict=True):
         words = lines.words_of(bare := lines.bare(line), doi)
         is_title = words.count(" ") < _MOST_TITLE_WORDS  # A longer line may be an abstract.
         query = Query((words, "", "", "") if is_title else ("", "", "", words), bare or line)
-        fields = _NO_FIELDS | {"title": words or bare, "doi": doi}
-        items.append(Item(query, fields, (line, bare, *lines.id_forms(bare)), is_line=True))
+        fields = _NO_FIELDS | lines.cited_in(wording := lines.wording(bare, doi)) | {"doi": doi}
+        fields["title"] = fields["title"] or words or (None if doi else wording)
+        items.append(Item(query, fields, (line, bare, *id_forms(bare)), is_line=True, wording=wording))
     return items
 
 
@@ -81,9 +90,17 @@ def items_of_upload(name: str, content: bytes, warn: Warn) -> list[Item]:
     return items
 
 
-def read_list(name: str, data: Any, settings: InputSettings, run: Run, further: Sequence[str] = ()) -> list[Item]:
-    """`data` is as for `links`. A short text in a list is taken as a line of a plain file is."""
-    plan, report = plan_reading({name: [data] if isinstance(data, Mapping) else data}, settings, run), ReadReport()
+def read_list(
+    name: str, data: Any, settings: InputSettings, run: Run, further: Sequence[str] = (), advice: str = _IN_A_LIST
+) -> list[Item]:
+    """`data` is as for `links`. A short text in a list is taken as a line of a plain file is.
+
+    `advice` is for someone who gave an item in place of a file.
+    """
+    try:
+        plan, report = plan_reading({name: [data] if isinstance(data, Mapping) else data}, settings, run), ReadReport()
+    except NoSuchFileError as error:
+        raise NoSuchFileError(f"{error} {advice}") from None
     items = (item for _, part in plan.parts for item in _read(part, settings, report, further))
     found = limited(within_run(items, plan, report, run))
     check_named_columns(chosen_columns(settings).keys() - {"vector"} if found else (), report)
@@ -121,7 +138,7 @@ class _ListSource(Source):
         found = find_columns(names, self.settings, self.fields)
         if found.keys() & TEXT_FIELDS or find_dialect(names, self.layout):
             return super().check_header(names, every=every)
-        own = found.get("doi") or found.get("id")
+        own = next((found[field] for field in ("doi", "id", *_ADDRESSES) if field in found), None)
         is_sheet = self.layout == "cells" and self.format not in ("csv", "tsv")
         if is_sheet and not chosen_columns(self.settings).keys() - {"id"} and (own or not any(names[1:])):
             raise _SheetOfNamesError(self, (own or names)[0], bool(own))
@@ -135,7 +152,8 @@ class _ListSource(Source):
 def _source(
     name: str, label: str | None, settings: InputSettings, report: ReadReport, further: Sequence[str] = ()
 ) -> Source:
-    return _ListSource(name, label, settings, report, fields_to_read(settings, [*CITED_FIELDS, "language", *further]))
+    fields = fields_to_read(settings, [*CITED_FIELDS, "language", *_ADDRESSES, *further])
+    return _ListSource(name, label, settings, report, fields)
 
 
 def _read(
@@ -147,8 +165,8 @@ def _read(
             yield from _items(read_table(part.data, source), source)
             return
         given = limited(part.data)
-        is_line = [isinstance(one, str) and len(lines.entries_of(one)) == 1 and lines.is_list(one) for one in given]
-        yield from items_of_lines("\n".join(compress(given, is_line)))
+        is_line = [isinstance(one, str) and _is_line(one) for one in given]
+        yield from items_of_lines("\n".join(lines.entries_of(one)[0] for one in compress(given, is_line)))
         rest = (None if line else one for one, line in zip(given, is_line, strict=True))  # Each keeps its position.
         taken = {str(position) for position in compress(range(len(given)), is_line)}
         items = _items(read_items(rest, source), source)
@@ -177,10 +195,32 @@ def _read_file(file: InputFile, source: Source) -> Iterator[Item]:
 def _items(batches: Iterable[Rows], source: Source) -> Iterator[Item]:
     for records in as_records(batches, source):
         table = records.table
-        for query, fields, is_given in zip(as_queries(table), table.to_pylist(), records.given.tolist(), strict=True):
-            if source.format == PLAIN.name and lines.is_list(query.text):
-                yield from items_of_lines(query.text)
+        rows = zip(as_queries(table), table.to_pylist(), records.given.tolist(), strict=True)
+        for are_lines, some in groupby(rows, lambda row: _holds_lines(row[0].fields[3], source)):
+            if are_lines:
+                yield from items_of_lines("\n".join(query.fields[3] for query, *_ in some))
             else:
-                own = [query.id, *lines.id_forms(query.id)] if is_given else []
-                yield Item(query, fields, (*own, *lines.id_forms(fields["doi"] or "")))
+                yield from (_item_of_record(*row) for row in some)
     source.report.files.append(source.describe())
+
+
+def _holds_lines(text: str, source: Source) -> bool:
+    if source.format == PLAIN.name:
+        return lines.is_list(text)
+    if source.is_document:
+        return lines.is_bibliography(text, may_have_titles=source.format in _EDITED)
+    return source.format == "json" and list(source.header) == ["text"] and _is_line(text)  # An array of strings.
+
+
+def _is_line(text: str) -> bool:
+    return len(lines.entries_of(text)) == 1 and lines.is_list(text)
+
+
+def _item_of_record(query: Query, fields: dict[str, Any], has_id: bool) -> Item:
+    addresses = [word for field, start in _ADDRESSES.items() for word in f"{start}{fields[field] or ''}".split()]
+    # A publisher's address may go on after the DOI, and a wrong DOI would speak against the right title.
+    links = [one for one in addresses if re.search(DOI, one) and ("doi.org/" in one or not query.text)]
+    if links and not fields["doi"]:
+        fields["doi"] = dois(pa.array(links[:1], TEXT))[0].as_py()
+    names = [*[query.id] * has_id, fields["doi"] or "", *addresses]
+    return Item(query, fields, (*names[:has_id], *(form for name in names for form in id_forms(name))))

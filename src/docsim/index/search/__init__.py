@@ -8,6 +8,7 @@ import pyarrow as pa
 from docsim.index.question import new_question
 from docsim.index.related import find_related
 from docsim.index.search.exact import with_dois, with_words
+from docsim.index.search.id_forms import id_forms
 from docsim.index.search.ranking import by_words
 from docsim.index.search.table import DOI
 from docsim.index.search.words import words_of
@@ -31,7 +32,8 @@ def search(snapshot: Snapshot, text: str, limit: int) -> list[int]:
 
 
 def _in_turn(snapshot: Snapshot, text: str, limit: int) -> Iterator[list[int]]:
-    yield [document for document in snapshot.find(pa.array([text.strip()], TEXT)).tolist() if document >= 0]
+    ids = pa.array([text.strip(), *id_forms(text.strip())], TEXT)
+    yield [document for document in snapshot.find(ids).tolist() if document >= 0]
     if written := [one.translate(_HYPHENS) for one in _WITH_DOI.findall(text)]:
         # A DOI may end in a bracket, and so may the sentence round it.
         yield from with_dois(snapshot, written + [re.sub(r"\W+$", "", one) for one in written])

@@ -22,6 +22,7 @@ _LINK_TAILS = {
     r"(?:\?|#.|&\w+=|;jsessionid=).*|/$": "",  # A DOI of the SICI kind may end in "#".
     r"^(10\.1101/[\d.]+)v\d+(?:\.[a-z+.-]+)?$": r"\1",  # bioRxiv and medRxiv add the version and the view.
 }
+_OPENING = dict(zip(")]}>", "([{<", strict=True))
 
 
 def split_authors(text: str) -> list[str]:
@@ -69,7 +70,9 @@ def dois(links: pa.Array) -> pa.Array:
 
     links = rewrite(links, as_mask(pc.match_substring(links, "%")), unquote)
     links = pc.utf8_lower(links)
-    found = trimmed = _group(links, r"(?:^|\D)(?P<found>10(?:\.[\d.]+)?/\S*[^\s.,;])")
+    found = _group(links, r"(?:^|\D)(?P<found>10(?:\.[\d.]+)?/\S*[^\s.,;])")
+    may_go_on = pc.match_substring_regex(found, r"""[)\]}>"”’'*`](?:\W|$)""").fill_null(False)
+    found = trimmed = rewrite(found, as_mask(may_go_on), _up_to_closing)
     for tail, kept in _LINK_TAILS.items():
         trimmed = pc.replace_substring_regex(trimmed, tail, kept)
     found = pc.if_else(pc.match_substring_regex(links, r"://|www\.|doi\.org/"), trimmed, found)
@@ -77,6 +80,16 @@ def dois(links: pa.Array) -> pa.Array:
     is_file = pc.and_not(pc.match_substring(links, "://"), pc.match_substring(links, "doi.org/"))
     found = pc.replace_substring_regex(found, _TAIL, r"\1")
     return pc.if_else(is_file, pc.replace_substring_regex(found, r"\.pdf$", ""), found)
+
+
+def _up_to_closing(doi: str) -> str:
+    """Without the bracket or the quote that closes round it. A DOI's own brackets come in pairs."""
+    for mark in re.finditer(r'[)\]}>"”](?!\w)', doi):
+        before = doi[: mark.start()]
+        if mark[0] not in _OPENING or before.count(_OPENING[mark[0]]) <= before.count(mark[0]):
+            doi = before
+            break
+    return doi.rstrip(".,;’'*`")
 
 
 def page_ranges(first: pa.Array, last: pa.Array) -> pa.Array:
