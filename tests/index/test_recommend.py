@@ -97,7 +97,9 @@ LISTS = {
     "links.md": f"- [The heat one](https://doi.org/10.1000/heat)\n- [{NAPS['title']}](https://example.org/a_(b)), good",
     "bold.md": f"1. (doi:10.1000/heat).\n2. **{NAPS['title']}** - must read\n",
     "noted.txt": f"Seen 10/2020 (https://doi.org/10.1000/heat)\nFor Monday — {NAPS['title']} — skim it\n",
-    "url.bib": "@misc{a, url={https://doi.org/10.1000/heat}}\n@misc{sleep-naps, note={good}}",
+    "url.bib": "@misc{a, url={https://doi.org/10.1000/heat}}\n@misc{b, title={" + NAPS["title"] + "}}",
+    "notes.csv": "10.1000/heat,read\nsleep-naps,\n",
+    "cut.txt": f"Reef et al. - 2020 - {HEAT['title'][:-3]}.pdf\nsleep-naps",
     "ids.json": '["10.1000/heat", "sleep-naps"]',
     "wrapped.txt": "\n\n".join(textwrap.fill(one, 60) for one in REFERENCES),
     "hanging.txt": "\n".join(textwrap.fill(one, 72, subsequent_indent="   ") for one in REFERENCES),
@@ -135,7 +137,7 @@ def test_a_doi_that_several_records_have(tmp_path):
     index = docsim.Index.build([*twice, *meeting, PAPERS["coral-algae"], PAPERS["sleep-memory"]], tmp_path / "index")
     for line in ("10.1000/heat", "doi: 10.1000/heat", "https://doi.org/10.1000/heat is the one to read first"):
         assert index.recommend([line]) == index.recommend(id="a")
-    assert not {"a", "b"} & set(ids(index.recommend(id="coral-algae", not_=["10.1000/heat"])))
+    assert not {"a", "b"} & set(ids(index.recommend(id=["coral-algae", "sleep-naps"], not_=["10.1000/heat"])))
     assert index.recommend([f"{REFERENCES[1]} doi:10.1000/meeting"]) == index.recommend(id="sleep-naps")
 
 
@@ -158,7 +160,7 @@ def test_addresses_of_arxiv_and_pubmed(tmp_path):
 
 def test_a_paper_with_references_stays_one_item_and_short_lines_stay_apart():
     page = "<html><p>{}</p><p>{}</p><h2>References</h2><p>{}</p><p>{}</p></html>"
-    page = page.format(*textwrap.wrap(NAPS["abstract"] + " " + HEAT["abstract"], 480)[:2], *REFERENCES)
+    page = page.format(NAPS["abstract"], HEAT["abstract"], *REFERENCES)
     assert len(items_of_upload("paper.html", page.encode(), pytest.fail)) == 1
     titles = [paper["title"] for paper in PAPERS.values()][:6]
     for entries in (titles, [f"Lee, K. (2005). {title}" for title in titles]):

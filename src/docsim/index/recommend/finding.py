@@ -1,5 +1,6 @@
 """Finds the items of a list among an index's records: by id, by DOI, by title, or as a copy of the text."""
 
+import re
 from collections.abc import Callable, Iterable, Sequence
 from itertools import chain, islice
 from typing import NamedTuple
@@ -31,6 +32,7 @@ from docsim.runtime import Array
 from docsim.runtime.keys import pair
 
 _NEAREST = 5  # Records that are tried as the copy of a text.
+_SHORTEST_CUT = 35  # Letters, of the 50 characters that older versions of Zotero keep.
 
 
 class Found(NamedTuple):
@@ -68,7 +70,7 @@ def find_items(space: Space, items: Sequence[Item], unit_of: Callable[[Query], A
     }
     records |= _records(space, chain.from_iterable(nearest.values()))
     for row, documents in nearest.items():
-        found[row] = [one for one in documents if is_one_work(own[row], records[one])]
+        found[row] = [one for one in documents if _is_record(items[row], own[row], records[one])]
     found = [some or _by_title_within(items[row], own[row], leads[row], records) for row, some in enumerate(found)]
 
     works: dict[object, Work] = {}
@@ -139,6 +141,15 @@ def _by_name(item: Item, own: Work, leads: _Leads, records: dict[int, Work]) -> 
         if first >= 0 and all(is_one_work(records[first], records[one]) for one in others):
             return fitting
     return found
+
+
+def _is_record(item: Item, own: Work, record: Work) -> bool:
+    """A reference manager cuts a long title short in the name of a file."""
+    if item.is_line and item.fields["authors"] and own.citation.year == record.citation.year:
+        start, title = (re.sub(r"[\W_]", "", one.fields["title"] or "").casefold() for one in (own, record))
+        if len(start) >= _SHORTEST_CUT and title.startswith(start):
+            return True
+    return is_one_work(own, record)
 
 
 def _by_title_within(item: Item, own: Work, leads: _Leads, records: dict[int, Work]) -> list[int]:

@@ -20,12 +20,13 @@ from docsim.reading.encoding import whole_text
 from docsim.reading.extract.text import PLAIN
 from docsim.reading.fields.metadata import dois
 from docsim.reading.files import InputFile
+from docsim.reading.formats.bibtex.entry import Entry
 from docsim.reading.inputs import as_records, check_named_columns, within_run
 from docsim.reading.limits import MAX_RECORD_BYTES
 from docsim.reading.opening import open_bytes, open_file, open_raw
 from docsim.reading.plan import InMemory, plan_reading
 from docsim.reading.python_data import is_table, read_items, read_table
-from docsim.reading.rows import Rows
+from docsim.reading.rows import Rows, dict_rows
 from docsim.reading.source import ReadReport, Source
 from docsim.reading.streams import decompressed
 from docsim.records import TEXT, TEXT_FIELDS, Query, as_queries
@@ -37,8 +38,9 @@ _MOST_TITLE_WORDS = 20
 _IN_A_LIST = "One string is a path. To give an id, a DOI or a title, put it in a list."
 _NO_FIELDS = dict.fromkeys([*CITED_FIELDS, *TEXT_FIELDS])
 _NO_TEXT = ("",) * len(TEXT_FIELDS)
+_OF_BIBTEX = ("eprint", "howpublished")
 # Further columns that may name a paper, each with what goes before its value to make that a name.
-_ADDRESSES = {FURTHER + name: "" for name in ("url", "link", "eprint", "howpublished")} | {FURTHER + "pmid": "pmid:"}
+_ADDRESSES = {FURTHER + name: "" for name in ("url", "link", *_OF_BIBTEX)} | {FURTHER + "pmid": "pmid:"}
 _EDITED = ("docx", "odt", "fodt", "rtf", "html")  # People keep lists of bare titles in these, but not in a PDF.
 
 
@@ -144,7 +146,8 @@ class _ListSource(Source):
             raise _SheetOfNamesError(self, (own or names)[0], bool(own))
         if own:
             return list(dict.fromkeys(name for some in found.values() for name in some))
-        if self.format in ("csv", "tsv") and (not any(names[1:]) or names[0].count(" ") > 2):
+        is_item = any(re.search(DOI, name) or id_forms(name) for name in names)
+        if self.format in ("csv", "tsv") and (is_item or not any(names[1:]) or names[0].count(" ") > 2):
             raise _NoHeaderError(f"{self.name}: its first row must name the column: id, doi or title.")
         return super().check_header(names, every=every)
 
@@ -193,7 +196,7 @@ def _read_file(file: InputFile, source: Source) -> Iterator[Item]:
 
 
 def _items(batches: Iterable[Rows], source: Source) -> Iterator[Item]:
-    for records in as_records(batches, source):
+    for records in as_records(map(_with_addresses, batches), source):
         table = records.table
         rows = zip(as_queries(table), table.to_pylist(), records.given.tolist(), strict=True)
         for are_lines, some in groupby(rows, lambda row: _holds_lines(row[0].fields[3], source)):
@@ -202,6 +205,14 @@ def _items(batches: Iterable[Rows], source: Source) -> Iterator[Item]:
             else:
                 yield from (_item_of_record(*row) for row in some)
     source.report.files.append(source.describe())
+
+
+def _with_addresses(rows: Rows) -> Rows:
+    """A BibTeX entry's row has only the fields that other formats have too."""
+    if not (entries := [row for row in rows.dicts or () if isinstance(row, Entry)]):
+        return rows
+    own = [{name: entry.latex.get(name, "").strip("{}") for name in _OF_BIBTEX} | entry for entry in entries]
+    return dict_rows(own, rows.places, rows.ordinals)
 
 
 def _holds_lines(text: str, source: Source) -> bool:

@@ -72,7 +72,7 @@ def bare(line: str) -> str:
 
 def doi_part(line: str) -> str:
     """The word that holds a DOI, since a date such as 10/2020 may come first. Otherwise the line."""
-    return next((word for word in line.split() if re.search(DOI, word)), line)
+    return next((word for word in re.split(r"\s|[,;](?=[^\W\d]|[\",;])", line) if re.search(DOI, word)), line)
 
 
 def wording(line: str, doi: str | None) -> str:

@@ -3,7 +3,7 @@
 import re
 from itertools import pairwise
 
-from docsim.text.citation_lines import AUTHORS, DATE, LABEL, entry_strength
+from docsim.text.citation_lines import AUTHORS, DATE, LABEL, entry_strength, unlabelled
 
 _WIDEST, _MOST_LINES = 160, 15
 _FULL = 0.75  # Of the widest line. The letters of a printed page differ in width.
@@ -32,7 +32,11 @@ def _groups(lines: list[str]) -> list[list[str]]:
         if not line:
             continue
         is_next = not is_spaced and _END.search(before) and AUTHORS.match(line)
-        if not before or LABEL.match(line) or (is_next and any(map(DATE.search, groups[-1]))):
+        if (
+            not before
+            or (LABEL.match(line) and not AUTHORS.match(groups[-1][0]))
+            or (is_next and any(map(DATE.search, groups[-1])))
+        ):
             groups.append([])
         groups[-1].append(line)
     return groups
@@ -40,7 +44,11 @@ def _groups(lines: list[str]) -> list[list[str]]:
 
 def _is_wrapped(group: list[str], width: int) -> bool:
     """Lines that each have authors and a date are references of their own."""
-    if not 1 < len(group) <= _MOST_LINES or all(AUTHORS.match(line) and DATE.search(line) for line in group):
+    if not 1 < len(group) <= _MOST_LINES or all(map(_cites, group)):
         return False
     is_full = all(len(line) + 1 + len(following.split()[0]) > _FULL * width for line, following in pairwise(group))
-    return is_full and entry_strength(" ".join(group)) > 1
+    return is_full and (_cites(whole := " ".join(group)) or entry_strength(whole) > 1)
+
+
+def _cites(line: str) -> bool:
+    return bool(AUTHORS.match(unlabelled(line)) and DATE.search(line))
