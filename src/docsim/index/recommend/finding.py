@@ -24,6 +24,8 @@ from docsim.index.recommend.works import (
     stored_works,
 )
 from docsim.index.search.exact import with_dois, with_titles
+from docsim.index.search.ranking import by_words
+from docsim.index.search.words import words_of
 from docsim.index.snapshot import Snapshot
 from docsim.linking.rank.steps import Ends
 from docsim.linking.vectors import term_of, weight_of
@@ -32,6 +34,7 @@ from docsim.runtime import Array
 from docsim.runtime.keys import pair
 
 _NEAREST = 5  # Records that are tried as the copy of a text.
+_LONGEST_NAME = 120  # Characters of a title in a file's name, so few enough words for a search.
 _SHORTEST_CUT = 35  # Letters, of the 50 characters that older versions of Zotero keep.
 
 
@@ -64,7 +67,7 @@ def find_items(space: Space, items: Sequence[Item], unit_of: Callable[[Query], A
     found = [_by_name(*some, records) for some in zip(items, own, leads, strict=True)]
 
     nearest = {
-        row: _nearest(snapshot, own[row])
+        row: _beginning_alike(snapshot, items[row]) or _nearest(snapshot, own[row])
         for row in range(len(items))
         if not found[row] and (own[row].has_body or items[row].is_line)
     }
@@ -143,9 +146,19 @@ def _by_name(item: Item, own: Work, leads: _Leads, records: dict[int, Work]) -> 
     return found
 
 
+def _is_file_name(item: Item) -> bool:
+    """No other line tells its author."""
+    return item.is_line and bool(item.fields["authors"])
+
+
+def _beginning_alike(snapshot: Snapshot, item: Item) -> list[int]:
+    words = words_of(item.fields["title"][:_LONGEST_NAME]) if _is_file_name(item) else []
+    return by_words(snapshot, words, _NEAREST) if words else []
+
+
 def _is_record(item: Item, own: Work, record: Work) -> bool:
     """A reference manager cuts a long title short in the name of a file."""
-    if item.is_line and item.fields["authors"] and own.citation.year == record.citation.year:
+    if _is_file_name(item) and own.citation.year == record.citation.year:
         start, title = (re.sub(r"[\W_]", "", one.fields["title"] or "").casefold() for one in (own, record))
         if len(start) >= _SHORTEST_CUT and title.startswith(start):
             return True

@@ -22,7 +22,6 @@ _LINK_TAILS = {
     r"(?:\?|#.|&\w+=|;jsessionid=).*|/$": "",  # A DOI of the SICI kind may end in "#".
     r"^(10\.1101/[\d.]+)v\d+(?:\.[a-z+.-]+)?$": r"\1",  # bioRxiv and medRxiv add the version and the view.
 }
-_OPENING = dict(zip(")]}>", "([{<", strict=True))
 
 
 def split_authors(text: str) -> list[str]:
@@ -84,11 +83,12 @@ def dois(links: pa.Array) -> pa.Array:
 
 def _up_to_closing(doi: str) -> str:
     """Without the bracket or the quote that closes round it. A DOI's own brackets come in pairs."""
-    for mark in re.finditer(r'[)\]}>"”](?!\w)', doi):
-        before = doi[: mark.start()]
-        if mark[0] not in _OPENING or before.count(_OPENING[mark[0]]) <= before.count(mark[0]):
-            doi = before
+    depth = 0
+    for mark in re.finditer(r'(?P<opening>[(\[{<])|[)\]}>"”]', doi):
+        if not (depth or mark["opening"] or doi[mark.end() : mark.end() + 1].isalnum()):
+            doi = doi[: mark.start()]
             break
+        depth = max(depth + (1 if mark["opening"] else -1), 0)
     return doi.rstrip(".,;’'*`")
 
 
