@@ -121,7 +121,7 @@ def _next_generation(folder: Path) -> int:
 def _build(commit: Commit, job: Job[IndexSettings], generation: int, model: Model | None) -> None:
     def count_phrases() -> tuple[PhraseIndex, Spillable]:
         texts = gather_texts(terms, np.ones(count, bool), run)
-        return index_phrases(texts, terms, settings, run, SHARED_RUN), run.memory.hold(texts.terms)
+        return index_phrases(texts, terms, settings, run, SHARED_RUN, with_lists=False), run.memory.hold(texts.terms)
 
     analyser, settings, run = job.analyser, job.settings, job.run
     segment, phrases = commit.new_file("segment"), commit.new_file("phrases")

@@ -76,9 +76,12 @@ def read_phrases(
     return run.steps.once("phrases", count, "terms")
 
 
-def index_phrases(texts: Texts, terms: Terms, settings: PhraseSettings, run: Run, runs: int = 0) -> PhraseIndex:
-    """Count the phrases, and the repeated runs of up to `runs` terms. Those of just so many get lists of texts."""
-    trie = build_trie(texts, len(terms.df), max(settings.window, runs), min(settings.min_count, 2), run, runs)
+def index_phrases(
+    texts: Texts, terms: Terms, settings: PhraseSettings, run: Run, runs: int = 0, *, with_lists: bool = True
+) -> PhraseIndex:
+    """Count the phrases, and the repeated runs of up to `runs` terms. The lists are of runs of just so many."""
+    depth, listed = max(settings.window, runs), runs * with_lists
+    trie = build_trie(texts, len(terms.df), depth, min(settings.min_count, 2), run, listed)
     index = PhraseIndex(
         texts._replace(terms=np.empty(0, np.uint32)), trie, digest(terms.stems), terms.documents, settings
     )

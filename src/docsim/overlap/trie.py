@@ -28,10 +28,8 @@ FIELD_END = -2
 _PLACES_PER_TASK = 1 << 16
 _BYTES_PER_PLACE = 64  # Of a task: its scratch space and its nodes.
 _ROW_BYTES = 4 * COLUMNS + 4  # Of a pass: a sorted place, and its deepest node.
-_FEWEST_PASSES, _MOST_PASSES = (
-    4,
-    72,
-)  # Another pass over the texts costs about as much as the fresh pages that it saves.
+_FEWEST_PASSES = 4  # Up to here, another pass over the texts costs no more than the fresh pages that it saves.
+_MOST_PASSES = 72
 _BLOCK = 1024  # The rows of rare first terms are taken so many at a time, which stay in cache.
 _LOOK_AHEAD = 24
 _ROOM_SHARE = 0.8  # Of what is spare, for a pass's places. The rest is for what the C library holds on to.
