@@ -1,100 +1,191 @@
-"""`related` over HTTP while records are added: `python -m benchmarks.serve [--rate 300] [--seconds 60]`.
+"""`GET /api/related` on arXiv: `python -m benchmarks.serve [--old PYTHON] [--index DIR] [--seconds 5] [--rounds 3]`.
 
-Requests are due at a fixed rate, and each one's time counts from when it was due, so a stall cannot hide.
+First the highest sustained rate, from clients that each ask again as soon as they have an answer. Then the time of a
+request, alone and while long checks run. Each server has its defaults, and is asked for no id twice. With `--old`, the
+two versions take turns on an index that the old one built, and must give the same links.
 """
 
 import argparse
-import asyncio
+import http.client
 import re
+import selectors
 import shutil
+import socket
 import subprocess
+import sys
+import threading
 import time
-from itertools import islice
+from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack, contextmanager
+from statistics import median
+from typing import NamedTuple
 from urllib.parse import quote
 
 import numpy as np
 import orjson
 import psutil
+import pyarrow as pa
 
-from benchmarks.data import DATA, read_records, text_of, work_file
-from benchmarks.grow import corpus
-from benchmarks.timing import docsim, measure, print_header, print_row
+from benchmarks.data import DATA, text_of, work_file
+from benchmarks.timing import print_header, print_row, run_once
 
+_ARXIV = DATA / "arxiv.jsonl.zst"
 _CONNECTIONS = 16
+_REQUESTS_PER_CONNECTION = 100  # Then it connects again, so that no worker keeps all the clients.
+_PACE = 50  # Requests a second, when their times are measured.
+_CHECKS, _CHECK_CHARACTERS = 2, 200_000
+_LENGTH = re.compile(rb"content-length: (\d+)")
 
 
-async def ask(connection: tuple[asyncio.StreamReader, asyncio.StreamWriter], address: str) -> tuple[bool, bytes]:
-    reader, writer = connection
-    writer.write(f"GET {address} HTTP/1.1\r\nHost: localhost\r\n\r\n".encode())
-    head = await reader.readuntil(b"\r\n\r\n")
-    return head.startswith(b"HTTP/1.1 200"), await reader.readexactly(
-        int(re.search(rb"content-length: (\d+)", head)[1])
-    )
+class Server(NamedTuple):
+    process: psutil.Process
+    port: int
+    ids: Iterator[str]
+
+    def next_address(self) -> str:
+        return f"/api/related?id={quote(next(self.ids), safe='')}"
+
+    def cpu_seconds(self) -> float:
+        return sum(sum(one.cpu_times()[:2]) for one in (self.process, *self.process.children(recursive=True)))
+
+    def connect(self) -> http.client.HTTPConnection:
+        return http.client.HTTPConnection("127.0.0.1", self.port)
 
 
-async def load(port: int, ids: list[str], rate: float) -> tuple[list[float], int, float]:
-    """Each request's seconds, the failed ones, and the seconds of all."""
-    waiting, seconds, failed, started = iter(enumerate(ids)), [], 0, time.perf_counter()
-
-    async def client() -> None:
-        nonlocal failed
-        connection = await asyncio.open_connection("127.0.0.1", port)
-        for number, id in waiting:
-            due = started + number / rate
-            await asyncio.sleep(due - time.perf_counter())
-            is_good, body = await ask(connection, f"/api/related?id={quote(id, safe='')}")
-            seconds.append(time.perf_counter() - due)
-            failed += not (is_good and b'"explanation"' in body)
-        connection[1].close()
-
-    await asyncio.gather(*(client() for _ in range(_CONNECTIONS)))
-    return seconds, failed, time.perf_counter() - started
-
-
-def own_megabytes(server: psutil.Process) -> str:
-    """Of all its processes, less the mapped files, which are the system's cache."""
-    sizes = [process.memory_info() for process in (server, *server.children(recursive=True))]
-    return f"{sum(size.rss - size.shared for size in sizes) >> 20:,}"
-
-
-async def main(rate: int, duration: int, index: str | None) -> None:
-    folder, extra = work_file("served"), work_file("extra.jsonl")
-    if index:
-        shutil.copytree(index, folder)
-    else:
-        measure(docsim("index", "build", corpus(18), "-o", folder))
-    ids = [record["id"] for record in read_records(corpus(18)) if len(text_of(record)) > 200]
-    ids = [ids[row] for row in np.random.default_rng(0).permutation(len(ids))[: rate * duration + 1000]]
-    news = islice((one for one in read_records(DATA / "reuters21578.jsonl.gz") if len(text_of(one)) > 500), 1000)
-    extra.write_bytes(b"".join(orjson.dumps(record) + b"\n" for record in news))
-    with subprocess.Popen(docsim("serve", folder, "--port", 0), stderr=subprocess.PIPE, text=True) as server:
+@contextmanager
+def serving(python: str, index: object, ids: list[str]) -> Iterator[Server]:
+    command = [python, "-m", "docsim", "serve", str(index), "--port", "0"]
+    with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as process:
         try:
-            port = int(next(found for line in server.stderr if (found := re.search(r":(\d+)/", line)))[1])
-            await asyncio.sleep(15)  # Until every worker is up.
-            await load(port, ids[:1000], rate)
-            loading, memory = asyncio.create_task(load(port, ids[1000:], rate)), []
-            for sixth in range(6):
-                memory.append(own_megabytes(psutil.Process(server.pid)))
-                if sixth == 3:
-                    adding = subprocess.Popen(docsim("index", "add", folder, extra), stderr=subprocess.DEVNULL)
-                await asyncio.sleep(duration / 6)
-            seconds, failed, took = await loading
-            memory.append(own_megabytes(psutil.Process(server.pid)))
-            about = orjson.loads((await ask(await asyncio.open_connection("127.0.0.1", port), "/api/info"))[1])
-            assert (adding.wait(), about["segments"]) == (0, 2)
+            port = int(next(found for line in process.stderr if (found := re.search(r":(\d+)/", line)))[1])
+            server, before = Server(psutil.Process(process.pid), port, iter(ids)), -1.0
+            ask(server.connect(), "/api/health")
+            while (now := server.cpu_seconds()) - before > 0.05:  # Until every worker is up.
+                before = now
+                time.sleep(1)
+            yield server
         finally:
-            server.terminate()
-    shutil.rmtree(folder)
-    print_header("Requests a second", "Median, ms", "99th percentile, ms", "Errors", "MB, every 10 s")
-    print_row(
-        f"{len(seconds) / took:.0f}", *np.round(1000 * np.percentile(seconds, [50, 99]), 1), failed, ", ".join(memory)
-    )
+            process.terminate()
+
+
+def ask(connection: http.client.HTTPConnection, address: str, body: bytes | None = None) -> bytes:
+    connection.request("POST" if body else "GET", address, body, {"Content-Type": "application/json"} if body else {})
+    answer = connection.getresponse()
+    assert answer.status == 200, answer.read()
+    return answer.read()
+
+
+def highest_rate(server: Server, seconds: float) -> tuple[float, float, float]:
+    """Answers a second, and the milliseconds of CPU that one costs the server and this client."""
+    waiting, answers = selectors.DefaultSelector(), 0
+
+    def send(connection: socket.socket) -> None:
+        connection.sendall(f"GET {server.next_address()} HTTP/1.1\r\nHost: localhost\r\n\r\n".encode())
+
+    def connect() -> None:
+        connection = socket.create_connection(("127.0.0.1", server.port))
+        waiting.register(connection, selectors.EVENT_READ, (bytearray(), iter(range(1, _REQUESTS_PER_CONNECTION))))
+        send(connection)
+
+    started, theirs, ours = time.perf_counter(), server.cpu_seconds(), time.process_time()
+    for _ in range(_CONNECTIONS):
+        connect()
+    while waiting.get_map():
+        for (connection, _, _, (answer, left)), _ in waiting.select():
+            answer += (part := connection.recv(1 << 17))
+            assert part, "The server closed a connection."
+            if (head := answer.find(b"\r\n\r\n")) < 0 or len(answer) < head + 4 + int(_LENGTH.search(answer)[1]):
+                continue
+            assert answer.startswith(b"HTTP/1.1 200"), answer
+            answer.clear()
+            answers, goes_on = answers + 1, time.perf_counter() < started + seconds
+            if goes_on and next(left, None):
+                send(connection)
+                continue
+            waiting.unregister(connection)
+            connection.close()
+            if goes_on:
+                connect()
+    rate, ours = answers / (time.perf_counter() - started), time.process_time() - ours
+    return rate, 1000 * (server.cpu_seconds() - theirs) / answers, 1000 * ours / answers
+
+
+def paced_times(server: Server, seconds: float) -> list[float]:
+    """Each counts from when the request was due, so a stall cannot hide. Each connects anew, to any worker."""
+
+    def timed(due: float, address: str) -> float:
+        ask(server.connect(), address)
+        return 1000 * (time.perf_counter() - due)
+
+    started, times = time.perf_counter(), []
+    with ThreadPoolExecutor(_CONNECTIONS) as clients:
+        for number in range(int(seconds * _PACE)):
+            time.sleep(max((due := started + number / _PACE) - time.perf_counter(), 0))
+            times.append(clients.submit(timed, due, server.next_address()))
+    return [one.result() for one in times]
+
+
+def beside_checks(server: Server, seconds: float, text: str) -> tuple[list[float], list[float]]:
+    """The milliseconds of each request, and the seconds of each check."""
+    has_ended, checks = threading.Event(), []
+
+    def keep_checking(body: bytes) -> None:
+        while not has_ended.is_set():
+            started = time.perf_counter()
+            ask(server.connect(), "/api/check", body)
+            checks.append(time.perf_counter() - started)
+
+    with ThreadPoolExecutor(_CHECKS) as clients:
+        checking = [clients.submit(keep_checking, orjson.dumps({"text": text})) for _ in range(_CHECKS)]
+        try:
+            times = paced_times(server, seconds)
+        finally:
+            has_ended.set()
+    for one in checking:
+        one.result()
+    return times, checks
+
+
+def links_of(server: Server, ids: list[str]) -> list[object]:
+    """Without the explanations, from which junk has been taken out on purpose."""
+    connection = server.connect()
+    return [ask(connection, f"/api/related?explain=false&id={quote(id, safe='')}") for id in ids]
+
+
+def main(old: str | None, index: str | None, seconds: float, rounds: int) -> None:
+    lines = pa.input_stream(_ARXIV).read().splitlines()
+    records = [orjson.loads(lines[row]) for row in np.random.default_rng(0).permutation(len(lines))]
+    ids, text = [record["id"] for record in records], "\n\n".join(map(text_of, records[-1000:]))[:_CHECK_CHARACTERS]
+    del lines, records
+    pythons = ({"old": old} if old else {}) | {"new": sys.executable}
+    with ExitStack() as stack:
+        if index is None:
+            index = str(work_file("served"))
+            stack.callback(shutil.rmtree, index, ignore_errors=True)
+            run_once([old or sys.executable, "-m", "docsim", "index", "build", str(_ARXIV), "-o", index])
+        servers = {name: stack.enter_context(serving(python, index, ids)) for name, python in pythons.items()}
+        links = [links_of(server, ids[-100:]) for server in servers.values()]
+        assert links[0] == links[-1], "The two versions give different links."
+
+        turns = [[highest_rate(server, seconds) for server in servers.values()] for _ in range(rounds)]
+        print_header("Version", "Requests a second", "Times the first", "Server's CPU, ms", "Client's CPU, ms")
+        figures = np.median(turns, axis=0)
+        for name, (rate, theirs, ours) in zip(servers, figures, strict=True):
+            print_row(name, f"{rate:,.0f}", f"{rate / figures[0, 0]:.2f}", f"{theirs:.2f}", f"{ours:.2f}")
+
+        print_header("Version", "Beside", "Median, ms", "99th percentile, ms", "Longest, ms", "A check, s")
+        for name, server in servers.items():
+            print_row(name, "nothing", *np.percentile(paced_times(server, seconds / 2), [50, 99, 100]).round(1), "")
+            times, checks = beside_checks(server, seconds, text)
+            beside = f"{_CHECKS} checks of {len(text):,} characters"
+            print_row(name, beside, *np.percentile(times, [50, 99, 100]).round(1), f"{median(checks):.1f}")
 
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--rate", type=int, default=300)
-    parser.add_argument("--seconds", type=int, default=60)
-    parser.add_argument("--index", help="An index of the grown corpus to copy, instead of building one.")
-    arguments = parser.parse_args()
-    asyncio.run(main(arguments.rate, arguments.seconds, arguments.index))
+    parser.add_argument("--old", metavar="PYTHON", help="A Python that has the version to compare with.")
+    parser.add_argument("--index", help="An index of arXiv that both versions can read, instead of building one.")
+    parser.add_argument("--seconds", type=float, default=5, help="Of each measurement.")
+    parser.add_argument("--rounds", type=int, default=3, help="Of measuring the rate. The median is shown.")
+    main(**vars(parser.parse_args()))
