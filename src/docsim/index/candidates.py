@@ -1,10 +1,12 @@
 """The documents of an index that a vector's stored lists lead to, and a question's copies."""
 
+from typing import NamedTuple
+
 import numpy as np
 
 from docsim.index import postings, sequences
 from docsim.index.filtering import Sieve
-from docsim.index.question import Question, View, Weighed, view_of, weigh_batch, weigh_with
+from docsim.index.question import Question, View, Weighed, view_of, weigh_batch, weigh_beside, weigh_with
 from docsim.index.snapshot import Snapshot
 from docsim.linking.copies import vector_hashes
 from docsim.linking.graph import NeighbourGraph
@@ -12,27 +14,33 @@ from docsim.linking.rank import Ranking
 from docsim.linking.rank.cosine import by_cosine
 from docsim.linking.vectors import term_of, weight_of
 from docsim.runtime import Array, Ragged
-from docsim.runtime.keys import number_of, rank_key
-from docsim.settings import LinkSettings
+from docsim.runtime.keys import distinct, number_of, rank_key
 
 _TESTED_FIRST = 3  # Times the candidates that are wanted. Most filters pass enough of those.
 
 
+class Matches(NamedTuple):
+    documents: Array  # The join's candidates.
+    alike: Array  # Those that may be copies, ascending.
+    terms: Array  # The question's, as `Weighed` has them.
+
+
 def question_matches(
     snapshot: Snapshot, question: Question, ranking: Ranking, sieve: Sieve | None = None
-) -> tuple[Array, Array] | None:
-    """The join's candidates, and the documents that may be copies. None if the question has too few terms."""
+) -> Matches | None:
+    """None if the question has too few terms."""
     settings, (batch, numbers) = ranking.settings, sequences.as_batch(question.tokens, snapshot.lexicon)
-    weighed = weigh_batch(snapshot, question, batch, numbers, settings)
-    vector = weighed.cut.entries[slice(*weighed.cut.spans[0])]
+    cut, _, terms = weigh_batch(snapshot, question, batch, numbers, settings)
+    assert cut
+    vector = cut.entries[: cut.spans[0, 1]]
     if not len(vector) or (question.document is not None and len(vector) < settings.min_terms):
         return None
-    matches = best_matches(snapshot, question.document, vector, weighed.terms, ranking.candidates, sieve)
+    matches = best_matches(snapshot, question.document, vector, terms, ranking.candidates, sieve)
     if not settings.refine or (sieve is not None and sieve.differing):
-        return matches, matches[:0]
+        return Matches(matches, matches[:0], terms)
     alike = snapshot.look_up("term_sets", sequences.set_hashes(batch, numbers))[1]
-    alike = alike[snapshot.is_live(alike) & (alike != (-1 if question.document is None else question.document))]
-    return matches, alike[sieve.allows(alike)] if sieve and len(alike) else alike
+    alike = snapshot.live(alike if question.document is None else alike[alike != question.document])
+    return Matches(matches, alike[sieve.allows(alike)] if sieve and len(alike) else alike, terms)
 
 
 def question_candidates(
@@ -41,13 +49,11 @@ def question_candidates(
     """A graph of one row, as the join would give it. None if the question has too few terms."""
     if not (found := question_matches(snapshot, question, ranking, sieve)):
         return None
-    settings, candidates = ranking.settings, set(found[0].tolist())
-    documents, copies, weighed = _with_copies(snapshot, question, candidates, found[1], settings)
-
+    documents, copies, weighed = _with_copies(snapshot, question, found, ranking)
     view = view_of(snapshot, question, documents, weighed, ranking)
-    others = np.flatnonzero([document in candidates for document in view.documents.tolist()])
+    others = np.arange(len(documents)) if len(documents) == len(found.documents) else view.rows(found.documents)
     graph = NeighbourGraph(view.question, Ragged(rank_key(0, others), np.array([0, len(others)])))
-    if not settings.refine:  # Refining replaces these scores.
+    if not ranking.settings.refine:  # Refining replaces these scores.
         graph = by_cosine(graph, view.scoring.take(graph.documents), view.scoring)
     if copies:
         others = np.flatnonzero(np.isin(view.documents, copies)).astype(np.int32)
@@ -64,14 +70,14 @@ def best_matches(
     """
     excluded, terms, weights = snapshot.removed, numbers[term_of(vector)], weight_of(vector)
     if own is not None:
-        excluded = np.sort(np.append(excluded, own), kind="stable")
+        excluded = np.sort(np.append(excluded, own), kind="stable") if len(excluded) else np.array([own])
     keys = [
         _best_passing(snapshot, sieve, number, postings.all_documents(segment, terms, weights), own, size) - first
         if sieve
         else postings.best_documents(segment, terms, weights, excluded - first, size) - first
         for number, (segment, first) in enumerate(zip(snapshot.segments, snapshot.firsts.tolist(), strict=False))
     ]
-    return number_of(np.sort(np.concatenate(keys))[-size:])
+    return number_of(np.sort(np.concatenate(keys))[-size:] if sieve or len(keys) > 1 else keys[0])
 
 
 def _best_passing(snapshot: Snapshot, sieve: Sieve, segment: int, keys: Array, own: int | None, size: int) -> Array:
@@ -90,21 +96,24 @@ def _best_passing(snapshot: Snapshot, sieve: Sieve, segment: int, keys: Array, o
 
 
 def _with_copies(
-    snapshot: Snapshot, question: Question, candidates: set[int], alike: Array, settings: LinkSettings
+    snapshot: Snapshot, question: Question, found: Matches, ranking: Ranking
 ) -> tuple[Array, list[int], Weighed]:
     """Weigh the candidates, and enough of the documents with the question's terms to find its first copies.
 
     Nearly all of those are copies, so a few tries suffice.
     """
-    count = settings.top_links
+    settings, alike, count = ranking.settings, found.alike, ranking.settings.top_links
     while True:
-        tried = set(alike[:count].tolist())
-        documents = np.array(sorted(candidates | tried), np.int64)
-        weighed = weigh_with(snapshot, question, documents, settings)
-        if count >= len(alike) and tried <= candidates:
+        documents = distinct(np.append(found.documents, alike[:count])) if len(alike) else found.documents.copy()
+        documents.sort()
+        if settings.refine and not ranking.has_context:
+            weighed = weigh_beside(snapshot, question, found.terms, documents, settings)
+        else:
+            weighed = weigh_with(snapshot, question, documents, settings)
+        if count >= len(alike) and len(documents) == len(found.documents):
             return documents, [], weighed
         hashes = vector_hashes(weighed.scoring)
-        copies = tried.intersection(documents[hashes[:-1] == hashes[-1]].tolist())
+        copies = set(alike[:count].tolist()).intersection(documents[hashes[:-1] == hashes[-1]].tolist())
         if count >= len(alike) or len(copies) >= settings.top_links:
             return documents, list(copies), weighed
         count *= 4

@@ -53,6 +53,7 @@ def _neighbourhoods(snapshot: Snapshot, question: Question, documents: Array, fi
     around = Neighbourhoods.none(len(documents), first.nearest)
     if len(documents):
         view = _view(snapshot, question, documents, first)
+        assert view.cut
         cut = (view.cut.entries[start:stop] for start, stop in view.cut.spans[view.rows(documents)].tolist())
         found = [
             best_matches(snapshot, document, vector, view.terms, first.candidates)

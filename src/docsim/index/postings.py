@@ -16,20 +16,20 @@ def add_directory(writer: FileWriter, name: str, terms: Array, sizes: Array) -> 
     writer.add(f"{name}.terms", np.sort(pair(terms[rows], rows)))
 
 
-def find_lists(segment: DataFile, name: str, terms: Array) -> tuple[Array, Array]:
-    """The positions in `terms` of those that have a list, and their lists' numbers."""
-    keys = segment.whole(f"{name}.terms")
-    found = keys[np.searchsorted(keys[:-1], pair(terms, 0))] if len(keys) else np.full(len(terms), -1)
-    has_list = np.flatnonzero(first_of(found) == terms)
-    return has_list, second_of(found[has_list])
+def find_lists(segment: DataFile, terms: Array, weights: Array) -> tuple[Array, Array]:
+    """For each of these terms that has a list: the list's number, and the term's weight."""
+    rows, weights = np.zeros(len(terms), np.int64), weights.astype(np.int64)
+    count = _find_lists(segment.whole("postings.terms"), terms, rows, weights)
+    return rows[:count], weights[:count]
 
 
 def best_documents(segment: DataFile, terms: Array, weights: Array, excluded: Array, size: int) -> Array:
-    """The keys of a segment's `size` best documents for a cut vector. `excluded` ascends."""
+    """The keys of a segment's `size` best documents for a cut vector, ascending. So does `excluded`."""
     entries, starts, stops, weights = _lists_of(segment, terms, weights)
-    best = np.full(min(size, segment.length("record_rows")) + 1, rank_key(0, -1))
-    _find_best(entries, starts, stops, weights, excluded, np.zeros(_BLOCK, np.int64), starts.copy(), best)
-    return best[1:][value_of(best[1:]) > 0]
+    best = np.empty(min(size, segment.length("record_rows")) + 1, np.int64)
+    return best[
+        _find_best(entries, starts, stops, weights, excluded, np.zeros(_BLOCK, np.int64), starts.copy(), best) :
+    ]
 
 
 def all_documents(segment: DataFile, terms: Array, weights: Array) -> Array:
@@ -41,9 +41,27 @@ def all_documents(segment: DataFile, terms: Array, weights: Array) -> Array:
 
 def _lists_of(segment: DataFile, terms: Array, weights: Array) -> tuple[Array, Array, Array, Array]:
     """The postings, and for each term that has some: where they start and stop, and its weight."""
-    has_list, rows = find_lists(segment, "postings", terms)
-    starts, stops = segment.spans("postings", rows)
-    return segment.checked("postings", starts, stops), starts, stops, weights[has_list]
+    rows, weights = find_lists(segment, terms, weights)
+    return *segment.located("postings", rows), weights
+
+
+@kernel
+def _find_lists(directory: Array, terms: Array, rows: Array, weights: Array) -> int:
+    """Leave the numbers of the terms' lists, and their weights, at the front; count them. `rows` comes as zeros.
+
+    The binary searches take their steps together, so that they wait for memory together.
+    """
+    size, count = len(directory), 0
+    while size > 1:
+        half = size >> 1
+        for at in range(len(terms)):
+            rows[at] += half * (first_of(directory[unsigned(rows[at] + half)]) <= terms[at])
+        size -= half
+    for at in range(len(terms) * size):
+        key = directory[rows[at]]
+        rows[count], weights[count] = second_of(key), weights[at]
+        count += first_of(key) == terms[at]
+    return count
 
 
 @helper
@@ -94,8 +112,10 @@ def _find_all(
 @kernel
 def _find_best(
     entries: Array, starts: Array, stops: Array, weights: Array, excluded: Array, sums: Array, ends: Array, best: Array
-) -> None:
-    """Fill `best` in ascending order. This uses up `starts`."""
+) -> int:
+    """Fill `best` in ascending order, and return where those begin. Its first is only room. This uses up `starts`."""
+    for at in range(len(best)):
+        best[at] = rank_key(0, -1)
     while _add_up_block(entries, starts, stops, weights, sums, ends):
         needed = max(least_product(value_of(best[0])), 1)
         for term in range(len(starts)):
@@ -108,3 +128,7 @@ def _find_best(
                         insert_best(best, 0, len(best), key, best[0])
                         needed = max(least_product(value_of(best[0])), 1)
             starts[term] = ends[term]
+    first = 1
+    while first < len(best) and value_of(best[first]) <= 0:
+        first += 1
+    return first

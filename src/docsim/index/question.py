@@ -10,11 +10,12 @@ from docsim.corpus.word_forms import TermBatch
 from docsim.embedding.centring import Embeddings, centre
 from docsim.index import embeddings, sequences
 from docsim.index.snapshot import Snapshot
+from docsim.index.whole_batch import batch_after
 from docsim.linking.context import own_lengths
 from docsim.linking.rank import Ranking
 from docsim.linking.rank.steps import Ends
 from docsim.linking.vectors import Vectors
-from docsim.linking.weighting import weigh_few
+from docsim.linking.weighting import weigh_few, weigh_whole
 from docsim.records import FIELDS, TEXT, Query
 from docsim.runtime import Array
 from docsim.settings import LinkSettings
@@ -38,7 +39,7 @@ class Question(NamedTuple):
 class Weighed(NamedTuple):
     """Some documents and, last, the question."""
 
-    cut: Vectors
+    cut: Vectors | None
     scoring: Vectors  # Whole when refining, and otherwise cut.
     terms: Array  # The index's number for each of their terms.
 
@@ -47,15 +48,14 @@ class View(NamedTuple):
     """The same in the order of their ids, so that ties go by id also between segments. Graphs number these rows."""
 
     documents: Array
-    ids: list[str]
-    cut: Vectors
+    cut: Vectors | None
     scoring: Vectors
     terms: Array
     ends: Ends
 
     @property
     def question(self) -> Array:
-        return np.array([len(self.ids)])
+        return np.array([len(self.documents)])
 
     def rows(self, documents: Array) -> Array:
         """For an array of any shape. -1 stays."""
@@ -90,7 +90,7 @@ def weigh_batch(
 ) -> Weighed:
     """By the current frequencies. The question is the batch's last record."""
     lexicon, is_new = snapshot.lexicon, question.document is None
-    df = np.where(numbers < len(lexicon), lexicon.df.take(numbers, mode="clip"), 0) if len(lexicon) else 0 * numbers
+    df = _frequencies(snapshot, question, numbers)
     if is_new:
         df[batch.tokens[batch.bounds[-1 - FIELDS] :]] += 1
     cut, scoring, terms = weigh_few(batch, df, lexicon.documents + is_new, settings)
@@ -103,20 +103,47 @@ def weigh_with(snapshot: Snapshot, question: Question, documents: Array, setting
     return weigh_batch(snapshot, question, *sequences.as_batch(tokens, snapshot.lexicon), settings)
 
 
+def weigh_beside(
+    snapshot: Snapshot, question: Question, own_terms: Array, documents: Array, settings: LinkSettings
+) -> Weighed:
+    """As `weigh_with`, without cut vectors. `own_terms` are the `terms` of the question when it was weighed alone.
+
+    Only those keep their order, which spares sorting the others: no score and no explanation depends on theirs.
+    """
+    tokens, is_new = np.concatenate([snapshot.sequences(documents).values, question.tokens]), question.document is None
+    batch, terms = batch_after(own_terms, tokens, len(documents) + 1)
+    df = _frequencies(snapshot, question, terms)
+    if is_new:
+        df[: len(own_terms)] += 1
+    return Weighed(None, weigh_whole(batch, df, snapshot.lexicon.documents + is_new, settings), terms)
+
+
+def _frequencies(snapshot: Snapshot, question: Question, terms: Array) -> Array:
+    df = snapshot.lexicon.df
+    if question.document is not None:  # Then the index has every term.
+        return df.take(terms)
+    return np.where(terms < len(df), df.take(terms, mode="clip"), 0) if len(df) else 0 * terms
+
+
 def view_of(snapshot: Snapshot, question: Question, documents: Array, weighed: Weighed, ranking: Ranking) -> View:
-    ids = snapshot.ids(documents).to_pylist()
-    order = np.array([*sorted(range(len(ids)), key=ids.__getitem__), -1])
-    cut, scoring, ordered = weighed.cut.take(order), weighed.scoring.take(order), documents[order[:-1]]
+    """For ascending documents, which within one segment are in the order of their ids."""
+    (cut, scoring, _), ordered, order = weighed, documents, None
+    if len(documents) and documents[-1] >= snapshot.firsts[1]:
+        ids = snapshot.decoded("ids", documents)
+        order = np.array([*sorted(range(len(ids)), key=ids.__getitem__), -1])
+        cut, scoring, ordered = cut and cut.take(order), scoring.take(order), documents[order[:-1]]
     ends = Ends(scoring if ranking.settings.refine else None, _fields(snapshot, question, ordered, ranking.fields))
     if ranking.has_context:  # As in a batch, a record with too few terms has none. Its embedding may still link it.
+        assert cut
         is_short = own_lengths(cut.spans) < ranking.settings.min_terms
         is_short[-1] &= question.document is not None
         cut.spans[is_short] = scoring.spans[is_short] = 0
         ends = ends._replace(lengths=own_lengths(scoring.spans))
     if question.embedding:
         both = zip(embeddings.read(snapshot, documents), question.embedding, strict=True)
-        ends = ends._replace(embeddings=Embeddings(*map(np.concatenate, both)).take(order))
-    return View(ordered, sorted(ids), cut, scoring, weighed.terms, ends)
+        joined = Embeddings(*map(np.concatenate, both))
+        ends = ends._replace(embeddings=joined if order is None else joined.take(order))
+    return View(ordered, cut, scoring, weighed.terms, ends)
 
 
 def _fields(snapshot: Snapshot, question: Question, documents: Array, names: list[str]) -> pa.Table | None:

@@ -9,7 +9,7 @@ import pyarrow as pa
 from typing_extensions import TypedDict
 
 from docsim.errors import InputError, UsageError
-from docsim.index.asking import ask_related, titles_of
+from docsim.index.asking import Columns, ask_related, titles_of
 from docsim.index.check import Report, check_document
 from docsim.index.itself import warn_of_themselves
 from docsim.index.links.export import export_links
@@ -114,6 +114,12 @@ class Searcher:
         self, asked: str | Iterable[Query], settings: RelatedSettings, run: Run, titles: bool = False
     ) -> Result:
         """The links of the record with an id, or of new documents in turn. `titles` adds those of both ends."""
+        return self.related_columns(asked, settings, run, titles).as_result()
+
+    def related_columns(
+        self, asked: str | Iterable[Query], settings: RelatedSettings, run: Run, titles: bool = False
+    ) -> Columns:
+        """The same before it becomes a table, which takes half as long again."""
         return ask_related(self._snapshot, self._vectors, asked, settings, run, titles)
 
     def links(self, since: int | None, run: Run, titles: bool = False) -> Result:

@@ -14,8 +14,10 @@ from docsim.index.store.data_file import DataFile
 from docsim.index.store.lookup import find_numbers
 from docsim.index.store.manifest import Manifest, damaged, files_of, read_manifest
 from docsim.index.store.records import stored_records
-from docsim.records import FIELDS, SCHEMA, TEXT
+from docsim.index.stored_tokens import read_tokens
+from docsim.records import SCHEMA, TEXT
 from docsim.runtime import Array, Ragged, as_mask, bounds_of, digest
+from docsim.runtime.hashing import digest_one
 from docsim.settings import IndexSettings
 from docsim.text.analyser import Analyser
 from docsim.text.languages import stemmer_version
@@ -84,6 +86,10 @@ class Snapshot:
             return np.ones(len(documents), bool)
         return self.removed[np.searchsorted(self.removed[:-1], documents)] != documents
 
+    def live(self, documents: Array) -> Array:
+        """Those that are not removed, in the same order."""
+        return documents[self.is_live(documents)] if len(self.removed) else documents
+
     def look_up(self, name: str, hashes: Array) -> tuple[Array, Array]:
         """Pairs of a position in `hashes` and a document that the table `name` has for it, removed or not."""
         found = [find_numbers(segment, name, hashes) for segment in self.segments]
@@ -95,9 +101,6 @@ class Snapshot:
     def find(self, ids: pa.Array) -> Array:
         """Each id's document, or -1."""
         asked, documents = self.look_up("id_lookup", digest(ids))
-        if len(ids) == 1:  # The same with fewer calls, for a query.
-            named = zip(documents.tolist(), self.ids(documents).to_pylist(), self.is_live(documents), strict=True)
-            return np.array([next((one for one, id, is_live in named if is_live and id == ids[0].as_py()), -1)])
         distinct, positions = np.unique(documents, return_inverse=True)
         is_it = as_mask(pc.equal(self.ids(distinct).take(positions), ids.take(asked))) & self.is_live(documents)
         found = np.full(len(ids), -1, np.int64)
@@ -106,15 +109,31 @@ class Snapshot:
 
     def find_all(self, ids: Iterable[str], outcome: str = "", missing_ok: bool = False) -> Array:
         """As `find`, but raises UnknownIdError if one is not in the index."""
-        wanted = pa.array([str(id).encode(errors="replace") for id in ids], TEXT)
-        documents = self.find(wanted)
+        wanted = [str(id).encode(errors="replace") for id in ids]
+        if len(wanted) == 1 and len(documents := self._find_one(wanted[0])):
+            return documents
+        documents = self.find(pa.array(wanted, TEXT))
         if not missing_ok and (missing := np.flatnonzero(documents < 0).tolist()):
             live = np.arange(min(self.firsts[-1], len(self.removed) + 1))
             example = [f"Its ids look like {id!r}." for id in self.ids(live[self.is_live(live)][:1]).to_pylist()]
             more = f", nor {counted(len(missing) - 1, 'other')} of those given" if missing[1:] else ""
-            problem = f"The index has no record with the id {wanted[missing[0]].as_py()[:200]!r}{more}."
+            problem = f"The index has no record with the id {wanted[missing[0]].decode()[:200]!r}{more}."
             raise UnknownIdError(" ".join(filter(None, [problem, *example, outcome])))
         return documents
+
+    def _find_one(self, id: bytes) -> Array:
+        """Its document, or none. It takes fewer calls than `find`, which counts in a query."""
+        documents = self.live(self.look_up("id_lookup", digest_one(id))[1])
+        named = self.decoded("ids", documents)
+        return documents[named.index(id.decode()) :][:1] if id.decode() in named else documents[:0]
+
+    def decoded(self, name: str, documents: Array) -> list[str]:
+        """The `ids` or the `titles` of a few documents, in any order."""
+        if len(self.segments) == 1:
+            return self.segments[0].decoded(name, documents)
+        ascending = documents[order := documents.argsort()]
+        strings = [one for segment, own, _ in self.by_segment(ascending) for one in segment.decoded(name, own)]
+        return [strings[at] for at in order.argsort().tolist()]
 
     def ids(self, documents: Array) -> pa.Array:
         return self._strings("ids", documents)
@@ -132,14 +151,8 @@ class Snapshot:
 
     def sequences(self, documents: Array) -> Ragged:
         """These documents' tokens."""
-        parts = [
-            segment.lists("terms", segment.take("term_rows", own)) for segment, own, _ in self.by_segment(documents)
-        ]
-        tokens = (lists := _joined(parts, np.uint32)).values
-        has_fields = len(tokens) - np.count_nonzero(tokens) == FIELDS * len(documents)
-        if not has_fields or (len(tokens) and (tokens[-1] or tokens.max() >> 1 > len(self.lexicon))):
-            raise damaged(self.folder, "a document's terms are not valid")
-        return lists
+        parts = [read_tokens(segment, own, len(self.lexicon)) for segment, own, _ in self.by_segment(documents)]
+        return _joined(parts, np.uint32)
 
     def copies(self, documents: Array) -> Ragged:
         """For the first documents of some texts: the others that have each text."""
@@ -152,6 +165,9 @@ class Snapshot:
 
     def by_segment(self, documents: Array) -> Iterator[tuple[DataFile, Array, int]]:
         """Yield each segment that has some, their numbers within it, and the number of its first document."""
+        if len(self.segments) == 1 and len(documents) and documents[0] >= 0 and documents[-1] < self.firsts[1]:
+            yield self.segments[0], documents, 0
+            return
         cuts = documents.searchsorted(self.firsts).tolist()
         if cuts[0] or cuts[-1] < len(documents):
             raise damaged(self.folder, "it names a document that it does not have")

@@ -1,5 +1,8 @@
 """The words behind each link, and what each adds to its score."""
 
+from collections.abc import Callable
+from typing import NamedTuple
+
 import numpy as np
 import pyarrow as pa
 
@@ -9,47 +12,60 @@ from docsim.linking.rank.steps import Ends
 from docsim.linking.vectors import ONE, Vectors, term_of, to_score, weight_of
 from docsim.runtime import Array, Ragged, bounds_of, helper, kernel, signed
 from docsim.runtime.keys import number_of, pair, rank_key, value_of
-from docsim.text.junk import are_junk
+from docsim.text.junk import is_junk
 
 # No word has a bracket.
-_OTHERS = pa.array(["(other words)", "(neighbours)", "(model)"])
+_OTHERS = ["(other words)", "(neighbours)", "(model)"]
 _PARTS = list(EXPLANATION.type.value_type)
 
 
-def explain(graph: NeighbourGraph, ends: Ends, ranking: Ranking, words: pa.Array, positions: Array) -> pa.Array:
-    """For each link, what makes its score, largest first. The millionths add up to the score exactly.
+class Explanations(NamedTuple):
+    """For each link, what makes its score, largest first. The millionths add up to the score exactly."""
 
-    The graph numbers both ends by their rows in `ends`, whose vectors are without context. `positions` has the place
-    of each term in `words`.
-    """
+    names: list[str]
+    parts: Ragged  # Positions in `names`.
+    contributions: Array  # Beside those.
+
+    @staticmethod
+    def none() -> "Explanations":
+        return Explanations([], Ragged(np.empty(0, np.int64), np.zeros(1, np.int64)), np.empty(0))
+
+    def as_array(self) -> pa.Array:
+        columns = [pa.array(self.names, pa.string()).take(self.parts.values), self.contributions]
+        parts = pa.StructArray.from_arrays(columns, fields=_PARTS)
+        return pa.ListArray.from_arrays(self.parts.bounds.astype(np.int32), parts)
+
+
+def explain(graph: NeighbourGraph, ends: Ends, ranking: Ranking, words: pa.Array, positions: Array) -> pa.Array:
+    """`explanations` as a column. `positions` has the place of each term in `words`."""
+    found = explanations(graph, ends, ranking, len(positions), lambda terms: words.take(positions[terms]).to_pylist())
+    return found.as_array()
+
+
+def explanations(
+    graph: NeighbourGraph, ends: Ends, ranking: Ranking, term_count: int, words_of: Callable[[Array], list[str]]
+) -> Explanations:
+    """The graph numbers both ends by their rows in `ends`, whose vectors are without context."""
     assert ends.vectors
-    shared = _shared_words(graph.documents[graph.keys.owners], graph.others, ends.vectors, len(positions))
+    shared, terms = _shared_words(graph, ends.vectors, term_count)
     amounts, beside = value_of(shared.values), np.zeros((len(_OTHERS), shared.rows), np.int64)
     if ranking.has_context:
         amounts, beside[1], beside[2] = _apportion(graph, Ragged(amounts, shared.bounds), ends, ranking)
-    is_used = np.zeros(len(positions), bool)
-    is_used[terms := number_of(shared.values)] = True
-    names = words.take(positions[is_used]).cast(pa.string())
-    entries = (np.cumsum(is_used, dtype=np.int32) - 1)[terms]
-    is_junk, bounds = are_junk(names)[entries], shared.bounds
-    if ranking.has_context or is_junk.any():
-        beside[0] = shared.sums(amounts * is_junk)
-        (kinds, links), is_word = np.nonzero(beside), ~is_junk
-        owners = np.concatenate([shared.owners[is_word], links])
-        amounts = np.concatenate([amounts[is_word], beside[kinds, links]])
-        order = np.argsort(pair(owners, ONE - amounts), kind="stable")
-        entries, amounts = np.concatenate([entries[is_word], len(names) + kinds])[order], amounts[order]
-        names, bounds = pa.concat_arrays([names, _OTHERS]), bounds_of(np.bincount(owners, minlength=shared.rows))
-    columns = [names.take(entries), amounts / ONE]
-    return pa.ListArray.from_arrays(bounds.astype(np.int32), pa.StructArray.from_arrays(columns, fields=_PARTS))
+    words, name_of = words_of(terms), np.empty(term_count, np.int64)
+    name_of[terms] = [0 if is_junk(word) else name for name, word in enumerate(words, len(_OTHERS))]
+    keys, names = np.empty((2, len(amounts) + beside.size), np.int64)
+    bounds = np.zeros(shared.rows + 1, np.int64)
+    count = _list_parts(shared, amounts, name_of, beside, keys, names, bounds)
+    return Explanations(_OTHERS + words, Ragged(names[:count], bounds), keys[:count] / ONE)
 
 
-def _shared_words(documents: Array, others: Array, vectors: Vectors, term_count: int) -> Ragged:
-    """For each pair, the rank keys of its terms by what they add to its cosine, best first."""
-    room = np.minimum(np.diff(vectors.spans[documents]), np.diff(vectors.spans[others]))
-    keys, bounds = np.empty(room.sum(), np.int64), np.zeros(len(documents) + 1, np.int64)
-    _contributions(documents.astype(np.int64), others, vectors, np.zeros(term_count, np.int32), keys, bounds)
-    return Ragged(keys[: bounds[-1]], bounds)
+def _shared_words(graph: NeighbourGraph, vectors: Vectors, term_count: int) -> tuple[Ragged, Array]:
+    """For each link, the rank keys of its terms by what they add to its cosine, best first; and all those terms."""
+    documents, links = graph.documents.astype(np.int64, copy=False), graph.keys
+    keys, is_shared = np.empty(_most_shared(documents, *links, vectors.spans), np.int64), np.zeros(term_count, bool)
+    bounds = np.zeros(len(links.values) + 1, np.int64)
+    _contributions(documents, *links, *vectors, np.zeros(term_count, np.int32), keys, bounds, is_shared)
+    return Ragged(keys[: bounds[-1]], bounds), is_shared.nonzero()[0]
 
 
 def _apportion(graph: NeighbourGraph, words: Ragged, ends: Ends, ranking: Ranking) -> tuple[Array, Array, Array]:
@@ -84,28 +100,74 @@ def _sort_descending(keys: Array) -> None:
 
 
 @kernel
+def _most_shared(documents: Array, links: Array, rows: Array, spans: Array) -> int:
+    """With one to spare."""
+    count = 1
+    for row, document in enumerate(documents):
+        for link in links[rows[row] : rows[row + 1]]:
+            count += min(spans[document, 1] - spans[document, 0], spans[number_of(link), 1] - spans[number_of(link), 0])
+    return count
+
+
+@kernel
 def _contributions(
-    documents: Array, others: Array, vectors: Vectors, own_weights: Array, keys: Array, bounds: Array
+    documents: Array,
+    links: Array,
+    rows: Array,
+    spans: Array,
+    entries: Array,
+    own_weights: Array,
+    keys: Array,
+    bounds: Array,
+    is_shared: Array,
 ) -> None:
-    spans, entries = vectors
-    for link, document in enumerate(documents):
+    for row, document in enumerate(documents):
         own = entries[spans[document, 0] : spans[document, 1]]
         for entry in own:
             own_weights[term_of(entry)] = weight_of(entry)
-        start = stop = signed(bounds[link])
-        total = rounded = 0
-        for entry in entries[spans[others[link], 0] : spans[others[link], 1]]:
-            if own_weights[term_of(entry)]:
+        for link in range(rows[row], rows[row + 1]):
+            other, start = number_of(links[link]), signed(bounds[link])
+            stop, total, rounded = start, 0, 0
+            for entry in entries[spans[other, 0] : spans[other, 1]]:
                 product = own_weights[term_of(entry)] * weight_of(entry)
                 total, rounded = total + product, rounded + to_score(product)
                 keys[stop] = rank_key(to_score(product), term_of(entry))
-                stop += 1
-        # Rounding leaves a few millionths over or short. The largest contributions take one each.
-        _sort_descending(keys[start:stop])
-        left = to_score(total) - rounded
-        for at in range(start, start + abs(left)):
-            keys[at] += pair(np.sign(left), 0)
-        _sort_descending(keys[start:stop])
-        bounds[link + 1] = stop
+                stop += own_weights[term_of(entry)] != 0
+            # Rounding leaves a few millionths over or short. The largest contributions take one each.
+            _sort_descending(keys[start:stop])
+            left = to_score(total) - rounded
+            for at in range(start, stop):
+                keys[at] += pair(np.sign(left), 0) * (at - start < abs(left))
+                is_shared[number_of(keys[at])] = True
+            _sort_descending(keys[start:stop])
+            bounds[link + 1] = stop
         for entry in own:
             own_weights[term_of(entry)] = 0
+
+
+@kernel
+def _list_parts(
+    shared: Ragged, amounts: Array, name_of: Array, beside: Array, keys: Array, names: Array, bounds: Array
+) -> int:
+    """Leave each link's amounts in `keys`, largest first, and their names beside them. Returns how many there are.
+
+    Junk has the name 0, under which it is added up. Among equals the words keep their order, and come first.
+    """
+    stop = 0
+    for link in range(len(bounds) - 1):
+        start, first, size = stop, shared.bounds[link], shared.bounds[link + 1] - shared.bounds[link]
+        for word in range(size):
+            is_named = name_of[number_of(shared.values[first + word])] > 0
+            keys[stop] = rank_key(amounts[first + word], word)
+            beside[0, link] += amounts[first + word] * (not is_named)
+            stop += is_named
+        for other in range(len(beside)):
+            keys[stop] = rank_key(beside[other, link], size + other)
+            stop += beside[other, link] != 0
+        _sort_descending(keys[start:stop])
+        for at in range(start, stop):
+            word = number_of(keys[at])
+            names[at] = name_of[number_of(shared.values[first + word])] if word < size else word - size
+            keys[at] = value_of(keys[at])
+        bounds[link + 1] = stop
+    return stop

@@ -55,6 +55,10 @@ class NeighbourGraph(NamedTuple):
 
     def best(self, size: int) -> "NeighbourGraph":
         """Up to `size` links of each row, best first. Equal scores go by the neighbours' numbers."""
+        if len(self.documents) == 1:  # The same with fewer calls, for a query.
+            (keys := self.keys.values.copy()).sort()
+            keys = keys[max(keys.searchsorted(_LEAST_KEY), len(keys) - size) :][::-1].copy()
+            return NeighbourGraph(self.documents, Ragged(keys, np.array([0, len(keys)])))
         sizes, (values, bounds) = self.keys.sizes, self.keys
         table = np.zeros((len(sizes), width := int(sizes.max(initial=0))), np.int64)
         copy_ranges(values, bounds[:-1], bounds[1:], table.reshape(-1), np.arange(len(sizes)) * width)

@@ -101,7 +101,7 @@ def weigh(
         room = np.empty(stop - start, np.int64) if entries.bytes_to_load else entries.load(start, stop)
         own = Vectors(np.zeros((len(batch.documents), 2), np.int64), room)
         rules = settings.top_terms, max(settings.min_terms, 1), bool(settings.refine)
-        _weigh(batch, local, _bag(batch), rules, cut, cut_starts[number], own)
+        _weigh(batch, local, _bag(batch, int(batch.distinct.max(initial=0))), rules, cut, cut_starts[number], own)
         if settings.refine:
             rows = np.flatnonzero(batch.documents >= 0)
             whole.spans[batch.documents[rows]] = own.spans[rows] + start
@@ -122,18 +122,28 @@ def weigh_few(batch: TermBatch, df: Array, documents: int, settings: LinkSetting
     Returns the cut vectors, those that give the scores, and the terms by their numbers in both.
     """
     by_term, by_frequency = _term_weights(df, documents, settings)
+    cut, whole = _weigh_by(batch, by_term, settings.top_terms, bool(settings.refine))
+    return cut, whole if settings.refine else cut, by_frequency
+
+
+def weigh_whole(batch: TermBatch, df: Array, documents: int, settings: LinkSettings) -> Vectors:
+    """Only the whole vectors of `weigh_few`, in which the terms keep the batch's numbers, in whatever order."""
+    return _weigh_by(batch, Weights(np.arange(len(df)), *_rarity(df, documents, settings)), 1, True)[1]
+
+
+def _weigh_by(batch: TermBatch, by_term: Weights, top_terms: int, with_whole: bool) -> tuple[Vectors, Vectors]:
     spans, entries = np.zeros((2, len(batch.documents), 2), np.int64), np.empty((2, len(batch.tokens)), np.int64)
     cut, whole = Vectors(spans[0], entries[0]), Vectors(spans[1], entries[1])
-    _weigh(batch, by_term, _bag(batch), (settings.top_terms, 1, bool(settings.refine)), cut, 0, whole)
-    return cut, whole if settings.refine else cut, by_frequency
+    _weigh(batch, by_term, _bag(batch, len(batch.terms)), (top_terms, 1, with_whole), cut, 0, whole)
+    return cut, whole
 
 
 def _cut_sizes(batch: TermBatch, settings: LinkSettings) -> Array:
     return np.minimum(batch.distinct, min(settings.top_terms, 2**31 - 1))
 
 
-def _bag(batch: TermBatch) -> _Bag:
-    room = int(batch.distinct.max(initial=0)) + 1
+def _bag(batch: TermBatch, most_terms: int) -> _Bag:
+    room = most_terms + 1
     return _Bag(
         np.empty(room, np.uint32), np.zeros(len(batch.terms), np.int32), np.empty(room), np.empty(room, np.int64)
     )
@@ -150,14 +160,16 @@ def _term_weights(df: Array, documents: int, settings: LinkSettings) -> tuple[We
     by_frequency = second_of(np.sort(pair(-df, positions := np.arange(len(df)))))
     numbers = np.empty(len(df), np.int64)
     numbers[by_frequency] = positions
-    frequency = np.full(len(df), _KEPT, np.uint8)
+    return Weights(numbers, *_rarity(df, documents, settings)), by_frequency
+
+
+def _rarity(df: Array, documents: int, settings: LinkSettings) -> tuple[Array, Array]:
+    """The `idf` and the `frequency` of Weights."""
     idf = np.log((documents + (not settings.preset)) / df)
-    if settings.preset:
-        frequency[idf <= 0] = _RARE
-    else:
-        frequency[df > _share(settings.max_df, documents, math.ceil)] = _COMMON
-        frequency[df < settings.min_df] = _RARE
-    return Weights(numbers, idf, frequency), by_frequency
+    frequency = (idf > 0 if settings.preset else df >= settings.min_df).view(np.uint8)  # _RARE or _KEPT.
+    if not settings.preset:
+        frequency[df > max(_share(settings.max_df, documents, math.ceil), settings.min_df - 1)] = _COMMON
+    return idf, frequency
 
 
 @helper

@@ -1,5 +1,7 @@
 """Fixed 64-bit hashes: the same in every process and release, since stored indexes hold them."""
 
+import struct
+
 import numpy as np
 import pyarrow as pa
 
@@ -16,6 +18,13 @@ def digest(strings: pa.Array) -> Array:
     _digest(*text_buffers(strings), hashes)
     if strings.null_count:  # A null may still have the bytes of the placeholder that it was.
         hashes[as_mask(strings.is_null())] = digest(pa.array([""], strings.type))
+    return hashes
+
+
+def digest_one(string: bytes) -> Array:
+    """As `digest` of an array with only this string."""
+    hashes = np.empty(1, np.uint64)
+    _digest(np.frombuffer(string, np.uint8), np.frombuffer(struct.pack("qq", 0, len(string)), np.int64), hashes)
     return hashes
 
 

@@ -20,11 +20,13 @@ _VAGUE = "al cf pp vol eds fig vs dx io github html htm php pdf url amp lt gt qu
 _JUNK = frozenset(_DEBRIS + _VAGUE)
 
 
+def is_junk(word: str) -> bool:
+    """Whether a lower-case word tells nothing on its own, as "et", "al", "x" and "2019" do not."""
+    return word in _JUNK or word.isdigit() or (len(word) == 1 and word.isascii())
+
+
 def are_junk(words: pa.Array) -> Array:
-    """Which of these lower-case words tell nothing on their own, such as "et", "al", "x" and "2019"."""
-    # In Python, since a query has a few dozen words, and each call of Arrow costs more than all of them.
-    found = (word in _JUNK or word.isdigit() or (len(word) == 1 and word.isascii()) for word in words.to_pylist())
-    return np.fromiter(found, bool, len(words))
+    return np.fromiter(map(is_junk, words.to_pylist()), bool, len(words))
 
 
 def are_debris(words: pa.Array) -> Array:

@@ -1,19 +1,19 @@
 """The index's answers as plain values, for the API and the page alike."""
 
-from collections.abc import Iterator
-from itertools import pairwise
+from collections.abc import Callable
+from itertools import pairwise, repeat
 from typing import Any
-
-import pyarrow as pa
 
 from docsim.errors import UsageError
 from docsim.html.typesetting import as_plain
 from docsim.index.searcher import Searcher
 from docsim.linking.conditions import query_fields
+from docsim.linking.explain import Explanations
 from docsim.reading.queries import read_queries
 from docsim.records import RECORD, Query
 from docsim.runtime import Run
 from docsim.settings import InputSettings, RelatedSettings
+from docsim.web.explanation_json import as_json
 from docsim.web.models import NewDocument, NewRecord
 
 Row = dict[str, Any]
@@ -45,27 +45,35 @@ def as_stored(record: Row) -> Query:
 
 
 def links(searcher: Searcher, asked: str | Query, settings: RelatedSettings, run: Run | None = None) -> list[Row]:
-    result = searcher.related(asked if isinstance(asked, str) else [asked], settings, run or Run(1), titles=True)
-    return [row for batch in result.batches for row in _rows(batch)]
+    return _rows(searcher, asked, settings, run or Run(1), _as_dicts)
 
 
-def _rows(batch: pa.RecordBatch) -> Iterator[Row]:
-    """As `to_pylist`, which takes as long for the explanations as the query does."""
-    names = batch.schema.names
-    columns = (_explanations(batch[name]) if name == "explanation" else _values(batch[name]) for name in names)
-    return (dict(zip(names, values, strict=True)) for values in zip(*columns, strict=True))
+def links_for_json(searcher: Searcher, asked: str | Query, settings: RelatedSettings, run: Run) -> list[Row]:
+    """Their explanations are written already, as only orjson can take them."""
+    return _rows(searcher, asked, settings, run, as_json)
 
 
-def _values(column: pa.Array) -> list[Any]:
-    if column.null_count or pa.types.is_list(column.type):
-        return column.to_pylist()
-    return column.to_numpy(zero_copy_only=False).tolist()
+def _rows(
+    searcher: Searcher,
+    asked: str | Query,
+    settings: RelatedSettings,
+    run: Run,
+    explained: Callable[[Explanations], list[Any]],
+) -> list[Row]:
+    def values(column: Any) -> list[Any]:
+        if isinstance(column, list):
+            return column
+        return explained(column) if isinstance(column, Explanations) else column.tolist()
+
+    _, names, [columns] = searcher.related_columns(asked if isinstance(asked, str) else [asked], settings, run, True)
+    return list(map(dict, map(zip, repeat(names), zip(*map(values, columns), strict=True))))
 
 
-def _explanations(column: pa.Array) -> list[list[Row]]:
-    pairs = zip(*map(_values, column.values.flatten()), strict=True)
-    shared = [{"word": word, "contribution": contribution} for word, contribution in pairs]
-    return [shared[start:stop] for start, stop in pairwise(_values(column.offsets))]
+def _as_dicts(explanations: Explanations) -> list[list[Row]]:
+    names, (parts, bounds), contributions = explanations
+    pairs = zip(parts.tolist(), contributions.tolist(), strict=True)
+    shared = [{"word": names[name], "contribution": contribution} for name, contribution in pairs]
+    return [shared[start:stop] for start, stop in pairwise(bounds.tolist())]
 
 
 def search(searcher: Searcher, words: str, limit: int, start: int) -> tuple[list[Row], bool]:

@@ -1,6 +1,7 @@
 """The routes under /api. None changes the index, and none keeps what it is sent."""
 
 from collections.abc import Sequence
+from functools import lru_cache
 from itertools import chain
 from typing import Annotated, Any
 
@@ -42,11 +43,11 @@ def api_routes(current: Current) -> APIRouter:
     async def related_to_a_record(request: Request) -> Response:
         """A record's rows of `docsim links`, with titles and the words behind each link."""
         asked = _BY_ID.read(request)
-        searcher, settings, run = current.get(), RelatedSettings.among(vars(asked)), Run(1)
+        searcher, settings, run = current.get(), _settings_of(asked), Run(1)
         if (settings.similarity or searcher.settings.similarity) == "terms" and not _has_filters(settings):
-            # On the event loop: it takes a few milliseconds, and a thread would add a good part of that.
-            return _links(answers.links(searcher, asked.id, settings, run))
-        rows = await run_in_threadpool(answers.links, searcher, asked.id, settings, run)
+            # On the event loop: it takes under a millisecond, and a thread would add as much.
+            return _links(answers.links_for_json(searcher, asked.id, settings, run))
+        rows = await run_in_threadpool(answers.links_for_json, searcher, asked.id, settings, run)
         return _links(rows, run.warnings if _has_filters(settings) else ())
 
     @routes.post("/related", response_model=models.Links)
@@ -54,7 +55,7 @@ def api_routes(current: Current) -> APIRouter:
         """The same for a document that is not in the index."""
         query, run = answers.as_query(asked)._replace(vector=tuple(asked.vector) if asked.vector else None), Run(1)
         settings = RelatedSettings.among(vars(asked))
-        rows = answers.links(current.get(), answers.with_further(query, asked, settings), settings, run)
+        rows = answers.links_for_json(current.get(), answers.with_further(query, asked, settings), settings, run)
         is_warned = run.counts["without_vector"] or run.counts["cut_texts"] or _has_filters(settings)
         return _links(rows, run.warnings if is_warned else ())
 
@@ -106,6 +107,16 @@ def api_routes(current: Current) -> APIRouter:
         return {**comparison, "warnings": run.warnings} if run.warnings else comparison
 
     return routes
+
+
+def _settings_of(asked: models.RelatedById) -> RelatedSettings:
+    options = {name: tuple(one) if isinstance(one, list) else one for name, one in vars(asked).items() if name != "id"}
+    return _checked_settings(**options)
+
+
+@lru_cache(64)  # Nearly all requests have the same options.
+def _checked_settings(**options: Any) -> RelatedSettings:
+    return RelatedSettings.among(options)
 
 
 def _has_filters(settings: RelatedSettings) -> bool:

@@ -14,6 +14,7 @@ import anyio.to_thread
 from fastapi import FastAPI, Request, Response
 from fastapi.exceptions import RequestValidationError
 from fastapi.middleware.cors import CORSMiddleware
+from fastapi.routing import APIRoute
 from starlette.exceptions import HTTPException
 
 from docsim.errors import DocsimError, UnknownIdError, UsageError
@@ -25,6 +26,7 @@ from docsim.web.guards import LONG_REQUESTS, Guards, problem
 from docsim.web.listing import listing_routes
 from docsim.web.page import page_routes
 from docsim.web.sessions import Sessions
+from docsim.web.shortcut import Shortcut
 
 SITE_VARIABLE = "DOCSIM_SITE"
 _THREADS = LONG_REQUESTS + 2  # More would only take turns at the interpreter, and each holds memory.
@@ -53,12 +55,14 @@ def create_app(site: Site) -> FastAPI:
 
     # FastAPI's own documentation pages load their scripts from another host.
     app = FastAPI(title="docsim", version=__version__, docs_url=None, redoc_url=None, lifespan=lifespan)
-    app.include_router(api_routes(current))
+    app.include_router(api := api_routes(current))
     is_temporary = Path(site.folder) == Path(site.scratch, "index")
     app.include_router(page_routes(current, groups, site.collection or ("A temporary index" if is_temporary else None)))
     app.include_router(listing_routes(current))
     for kind in (DocsimError, RequestValidationError, HTTPException):
         app.add_exception_handler(kind, _answer_error)
+    busiest = next(route for route in api.routes if isinstance(route, APIRoute) and route.name == "related_to_a_record")
+    app.add_middleware(Shortcut, path=busiest.path, endpoint=busiest.endpoint, on_error=_answer_error)
     app.add_middleware(
         Guards, own_host=site.own_host, token=site.token, sessions=Sessions(Path(site.scratch, "sessions"))
     )

@@ -5,6 +5,7 @@ import hmac
 import ipaddress
 from collections.abc import Awaitable, Callable, MutableMapping
 from contextlib import nullcontext
+from functools import lru_cache
 from typing import Any
 from urllib.parse import quote, urlsplit
 
@@ -83,7 +84,7 @@ class Guards:
             return await (answer or self._app)(scope, receive, send_with_headers)
 
     def _refusal(self, request: Request) -> Response | None:
-        if self._own_host and not self._is_own(request.headers.get("host", "")):
+        if self._own_host and not _is_own(request.headers.get("host", ""), self._own_host):
             # Or a web site could point its own name at this address, and read the index through a visitor's browser.
             return problem(request, 400, "The Host header must name this machine, as localhost or 127.0.0.1 do.")
         path = request.scope["path"]
@@ -102,13 +103,6 @@ class Guards:
         query = request.scope["query_string"].decode("latin-1")
         target = quote(path) + "?" * bool(query) + query
         return page("sign_in", 401, target=target, is_wrong=False, has_ended=_COOKIE in request.cookies)
-
-    def _is_own(self, host: str) -> bool:
-        try:
-            name = "" if "@" in host else urlsplit(f"//{host}").hostname or ""
-        except ValueError:
-            return False
-        return is_loopback(name) or name == self._own_host
 
     async def _sign_in(self, request: Request) -> Response:
         try:
@@ -133,6 +127,15 @@ class Guards:
             self._sessions.end(key)
             answer.delete_cookie(_COOKIE, httponly=True)
         return answer
+
+
+@lru_cache(16)
+def _is_own(host: str, own_host: str) -> bool:
+    try:
+        name = "" if "@" in host else urlsplit(f"//{host}").hostname or ""
+    except ValueError:
+        return False
+    return is_loopback(name) or name == own_host
 
 
 def _are_equal(given: str, secret: str) -> bool:

@@ -93,7 +93,7 @@ def scan(snapshot: Snapshot, documents: Array, floors: Array | None, ranking: Ra
 
 def _lists_in(snapshot: Snapshot, number: int, vectors: Ragged) -> tuple[Array, _Lists]:
     segment = snapshot.segments[number]
-    has_list, rows = find_lists(segment, "postings", term_of(vectors.values))
+    rows, has_list = find_lists(segment, term_of(vectors.values), np.arange(len(vectors.values)))
     starts, stops = segment.spans("postings", rows)
     weights = weight_of(vectors.values[has_list]) >> _WEIGHT_SHIFT
     return segment.checked("postings", starts, stops), _Lists(

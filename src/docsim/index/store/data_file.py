@@ -18,6 +18,7 @@ from isal import isal_zlib
 from docsim.index.store.manifest import FileEntry, damaged
 from docsim.runtime import Array, Ragged, bounds_of, from_buffers, helper, kernel, ranges, text_buffers, unsigned
 from docsim.runtime.hashing import GOLDEN, mix
+from docsim.runtime.intrinsics import prefetch
 from docsim.runtime.system import release_pages
 
 _PAGE = 4096
@@ -121,6 +122,7 @@ class DataFile:
         self._has_sound_sums = False
         self._arrays: dict[str, tuple[Array, int]] = {}
         self._wide_bounds: dict[str, Array] = {}
+        self._wholes: dict[str, Array] = {}
 
     def length(self, name: str) -> int:
         return len(self._array(name)[0])
@@ -132,7 +134,9 @@ class DataFile:
         return values
 
     def whole(self, name: str) -> Array:
-        return self.checked(name, np.zeros(1, np.int64), np.array([self.length(name)]))
+        if name not in self._wholes:
+            self._wholes[name] = self.checked(name, np.zeros(1, np.int64), np.array([self.length(name)]))
+        return self._wholes[name]
 
     def whole_lists(self, name: str) -> Ragged:
         bounds = self.whole(f"{name}.bounds")
@@ -152,10 +156,19 @@ class DataFile:
         bounds = self.checked(f"{name}.bounds", rows, rows + 2)
         return bounds[rows].astype(np.int64, copy=False), bounds[rows + 1].astype(np.int64, copy=False)
 
+    def located(self, name: str, rows: Array) -> tuple[Array, Array, Array]:
+        """The mapped values of a ragged array, and where these lists start and stop. Only those may be read."""
+        if not self._has_sound_sums:
+            self._check_sums()
+        (values, offset), bounds = self._array(name), self._array(f"{name}.bounds")
+        starts, stops = rows.astype(np.int64), np.empty(len(rows), np.int64)
+        if (fault := _locate(*self._pages, *bounds, offset, values.itemsize, len(values), starts, stops)) != -1:
+            raise self._damage(fault)
+        return values, starts, stops
+
     def lists(self, name: str, rows: Array) -> Ragged:
         """A copy of these lists of a ragged array."""
-        starts, stops = self.spans(name, rows)
-        lists = Ragged.gather(self.checked(name, starts, stops), starts, stops)
+        lists = Ragged.gather(*self.located(name, rows))
         return Ragged(_widened(lists.values), lists.bounds) if lists.values.dtype == THREE_BYTES else lists
 
     def strings(self, name: str, rows: Array | None = None) -> pa.Array:
@@ -168,6 +181,12 @@ class DataFile:
         except pa.ArrowException:
             raise damaged(self.path, f"{name} is not a list of strings") from None
         return strings
+
+    def decoded(self, name: str, rows: Array) -> list[str]:
+        """These strings. For a few, this is quicker than Arrow."""
+        values, starts, stops = self.located(name, rows)
+        text = values.data
+        return [str(text[start:stop], "utf-8") for start, stop in zip(starts.tolist(), stops.tolist(), strict=True)]
 
     def release(self) -> None:
         """Let go of the pages that have been read, so that a pass over the file takes no memory."""
@@ -201,11 +220,13 @@ class DataFile:
     def _check(self, offset: int, item_size: int, length: int, starts: Array, stops: Array) -> None:
         if not self._has_sound_sums:
             self._check_sums()
-        fault = _check_ranges(*self._pages, offset, item_size, length, starts, stops)
+        if (fault := _check_ranges(*self._pages, offset, item_size, length, starts, stops)) != -1:
+            raise self._damage(fault)
+
+    def _damage(self, fault: int) -> Exception:
         if fault == -2:
-            raise damaged(self.path, "it points outside one of its arrays")
-        if fault >= 0:
-            raise damaged(self.path, f"the checksum of the page at byte {fault * _PAGE:,} is wrong")
+            return damaged(self.path, "it points outside one of its arrays")
+        return damaged(self.path, f"the checksum of the page at byte {fault * _PAGE:,} is wrong")
 
     def _check_sums(self) -> None:
         if _checksum(self._pages[1]) != self.entry["checksum"]:
@@ -261,3 +282,28 @@ def _check_ranges(
                     return page
                 is_sound[page] = True
     return -1
+
+
+@kernel
+def _locate(
+    words: Array,
+    sums: Array,
+    is_sound: Array,
+    bounds: Array,
+    bounds_offset: int,
+    offset: int,
+    item_size: int,
+    length: int,
+    starts: Array,
+    stops: Array,
+) -> int:
+    """`starts` comes with the numbers of lists. Returns as `_check_ranges`, for their bounds and then their values."""
+    for row in range(len(starts)):
+        stops[row] = starts[row] + 2
+    fault = _check_ranges(words, sums, is_sound, bounds_offset, bounds.itemsize, len(bounds), starts, stops)
+    if fault != -1:
+        return fault
+    for row in range(len(starts)):
+        starts[row], stops[row] = bounds[starts[row]], bounds[starts[row] + 1]
+        prefetch(words, (offset + starts[row] * item_size) >> 3)
+    return _check_ranges(words, sums, is_sound, offset, item_size, length, starts, stops)

@@ -1,11 +1,13 @@
 """A stored table of 64-bit keys, in which a search reads one small bucket."""
 
+from bisect import bisect_left
 from collections.abc import Iterable
 
 import numpy as np
 
 from docsim.index.store.data_file import DataFile, FileWriter
 from docsim.runtime import Array, Ragged, Workers
+from docsim.runtime.keys import second_of
 
 _HIGH_HALF = np.uint64(0xFFFFFFFF00000000)
 _KEYS_PER_BUCKET = 16
@@ -63,13 +65,26 @@ def find_keys(file: DataFile, name: str, wanted: Array) -> tuple[Array, Array]:
 
 def find_numbers(file: DataFile, name: str, hashes: Array) -> tuple[Array, Array]:
     """Pairs of a position in `hashes` and a number stored for it, ascending. Half a hash can match by chance."""
+    if len(hashes) == 1:  # The same with fewer calls, for a query.
+        numbers = _numbers_for(file, name, hashes.item() >> 32)
+        return np.zeros(len(numbers), np.int32), numbers
     lists = _read_buckets(file, name, hashes)[1]
     keys, owners = lists.values, lists.owners
     found = (keys ^ hashes[owners]) & _HIGH_HALF == 0
     return owners[found], (keys[found] & ~_HIGH_HALF).astype(np.int64)
 
 
+def _numbers_for(file: DataFile, name: str, half: int) -> Array:
+    keys, starts, stops = file.located(name, np.array([half >> _shift(file, name)]))
+    start = bisect_left(keys.data, half << 32, starts.item(), stops.item())
+    return second_of(keys[start : bisect_left(keys.data, half + 1 << 32, start, stops.item())].view(np.int64))
+
+
 def _read_buckets(file: DataFile, name: str, wanted: Array) -> tuple[Array, Ragged]:
-    bits = (file.length(f"{name}.bounds") - 1).bit_length() - 1
-    buckets = wanted >> np.uint64(32) >> np.uint64(32 - bits)
+    buckets = wanted >> np.uint64(32) >> np.uint64(_shift(file, name))
     return buckets, file.lists(name, buckets)
+
+
+def _shift(file: DataFile, name: str) -> int:
+    """From the high half of a key to its bucket."""
+    return 33 - (file.length(f"{name}.bounds") - 1).bit_length()
