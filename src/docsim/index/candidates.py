@@ -4,12 +4,14 @@ from typing import NamedTuple
 
 import numpy as np
 
-from docsim.index import postings, sequences
+from docsim.index import postings
 from docsim.index.filtering import Sieve
-from docsim.index.question import Question, View, Weighed, view_of, weigh_batch, weigh_beside, weigh_with
+from docsim.index.query_terms import own_terms
+from docsim.index.question import Question, View, Weighed, view_of, weigh_beside, weigh_with
 from docsim.index.snapshot import Snapshot
 from docsim.linking.copies import vector_hashes
 from docsim.linking.graph import NeighbourGraph
+from docsim.linking.query_weighting import cut_vector
 from docsim.linking.rank import Ranking
 from docsim.linking.rank.cosine import by_cosine
 from docsim.linking.vectors import term_of, weight_of
@@ -22,24 +24,23 @@ _TESTED_FIRST = 3  # Times the candidates that are wanted. Most filters pass eno
 class Matches(NamedTuple):
     documents: Array  # The join's candidates.
     alike: Array  # Those that may be copies, ascending.
-    terms: Array  # The question's, as `Weighed` has them.
+    terms: Array  # The question's, as OwnTerms has them.
 
 
 def question_matches(
     snapshot: Snapshot, question: Question, ranking: Ranking, sieve: Sieve | None = None
 ) -> Matches | None:
     """None if the question has too few terms."""
-    settings, (batch, numbers) = ranking.settings, sequences.as_batch(question.tokens, snapshot.lexicon)
-    cut, _, terms = weigh_batch(snapshot, question, batch, numbers, settings)
-    assert cut
-    vector = cut.entries[: cut.spans[0, 1]]
-    if not len(vector) or (question.document is not None and len(vector) < settings.min_terms):
+    settings, lexicon, is_new = ranking.settings, snapshot.lexicon, question.document is None
+    terms, numbers, counts, df, set_hash = own_terms(question.tokens, lexicon, is_new)
+    vector = cut_vector(counts, numbers, df, lexicon.documents + is_new, settings)
+    if not len(vector) or (not is_new and len(vector) < settings.min_terms):
         return None
     matches = best_matches(snapshot, question.document, vector, terms, ranking.candidates, sieve)
     if not settings.refine or (sieve is not None and sieve.differing):
         return Matches(matches, matches[:0], terms)
-    alike = snapshot.look_up("term_sets", sequences.set_hashes(batch, numbers))[1]
-    alike = snapshot.live(alike if question.document is None else alike[alike != question.document])
+    alike = snapshot.look_up_one("term_sets", set_hash)
+    alike = snapshot.live(alike if is_new else alike[alike != question.document])
     return Matches(matches, alike[sieve.allows(alike)] if sieve and len(alike) else alike, terms)
 
 

@@ -4,10 +4,12 @@ import numpy as np
 
 from docsim.index.store.data_file import DataFile, FileWriter
 from docsim.linking.vectors import insert_best, least_product, to_score
-from docsim.runtime import Array, helper, kernel, unsigned
+from docsim.runtime import Array, helper, kernel, signed, unsigned
+from docsim.runtime.intrinsics import prefetch
 from docsim.runtime.keys import first_of, pair, rank_key, second_of, value_of
 
 _BLOCK = 1 << 13  # Documents are added up this many at a time, so that the sums stay in the cache.
+_LINE = 8  # Postings in a line of the cache.
 
 
 def add_directory(writer: FileWriter, name: str, terms: Array, sizes: Array) -> None:
@@ -88,6 +90,9 @@ def _add_up_block(entries: Array, starts: Array, stops: Array, weights: Array, s
         while at < stop and first_of(entries[at]) < limit:
             sums[unsigned(first_of(entries[at]) & (_BLOCK - 1))] += weight * second_of(entries[at])
             at += unsigned(1)
+        # The next block's part is about as long, and comes from memory while the other lists are added.
+        for ahead in range(signed(at), min(2 * signed(at) - starts[term] + _LINE, stops[term]), _LINE):
+            prefetch(entries, ahead)
         ends[term] = at
     return True
 

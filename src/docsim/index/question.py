@@ -6,16 +6,16 @@ from typing import NamedTuple
 import numpy as np
 import pyarrow as pa
 
-from docsim.corpus.word_forms import TermBatch
 from docsim.embedding.centring import Embeddings, centre
 from docsim.index import embeddings, sequences
+from docsim.index.query_terms import number_after
 from docsim.index.snapshot import Snapshot
-from docsim.index.whole_batch import batch_after
 from docsim.linking.context import own_lengths
+from docsim.linking.query_weighting import whole_vectors
 from docsim.linking.rank import Ranking
 from docsim.linking.rank.steps import Ends
 from docsim.linking.vectors import Vectors
-from docsim.linking.weighting import weigh_few, weigh_whole
+from docsim.linking.weighting import weigh_few
 from docsim.records import FIELDS, TEXT, Query
 from docsim.runtime import Array
 from docsim.settings import LinkSettings
@@ -85,44 +85,28 @@ def new_question(snapshot: Snapshot, query: Query, unit: Array | None = None) ->
     return Question(query.id, np.array(tokens, np.uint32), None, embedding, query)
 
 
-def weigh_batch(
-    snapshot: Snapshot, question: Question, batch: TermBatch, numbers: Array, settings: LinkSettings
-) -> Weighed:
-    """By the current frequencies. The question is the batch's last record."""
+def weigh_with(snapshot: Snapshot, question: Question, documents: Array, settings: LinkSettings) -> Weighed:
+    """For ascending documents, by the current frequencies."""
     lexicon, is_new = snapshot.lexicon, question.document is None
-    df = _frequencies(snapshot, question, numbers)
+    tokens = np.concatenate([snapshot.sequences(documents).values, question.tokens])
+    batch, numbers = sequences.as_batch(tokens, lexicon)
+    df = np.where(numbers < len(lexicon), lexicon.df.take(numbers, mode="clip"), 0) if len(lexicon) else 0 * numbers
     if is_new:
         df[batch.tokens[batch.bounds[-1 - FIELDS] :]] += 1
     cut, scoring, terms = weigh_few(batch, df, lexicon.documents + is_new, settings)
     return Weighed(cut, scoring, numbers[terms])
 
 
-def weigh_with(snapshot: Snapshot, question: Question, documents: Array, settings: LinkSettings) -> Weighed:
-    """For ascending documents."""
-    tokens = np.concatenate([snapshot.sequences(documents).values, question.tokens])
-    return weigh_batch(snapshot, question, *sequences.as_batch(tokens, snapshot.lexicon), settings)
-
-
 def weigh_beside(
     snapshot: Snapshot, question: Question, own_terms: Array, documents: Array, settings: LinkSettings
 ) -> Weighed:
-    """As `weigh_with`, without cut vectors. `own_terms` are the `terms` of the question when it was weighed alone.
+    """As `weigh_with`, without cut vectors. `own_terms` are the `terms` of the question's OwnTerms.
 
     Only those keep their order, which spares sorting the others: no score and no explanation depends on theirs.
     """
     tokens, is_new = np.concatenate([snapshot.sequences(documents).values, question.tokens]), question.document is None
-    batch, terms = batch_after(own_terms, tokens, len(documents) + 1)
-    df = _frequencies(snapshot, question, terms)
-    if is_new:
-        df[: len(own_terms)] += 1
-    return Weighed(None, weigh_whole(batch, df, snapshot.lexicon.documents + is_new, settings), terms)
-
-
-def _frequencies(snapshot: Snapshot, question: Question, terms: Array) -> Array:
-    df = snapshot.lexicon.df
-    if question.document is not None:  # Then the index has every term.
-        return df.take(terms)
-    return np.where(terms < len(df), df.take(terms, mode="clip"), 0) if len(df) else 0 * terms
+    local, bounds, terms, df = number_after(own_terms, tokens, len(documents) + 1, snapshot.lexicon, is_new)
+    return Weighed(None, whole_vectors(local, bounds, df, snapshot.lexicon.documents + is_new, settings), terms)
 
 
 def view_of(snapshot: Snapshot, question: Question, documents: Array, weighed: Weighed, ranking: Ranking) -> View:

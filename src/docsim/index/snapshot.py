@@ -11,7 +11,7 @@ import pyarrow.compute as pc
 from docsim.errors import InputError, UnknownIdError, counted
 from docsim.index.lexicon import Lexicon
 from docsim.index.store.data_file import DataFile
-from docsim.index.store.lookup import find_numbers
+from docsim.index.store.lookup import find_numbers, numbers_for
 from docsim.index.store.manifest import Manifest, damaged, files_of, read_manifest
 from docsim.index.store.records import stored_records
 from docsim.index.stored_tokens import read_tokens
@@ -98,6 +98,13 @@ class Snapshot:
         documents = [numbers + first for (_, numbers), first in zip(found, self.firsts, strict=False)]
         return np.concatenate([asked for asked, _ in found]), np.concatenate(documents)
 
+    def look_up_one(self, name: str, hash: int) -> Array:
+        """The documents of `look_up`, for one hash."""
+        if len(self.segments) == 1:
+            return numbers_for(self.segments[0], name, hash)
+        firsts = zip(self.segments, self.firsts.tolist(), strict=False)
+        return np.concatenate([numbers_for(segment, name, hash) + first for segment, first in firsts])
+
     def find(self, ids: pa.Array) -> Array:
         """Each id's document, or -1."""
         asked, documents = self.look_up("id_lookup", digest(ids))
@@ -122,10 +129,10 @@ class Snapshot:
         return documents
 
     def _find_one(self, id: bytes) -> Array:
-        """Its document, or none. It takes fewer calls than `find`, which counts in a query."""
-        documents = self.live(self.look_up("id_lookup", digest_one(id))[1])
+        """With fewer calls than `find`: its document, if that is the only one that its hash leads to."""
+        documents = self.live(self.look_up_one("id_lookup", digest_one(id)))
         named = self.decoded("ids", documents)
-        return documents[named.index(id.decode()) :][:1] if id.decode() in named else documents[:0]
+        return documents if named == [id.decode()] else documents[:0]
 
     def decoded(self, name: str, documents: Array) -> list[str]:
         """The `ids` or the `titles` of a few documents, in any order."""

@@ -11,7 +11,7 @@ from docsim.runtime.intrinsics import load_eight_bytes
 
 def read_tokens(segment: DataFile, documents: Array, term_count: int) -> Ragged:
     """Kernels may rely on each document having its fields, and on each term being under `term_count`."""
-    stored, starts, stops = segment.located("terms", segment.take("term_rows", documents))
+    stored, starts, stops = segment.located("terms", segment.whole("term_rows")[documents])
     bounds = bounds_of(stops - starts)
     tokens = np.empty(bounds[-1], np.uint32)
     if not _copy_tokens(stored.view(np.uint8), stored.itemsize, starts, bounds, term_count, tokens):

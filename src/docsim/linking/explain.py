@@ -10,8 +10,9 @@ from docsim.linking.graph import EXPLANATION, NeighbourGraph
 from docsim.linking.rank import Ranking
 from docsim.linking.rank.steps import Ends
 from docsim.linking.vectors import ONE, Vectors, term_of, to_score, weight_of
-from docsim.runtime import Array, Ragged, bounds_of, helper, kernel, signed
+from docsim.runtime import Array, Ragged, bounds_of, kernel, signed
 from docsim.runtime.keys import number_of, pair, rank_key, value_of
+from docsim.runtime.sorting import sort_descending
 from docsim.text.junk import is_junk
 
 # No word has a bracket.
@@ -85,20 +86,6 @@ def _apportion(graph: NeighbourGraph, words: Ragged, ends: Ends, ranking: Rankin
     return through * wanted // total - before * wanted // total, graph.scores - model - by_words, model
 
 
-@helper
-def _sort_descending(keys: Array) -> None:
-    """Shell sort: as quick as insertion for the usual few words, and not quadratic for two books."""
-    gap = len(keys)
-    while gap > 1:
-        gap = gap // 3 + 1 if gap > 16 else 1
-        for unsorted in range(gap, len(keys)):
-            key, at = keys[unsorted], unsorted
-            while at >= gap and keys[at - gap] < key:
-                keys[at] = keys[at - gap]
-                at -= gap
-            keys[at] = key
-
-
 @kernel
 def _most_shared(documents: Array, links: Array, rows: Array, spans: Array) -> int:
     """With one to spare."""
@@ -134,12 +121,12 @@ def _contributions(
                 keys[stop] = rank_key(to_score(product), term_of(entry))
                 stop += own_weights[term_of(entry)] != 0
             # Rounding leaves a few millionths over or short. The largest contributions take one each.
-            _sort_descending(keys[start:stop])
+            sort_descending(keys[start:stop])
             left = to_score(total) - rounded
             for at in range(start, stop):
                 keys[at] += pair(np.sign(left), 0) * (at - start < abs(left))
                 is_shared[number_of(keys[at])] = True
-            _sort_descending(keys[start:stop])
+            sort_descending(keys[start:stop])
             bounds[link + 1] = stop
         for entry in own:
             own_weights[term_of(entry)] = 0
@@ -164,7 +151,7 @@ def _list_parts(
         for other in range(len(beside)):
             keys[stop] = rank_key(beside[other, link], size + other)
             stop += beside[other, link] != 0
-        _sort_descending(keys[start:stop])
+        sort_descending(keys[start:stop])
         for at in range(start, stop):
             word = number_of(keys[at])
             names[at] = name_of[number_of(shared.values[first + word])] if word < size else word - size

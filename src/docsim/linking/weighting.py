@@ -5,7 +5,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from fractions import Fraction
 from functools import lru_cache, partial
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -15,12 +15,14 @@ from docsim.linking.copies import vector_hashes
 from docsim.linking.vectors import Vectors, select_largest, unit_factor
 from docsim.records import FIELDS
 from docsim.runtime import Array, Run, Spillable, bounds_of, helper, how_many, kernel, signed, unsigned
+from docsim.runtime.jit import formula
 from docsim.runtime.keys import KEY_BYTES, pair, second_of
 from docsim.settings import LinkSettings
 
-_RARE, _KEPT, _COMMON = range(3)
+RARE, _KEPT, _COMMON = range(3)
 # The low bits of a weight's float give way to the term's position in its batch, which breaks ties.
 _POSITION_MASK = (1 << 24) - 1
+_ANY_DF = 1 << 62
 _DOCUMENT_BYTES = 40  # Two spans and a hash.
 _DAMPED = 1 + np.log(np.arange(256).clip(1))
 
@@ -60,13 +62,14 @@ class Weighted:
 class Weights(NamedTuple):
     numbers: Array
     idf: Array
-    frequency: Array  # _RARE, _KEPT or _COMMON.
+    frequency: Array  # RARE, _KEPT or _COMMON.
 
 
+Cuts = tuple[int, int, int]  # The lowest df of a term, the highest if it is not common, and the highest of all.
 _Rules = tuple[int, int, bool]  # The most and the fewest terms in a cut vector, and whether whole ones are wanted.
 
 
-class _Bag(NamedTuple):
+class Bag(NamedTuple):
     """One record's distinct terms, as positions in its batch, and room to weigh them."""
 
     terms: Array
@@ -101,7 +104,7 @@ def weigh(
         room = np.empty(stop - start, np.int64) if entries.bytes_to_load else entries.load(start, stop)
         own = Vectors(np.zeros((len(batch.documents), 2), np.int64), room)
         rules = settings.top_terms, max(settings.min_terms, 1), bool(settings.refine)
-        _weigh(batch, local, _bag(batch, int(batch.distinct.max(initial=0))), rules, cut, cut_starts[number], own)
+        _weigh(batch, local, _bag(batch), rules, cut, cut_starts[number], own)
         if settings.refine:
             rows = np.flatnonzero(batch.documents >= 0)
             whole.spans[batch.documents[rows]] = own.spans[rows] + start
@@ -122,29 +125,19 @@ def weigh_few(batch: TermBatch, df: Array, documents: int, settings: LinkSetting
     Returns the cut vectors, those that give the scores, and the terms by their numbers in both.
     """
     by_term, by_frequency = _term_weights(df, documents, settings)
-    cut, whole = _weigh_by(batch, by_term, settings.top_terms, bool(settings.refine))
-    return cut, whole if settings.refine else cut, by_frequency
-
-
-def weigh_whole(batch: TermBatch, df: Array, documents: int, settings: LinkSettings) -> Vectors:
-    """Only the whole vectors of `weigh_few`, in which the terms keep the batch's numbers, in whatever order."""
-    return _weigh_by(batch, Weights(np.arange(len(df)), *_rarity(df, documents, settings)), 1, True)[1]
-
-
-def _weigh_by(batch: TermBatch, by_term: Weights, top_terms: int, with_whole: bool) -> tuple[Vectors, Vectors]:
     spans, entries = np.zeros((2, len(batch.documents), 2), np.int64), np.empty((2, len(batch.tokens)), np.int64)
     cut, whole = Vectors(spans[0], entries[0]), Vectors(spans[1], entries[1])
-    _weigh(batch, by_term, _bag(batch, len(batch.terms)), (top_terms, 1, with_whole), cut, 0, whole)
-    return cut, whole
+    _weigh(batch, by_term, _bag(batch), (settings.top_terms, 1, bool(settings.refine)), cut, 0, whole)
+    return cut, whole if settings.refine else cut, by_frequency
 
 
 def _cut_sizes(batch: TermBatch, settings: LinkSettings) -> Array:
     return np.minimum(batch.distinct, min(settings.top_terms, 2**31 - 1))
 
 
-def _bag(batch: TermBatch, most_terms: int) -> _Bag:
-    room = most_terms + 1
-    return _Bag(
+def _bag(batch: TermBatch) -> Bag:
+    room = int(batch.distinct.max(initial=0)) + 1
+    return Bag(
         np.empty(room, np.uint32), np.zeros(len(batch.terms), np.int32), np.empty(room), np.empty(room, np.int64)
     )
 
@@ -160,20 +153,26 @@ def _term_weights(df: Array, documents: int, settings: LinkSettings) -> tuple[We
     by_frequency = second_of(np.sort(pair(-df, positions := np.arange(len(df)))))
     numbers = np.empty(len(df), np.int64)
     numbers[by_frequency] = positions
-    return Weights(numbers, *_rarity(df, documents, settings)), by_frequency
+    idf, cuts = rarity(df, documents, settings)
+    return Weights(numbers, idf, frequency_of(df, cuts).astype(np.uint8)), by_frequency
 
 
-def _rarity(df: Array, documents: int, settings: LinkSettings) -> tuple[Array, Array]:
-    """The `idf` and the `frequency` of Weights."""
-    idf = np.log((documents + (not settings.preset)) / df)
-    frequency = (idf > 0 if settings.preset else df >= settings.min_df).view(np.uint8)  # _RARE or _KEPT.
-    if not settings.preset:
-        frequency[df > max(_share(settings.max_df, documents, math.ceil), settings.min_df - 1)] = _COMMON
-    return idf, frequency
+def rarity(df: Array, documents: int, settings: LinkSettings) -> tuple[Array, Cuts]:
+    """The idf of terms with these frequencies, and the cuts that apply to them."""
+    if settings.preset:
+        return np.log(documents / df), (0, documents, documents - 1)
+    most = _share(settings.max_df, documents, math.ceil)
+    return np.log((documents + 1) / df), (settings.min_df, most, _ANY_DF)
+
+
+@formula
+def frequency_of(df: Any, cuts: Cuts) -> Any:
+    """RARE, _KEPT or _COMMON."""
+    return ((df >= cuts[0]) & (df <= cuts[2])) * (_KEPT + (df > cuts[1]))
 
 
 @helper
-def _count(tokens: Array, start: int, stop: int, bag: _Bag, size: int) -> int:
+def count_terms(tokens: Array, start: int, stop: int, bag: Bag, size: int) -> int:
     for at in range(unsigned(start), unsigned(stop)):
         term = tokens[at]
         bag.terms[unsigned(size)] = term
@@ -183,7 +182,7 @@ def _count(tokens: Array, start: int, stop: int, bag: _Bag, size: int) -> int:
 
 
 @helper
-def _heaviest(bag: _Bag, size: int, by_term: Weights, top_terms: int) -> int:
+def heaviest(bag: Bag, size: int, by_term: Weights, top_terms: int) -> int:
     """Leave the keys of the heaviest terms that pass the frequency cuts at the front of `bag.keys`; count them."""
     count = 0
     for wanted in (_KEPT, _COMMON):  # A record that the upper cut would empty is spared it.
@@ -198,7 +197,7 @@ def _heaviest(bag: _Bag, size: int, by_term: Weights, top_terms: int) -> int:
 
 
 @helper
-def _write_cut(bag: _Bag, size: int, by_term: Weights, entries: Array, start: int) -> None:
+def write_cut(bag: Bag, size: int, by_term: Weights, entries: Array, start: int) -> None:
     for at in range(size):
         term = _POSITION_MASK - (bag.keys[at] & _POSITION_MASK)
         bag.weights[at] = bag.counts[term] * by_term.idf[term]
@@ -212,7 +211,7 @@ def _write_cut(bag: _Bag, size: int, by_term: Weights, entries: Array, start: in
 
 
 @helper
-def _write_whole(bag: _Bag, size: int, by_term: Weights, entries: Array, start: int) -> int:
+def write_whole(bag: Bag, size: int, by_term: Weights, entries: Array, start: int) -> int:
     """Weight is (1 + ln tf) * sqrt(idf). Returns where the vector ends."""
     for at in range(size):
         count = bag.counts[bag.terms[at]]
@@ -227,22 +226,22 @@ def _write_whole(bag: _Bag, size: int, by_term: Weights, entries: Array, start: 
 
 @kernel
 def _weigh(
-    batch: TermBatch, by_term: Weights, bag: _Bag, rules: _Rules, cut: Vectors, cut_at: int, whole: Vectors
+    batch: TermBatch, by_term: Weights, bag: Bag, rules: _Rules, cut: Vectors, cut_at: int, whole: Vectors
 ) -> None:
     """`cut` has a vector for each document, and `whole` one for each record of the batch."""
     whole_at, (top_terms, min_terms, with_whole) = 0, rules
     for record, document in enumerate(batch.documents):
         title = record * FIELDS
-        size = _count(batch.tokens, batch.bounds[title], batch.bounds[title + FIELDS], bag, 0)
-        kept = _heaviest(bag, size, by_term, top_terms)
+        size = count_terms(batch.tokens, batch.bounds[title], batch.bounds[title + FIELDS], bag, 0)
+        kept = heaviest(bag, size, by_term, top_terms)
         if kept >= min_terms:
-            _write_cut(bag, kept, by_term, cut.entries, cut_at)
+            write_cut(bag, kept, by_term, cut.entries, cut_at)
             cut.spans[document, 0], cut.spans[document, 1] = cut_at, cut_at + kept
             cut_at += kept
             if with_whole:
-                _count(batch.tokens, batch.bounds[title], batch.bounds[title + 1], bag, size)  # The title, again.
+                count_terms(batch.tokens, batch.bounds[title], batch.bounds[title + 1], bag, size)  # The title, again.
                 whole.spans[record, 0] = whole_at
-                whole.spans[record, 1] = whole_at = _write_whole(bag, size, by_term, whole.entries, whole_at)
+                whole.spans[record, 1] = whole_at = write_whole(bag, size, by_term, whole.entries, whole_at)
         for at in range(size):
             bag.counts[bag.terms[at]] = 0
 

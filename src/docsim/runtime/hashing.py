@@ -21,11 +21,11 @@ def digest(strings: pa.Array) -> Array:
     return hashes
 
 
-def digest_one(string: bytes) -> Array:
-    """As `digest` of an array with only this string."""
+def digest_one(string: bytes) -> int:
+    """As `digest`, for one string."""
     hashes = np.empty(1, np.uint64)
     _digest(np.frombuffer(string, np.uint8), np.frombuffer(struct.pack("qq", 0, len(string)), np.int64), hashes)
-    return hashes
+    return hashes.item()
 
 
 @helper

@@ -4,7 +4,6 @@ import asyncio
 import hmac
 import ipaddress
 from collections.abc import Awaitable, Callable, MutableMapping
-from contextlib import nullcontext
 from functools import lru_cache
 from typing import Any
 from urllib.parse import quote, urlsplit
@@ -12,6 +11,7 @@ from urllib.parse import quote, urlsplit
 from fastapi import Request, Response
 from fastapi.responses import JSONResponse, RedirectResponse
 
+from docsim.web.aside import LONG_REQUESTS, is_long, replaying
 from docsim.web.forms import read_form
 from docsim.web.models import MAX_BODY_BYTES
 from docsim.web.page import page
@@ -22,7 +22,6 @@ Receive = Callable[[], Awaitable[Message]]
 Send = Callable[[Message], Awaitable[None]]
 App = Callable[[Message, Receive, Send], Awaitable[None]]
 
-LONG_REQUESTS = 4  # Checks, comparisons and recommendations at once. Others wait here, and so hold no thread.
 _COOKIE = "docsim"
 _SIGN_IN, _SIGN_OUT = "/sign-in", "/sign-out"
 _SIGN_IN_BYTES = 1 << 14
@@ -77,11 +76,12 @@ class Guards:
             if body is None:
                 answer = problem(request, 413, f"The request is over the limit of {limit:,} bytes.")
             else:
-                receive = _replaying(body, receive)
+                receive = replaying({"type": "http.request", "body": body, "more_body": False}, receive)
                 answer = await signing(Request(scope, receive)) if signing else None
-        is_long = answer is None and request.method == "POST" and scope["path"] != "/api/related"
-        async with self._long_turns if is_long else nullcontext():
-            return await (answer or self._app)(scope, receive, send_with_headers)
+        if answer is None and is_long(scope):
+            async with self._long_turns:
+                return await self._app(scope, receive, send_with_headers)
+        return await (answer or self._app)(scope, receive, send_with_headers)
 
     def _refusal(self, request: Request) -> Response | None:
         if self._own_host and not _is_own(request.headers.get("host", ""), self._own_host):
@@ -155,12 +155,3 @@ async def _read_body(request: Request, limit: int) -> bytes | None:
         if size <= limit:
             body += chunk  # type: ignore[arg-type]
     return bytes(body) if size <= limit else None
-
-
-def _replaying(body: bytes, receive: Receive) -> Receive:
-    waiting: list[Message] = [{"type": "http.request", "body": body, "more_body": False}]
-
-    async def replay() -> Message:
-        return waiting.pop() if waiting else await receive()
-
-    return replay

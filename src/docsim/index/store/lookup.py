@@ -65,16 +65,15 @@ def find_keys(file: DataFile, name: str, wanted: Array) -> tuple[Array, Array]:
 
 def find_numbers(file: DataFile, name: str, hashes: Array) -> tuple[Array, Array]:
     """Pairs of a position in `hashes` and a number stored for it, ascending. Half a hash can match by chance."""
-    if len(hashes) == 1:  # The same with fewer calls, for a query.
-        numbers = _numbers_for(file, name, hashes.item() >> 32)
-        return np.zeros(len(numbers), np.int32), numbers
     lists = _read_buckets(file, name, hashes)[1]
     keys, owners = lists.values, lists.owners
     found = (keys ^ hashes[owners]) & _HIGH_HALF == 0
     return owners[found], (keys[found] & ~_HIGH_HALF).astype(np.int64)
 
 
-def _numbers_for(file: DataFile, name: str, half: int) -> Array:
+def numbers_for(file: DataFile, name: str, hash: int) -> Array:
+    """As `find_numbers` for one hash, with fewer calls."""
+    half = hash >> 32
     keys, starts, stops = file.located(name, np.array([half >> _shift(file, name)]))
     start = bisect_left(keys.data, half << 32, starts.item(), stops.item())
     return second_of(keys[start : bisect_left(keys.data, half + 1 << 32, start, stops.item())].view(np.int64))
