@@ -25,12 +25,10 @@ from urllib.parse import quote
 import numpy as np
 import orjson
 import psutil
-import pyarrow as pa
 
-from benchmarks.data import DATA, text_of, work_file
+from benchmarks.data import arxiv, text_of, work_file
 from benchmarks.timing import print_header, print_row, run_once
 
-_ARXIV = DATA / "arxiv.jsonl.zst"
 _CONNECTIONS = 16
 _REQUESTS_PER_CONNECTION = 100  # Then it connects again, so that no worker keeps all the clients.
 _PACE = 50  # Requests a second, when their times are measured.
@@ -154,7 +152,7 @@ def links_of(server: Server, ids: list[str]) -> list[object]:
 
 
 def main(old: str | None, index: str | None, seconds: float, rounds: int) -> None:
-    lines = pa.input_stream(_ARXIV).read().splitlines()
+    lines = arxiv().read_bytes().splitlines()
     records = [orjson.loads(lines[row]) for row in np.random.default_rng(0).permutation(len(lines))]
     ids, text = [record["id"] for record in records], "\n\n".join(map(text_of, records[-1000:]))[:_CHECK_CHARACTERS]
     del lines, records
@@ -163,7 +161,7 @@ def main(old: str | None, index: str | None, seconds: float, rounds: int) -> Non
         if index is None:
             index = str(work_file("served"))
             stack.callback(shutil.rmtree, index, ignore_errors=True)
-            run_once([old or sys.executable, "-m", "docsim", "index", "build", str(_ARXIV), "-o", index])
+            run_once([old or sys.executable, "-m", "docsim", "index", "build", str(arxiv()), "-o", index])
         servers = {name: stack.enter_context(serving(python, index, ids)) for name, python in pythons.items()}
         links = [links_of(server, ids[-100:]) for server in servers.values()]
         assert links[0] == links[-1], "The two versions give different links."

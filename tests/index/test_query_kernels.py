@@ -7,6 +7,7 @@ import pyarrow as pa
 import pytest
 
 import docsim
+from docsim.errors import DamagedIndexError
 from docsim.index import postings, sequences
 from docsim.index.query_terms import own_terms
 from docsim.index.question import new_question, stored_question, weigh_beside, weigh_with
@@ -75,8 +76,8 @@ def test_lists_are_read_as_by_their_bounds(snapshot):
     assert np.array_equal(segment.located("postings", rows)[1:], segment.spans("postings", rows))
     plain = segment.lists("terms", segment.take("term_rows", documents := np.arange(20)))
     assert all(map(np.array_equal, read_tokens(segment, documents, len(snapshot.lexicon)), plain))
-    with pytest.raises(docsim.DamagedIndexError, match="terms are not valid"):
+    with pytest.raises(DamagedIndexError, match="terms are not valid"):
         read_tokens(segment, documents, (int(plain.values.max()) >> 1) - 1)
     for row in (-1, 20):
-        with pytest.raises(docsim.DamagedIndexError, match="points outside"):
+        with pytest.raises(DamagedIndexError, match="points outside"):
             segment.located("ids", np.array([0, row]))

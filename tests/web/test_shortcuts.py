@@ -38,7 +38,7 @@ def index(tmp_path, papers):
 
 @pytest.fixture
 def long_text(papers):
-    return " ".join(paper["abstract"] for paper in papers * 8)
+    return " ".join(paper["abstract"] for paper in papers * 20)[:17_000]
 
 
 def test_a_long_check_runs_in_a_process_of_its_own(index, long_text):

@@ -27,7 +27,7 @@ def own_terms(tokens: Array, lexicon: Lexicon, is_new: bool) -> OwnTerms:
     """A new text counts as one more document with each of its terms."""
     room = np.empty((5, len(tokens)), np.int64)
     count, set_hash = _count_own(tokens, lexicon.ranks, lexicon.df, is_new, room)
-    return OwnTerms(room[0, :count], room[1, :count], room[2, :count], room[3, :count], set_hash)
+    return OwnTerms(room[0, :count], room[1, :count], room[2, :count], room[3, :count], int(set_hash))
 
 
 def number_after(
