@@ -15,7 +15,7 @@ from docsim.overlap.phrase_index import KNOWN_RUN, MIN_LETTERS, SHARED_RUN
 from docsim.overlap.repeats import RunTable, within_runs
 from docsim.overlap.sections import FEWEST_TERMS, Stretch, find_stretches
 from docsim.runtime import Array, Ragged, bounds_of, how_many
-from docsim.runtime.keys import distinct, first_of, pair, second_of
+from docsim.runtime.keys import first_of, pair, second_of
 from docsim.text.analysed import Analysed, locate_terms
 
 _TOKENS_PER_READ = 1 << 21
@@ -111,9 +111,7 @@ def find_sources(snapshot: Snapshot, checked: Checked, excluded: Array) -> tuple
     known = within_runs(checked.long_runs.starts_of(names), KNOWN_RUN)
     own, is_explained = np.flatnonzero(checked.is_own), known[checked.places]
     tried: dict[int, Array | None] = {
-        row: own[distinct(np.concatenate([np.arange(*span) for span in related[text]]))]
-        for row, text in enumerate(texts.tolist())
-        if text in related
+        row: _within(own, related[text]) for row, text in enumerate(texts.tolist()) if text in related
     }
     tried |= dict.fromkeys(order[:_MOST_ALIGNED][short_runs[order[:_MOST_ALIGNED]] > 0].tolist())
     strength = SHARED_RUN * short_runs.astype(float)
@@ -127,6 +125,11 @@ def find_sources(snapshot: Snapshot, checked: Checked, excluded: Array) -> tuple
         for row in order[is_source[order]].tolist()
     ]
     return candidates, known
+
+
+def _within(values: Array, spans: list[tuple[int, int]]) -> Array:
+    """Those in these ranges, whose starts and stops ascend, each once."""
+    return np.concatenate([values[max(start, end) : stop] for (_, end), (start, stop) in pairwise([(0, 0), *spans])])
 
 
 def _with_sections(

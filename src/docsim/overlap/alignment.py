@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from docsim.runtime import Array, Ragged, bounds_of, kernel
+from docsim.runtime import Array, Ragged, kernel
 
 _TAKEN = 0.7  # The share of a reused stretch's terms that come from its source.
 _IN_STEP = 0.35  # The share of those that keep their distance from the last.
@@ -57,21 +57,55 @@ class Aligner:
         """
         if not (len(self._numbers) and len(other)):
             return Chains(np.empty((0, 4), np.int64), np.empty(0))
-        numbers = np.searchsorted(self._distinct[:-1], other)
-        lists = Ragged.group(np.where(self._distinct[numbers] == other, numbers, -1), len(self._distinct))
-        places, sizes = self._counted if within is None else within[self._is_counted[within]], lists.sizes
+        places = self._counted if within is None else within[self._is_counted[within]]
         hints = np.full(len(places), -1) if hints is None else hints[places]
-        is_common = sizes[self._numbers[places]] > _MOST_PLACES
-        is_kept = ~is_common | (hints >= 0)
-        numbers, places, hints = self._numbers[places[is_kept]], places[is_kept], hints[is_kept]
-        chance = np.maximum(
-            (self._counts[numbers] + sizes[numbers] - 1) / max(len(self._numbers) + len(other), _FEWEST), _RAREST
-        )
-        bounds = bounds_of(np.where(is_common[is_kept], 1, sizes[numbers]))
+        lists = Ragged(np.empty(len(other), np.int32), np.zeros(len(self._distinct) + 1, np.int64))
+        _list_places(self._distinct, np.ascontiguousarray(other), np.empty(len(other), np.int64), *lists)
+        places, numbers, chance = places.copy(), self._numbers[places], np.empty(len(places))
+        bounds, total = np.zeros(len(places) + 1, np.int64), max(len(self._numbers) + len(other), _FEWEST)
+        rows = _count_matches(self._counts, lists.bounds, total, places, numbers, hints, chance, bounds)
+        places, bounds = places[:rows], bounds[: rows + 1]
         matches = _Matches(*(np.empty(bounds[-1], kind) for kind in (np.int64, float, np.int64, bool)))
         found = Chains(np.empty((len(places), 4), np.int64), np.empty(len(places)))
         count = _align(places, numbers, hints, lists, chance, bounds, matches, np.empty(_LONGEST_MISS, np.int64), found)
         return Chains(found.bounds[:count][::-1], found.evidence[:count][::-1])
+
+
+@kernel
+def _list_places(distinct: Array, other: Array, numbers: Array, places: Array, bounds: Array) -> None:
+    """For each of the ascending `distinct` terms, its places in `other`. `bounds` comes as zeros."""
+    for place in range(len(other)):
+        number, size = 0, len(distinct)
+        while size > 1:
+            number += (size >> 1) * (distinct[number + (size >> 1)] <= other[place])
+            size -= size >> 1
+        numbers[place] = number if distinct[number] == other[place] else -1
+        bounds[number] += numbers[place] >= 0
+    for number in range(len(distinct)):
+        bounds[number + 1] += bounds[number]
+    for place in range(len(other) - 1, -1, -1):
+        if numbers[place] >= 0:
+            bounds[numbers[place]] -= 1
+            places[bounds[numbers[place]]] = place
+
+
+@kernel
+def _count_matches(
+    counts: Array, lists: Array, total: int, places: Array, numbers: Array, hints: Array, chance: Array, bounds: Array
+) -> int:
+    """Move the places that take part to the front, with their numbers and hints; fill the rest beside them; count them.
+
+    `counts` and the bounds `lists` say how often each sequence has a term, and `total` is the length of both.
+    """
+    rows = 0
+    for at in range(len(places)):
+        size = lists[numbers[at] + 1] - lists[numbers[at]]
+        if size <= _MOST_PLACES or hints[at] >= 0:
+            places[rows], numbers[rows], hints[rows] = places[at], numbers[at], hints[at]
+            chance[rows] = max((counts[numbers[at]] + size - 1) / total, _RAREST)
+            bounds[rows + 1] = bounds[rows] + (size if size <= _MOST_PLACES else 1)
+            rows += 1
+    return rows
 
 
 @kernel
