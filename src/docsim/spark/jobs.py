@@ -90,7 +90,7 @@ def write_parts(
         try:
             run_on(split_shares(Flow(context, run), files, plan.settings))
         except ReadWholeError:
-            run_on(whole_shares(files))
+            run_on(whole_shares(files, len(files)))
     if isinstance(settings, LinkSettings):
         queries, targets = run.details.pop("queries"), run.details.pop("targets")
         if not run.counts["links"]:

@@ -32,8 +32,9 @@ class ReadWholeError(Exception):
     """The spans of a file turned out to depend on each other."""
 
 
-def whole_shares(files: Files, per_task: int = 0) -> list[Share]:
-    return [Share(files[slice(*span)]) for span in ranges(len(files), per_task or len(files) // MOST_READ_TASKS + 1)]
+def whole_shares(files: Files, among: int) -> list[Share]:
+    """For these of the input's `among` files."""
+    return [Share(files[slice(*span)]) for span in ranges(len(files), max(-(-among // MOST_READ_TASKS), 1))]
 
 
 def split_shares(flow: Flow, files: Files, settings: InputSettings) -> list[Share]:
@@ -53,7 +54,7 @@ def split_shares(flow: Flow, files: Files, settings: InputSettings) -> list[Shar
         if is_split:
             shares += [Share([file], span) for file, own in some for span in own]
         else:
-            shares += whole_shares([file for file, _ in some], len(files) // MOST_READ_TASKS + 1)
+            shares += whole_shares([file for file, _ in some], len(files))
     return shares
 
 
