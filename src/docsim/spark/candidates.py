@@ -63,7 +63,7 @@ def joining(
 
 def lightened(_: Here, own: Joining) -> Joining:
     """Without its whole vectors. A task reads all of a kept value, and the join's several steps need only the rest."""
-    return own._replace(partition=own.partition._replace(ends=Ends(None, None), sieve=None))
+    return own._replace(partition=own.partition._replace(ends=Ends(None, None), sieve=None, roots=None))
 
 
 def join(

@@ -18,12 +18,13 @@ from docsim.linking.rank import Ranking
 from docsim.linking.rank.steps import Ends
 from docsim.linking.sieve import Sieve
 from docsim.linking.vectors import Vectors
-from docsim.linking.weighting import weigh
+from docsim.linking.weighting import rarity, weigh
 from docsim.reading.further import check_further
 from docsim.runtime import Array, how_many
 from docsim.settings import LinkSettings
 from docsim.spark.candidates import Joining, candidates_of, join, joining, lightened
 from docsim.spark.context_pass import Fetched, Surroundings, fetch_neighbours, second_pass
+from docsim.spark.counted import roots_of
 from docsim.spark.documents import Reading, read_documents
 from docsim.spark.embeddings import Embedded, Found, embed_documents, merge_found, nearest_by_embedding
 from docsim.spark.filtered import Unjoined, filtered_links
@@ -111,7 +112,8 @@ def _weigh(
     kept = more[-1].fields if fields_to_keep(settings) else FieldStore([], catalogue.rows[:0], catalogue.rows)
     sieve = Sieve.of(kept, settings) if ranking.is_filtered else None
     shown = shown_table(kept, names) if (names := shown_fields(settings)) else None
-    partition = Partition(int(firsts[here.number]), catalogue.ids, queries, ends, sieve, shown)
+    roots = roots_of(numbers, rarity(df, with_terms, settings)[0]) if whole else None
+    partition = Partition(int(firsts[here.number]), catalogue.ids, queries, ends, sieve, shown, roots)
 
     hashes, targets = whole.hashes if whole else None, how_many(takes_part & catalogue.is_target)
     if sieve:
@@ -155,7 +157,7 @@ def _by_context(flow: Flow, joined: Step, candidates: Step, found: list[Step], r
         first, ids, queries, ends, *_rest = own.partition
         more = (merge_found(one, first, len(ids), ranking.by_embedding) for one in nearest)
         blended, graph = second_pass(kept, mail, first, queries, *more)
-        return Waiting(own.partition._replace(ends=ends._replace(vectors=blended)), graph)
+        return Waiting(own.partition._replace(ends=ends._replace(vectors=blended), roots=None), graph)
 
     ranked = flow.exchange(partial(_rank, ranking.first_pass()), joined, candidates, is_streamed=True)
     surroundings = flow.keep("neighbours", surround, joined, ranked)

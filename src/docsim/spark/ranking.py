@@ -17,6 +17,7 @@ from docsim.linking.vectors import Vectors
 from docsim.runtime import Array, Numbering, Ragged, how_many, ranges
 from docsim.runtime.keys import second_of
 from docsim.settings import LinkSettings
+from docsim.spark.counted import Counted, as_counted, as_vectors
 from docsim.spark.documents import home_of
 from docsim.spark.flow import Here
 from docsim.spark.messages import Letters, Mail, concatenate, take
@@ -39,6 +40,7 @@ class Partition(NamedTuple):
     ends: Ends
     sieve: Sieve | None
     shown: pa.Table | None
+    roots: Array | None  # As `roots_of` gives them, while its vectors are whole ones without context.
 
     def names(self, rows: Array) -> Names:
         return Names(rows + self.first, self.ids.take(rows), take(self.shown, rows))
@@ -63,7 +65,7 @@ class Candidates(NamedTuple):
     """Those of some queries that live in one partition, with the queries' own Ends."""
 
     graph: NeighbourGraph
-    vectors: Ragged | None
+    vectors: Counted | Ragged | None
     rest: Ends
     traits: Ragged | None
 
@@ -78,10 +80,14 @@ def send(own: Partition, graph: NeighbourGraph, firsts: Array) -> Letters[Candid
     traits = own.sieve.traits if own.sieve else None
     if vectors:  # Refining has no use for the join's scores, and zeros take no room.
         graph = graph._replace(keys=graph.keys._replace(values=second_of(graph.keys.values)))
-    for home, _, some in graph.split(home_of(firsts, graph.others)):
-        rows = some.documents - own.first
-        copied = vectors.copy(rows) if vectors and firsts[home] != own.first else None
-        yield home, Candidates(some, copied, rest.take(rows), take(traits, rows))
+    counted = None
+    if vectors and own.roots is not None:
+        counted = as_counted(vectors.take(graph.documents - own.first), own.roots)
+    for home, positions, some in graph.split(home_of(firsts, graph.others)):
+        rows, sent = some.documents - own.first, None
+        if vectors and firsts[home] != own.first:
+            sent = take(counted, positions) if counted else vectors.copy(rows)
+        yield home, Candidates(some, sent, rest.take(rows), take(traits, rows))
 
 
 def rank(ranking: Ranking, own: Partition, letters: Letters[Candidates]) -> Letters[NeighbourGraph | Names]:
@@ -92,12 +98,17 @@ def rank(ranking: Ranking, own: Partition, letters: Letters[Candidates]) -> Lett
             graph = graph.with_links(graph.others - own.first, graph.scores)
             if own.sieve and ranking.is_filtered and ranking.has_context:  # The join's candidates pass as they are.
                 graph = own.sieve.applied(graph, traits)
-            held = own.ends.vectors
-            whole = Vectors.of(vectors) if vectors else held and held.take(graph.documents - own.first)
-            graph = ranking.rank(graph, rest._replace(vectors=whole), own.ends)
+            graph = ranking.rank(graph, rest._replace(vectors=_arrived(own, graph.documents, vectors)), own.ends)
             is_named[graph.others] = True
             yield sender, graph.with_links(graph.others + own.first, graph.scores)
         yield sender, own.names(np.flatnonzero(is_named))
+
+
+def _arrived(own: Partition, queries: Array, sent: Counted | Ragged | None) -> Vectors | None:
+    if isinstance(sent, Counted):
+        assert own.roots is not None
+        return as_vectors(sent, own.roots)
+    return Vectors.of(sent) if sent else own.ends.vectors and own.ends.vectors.take(queries - own.first)
 
 
 def gather(ranking: Ranking, queries: Names, mail: Mail[NeighbourGraph | Names]) -> Best:
