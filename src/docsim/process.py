@@ -46,17 +46,16 @@ def quick_exit() -> Iterator[None]:
 
 
 def load_libraries() -> None:
-    """Arrow looks for pandas, and Numba for SciPy, once each. Loading those takes half a second that most runs waste.
+    """Arrow looks for pandas once, and loading that takes a quarter of a second that most runs waste.
 
-    So the two look now, and find nothing. Afterwards anything may import either, and Arrow does when it needs to.
+    So it looks now, and finds nothing. Afterwards anything may import pandas, and Arrow does when it needs to.
     """
     with _hiding():
         import_module("pyarrow").array([])
-        import_module("numba")
 
 
 def load_compiler() -> None:
-    """Numba looks for SciPy once more, before it first compiles."""
+    """The same for Numba, which looks for SciPy."""
     with _hiding(), suppress(ImportError):
         import_module("numba.np.arraymath")
 

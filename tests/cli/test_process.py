@@ -45,13 +45,14 @@ def test_links_loads_only_what_it_uses():
     program = """
 import sys
 from docsim.cli.main import main
-heavy = {"pydantic", "pandas", "scipy", "docsim.index.snapshot", "docsim.overlap", "docsim.html"}
+heavy = {"numba", "pydantic", "pandas", "scipy", "docsim.index.snapshot", "docsim.overlap", "docsim.html"}
 try:
     main()
 finally:
     print(heavy & set(sys.modules))
 """
     command = [sys.executable, "-c", program, "links", EXAMPLE, "--top-links", "2", "--min-score=0.1", "--explain"]
+    subprocess.run(command, capture_output=True)  # So that the next does not compile.
     assert subprocess.check_output(command, text=True).endswith("\nset()\n")
 
 

@@ -2,10 +2,9 @@ import importlib
 import sys
 from contextlib import nullcontext
 
-import numba
 import pytest
 
-from docsim.runtime.compiling import cache
+from docsim.runtime.compiling import kernel
 
 PARTS = """
 from typing import NamedTuple
@@ -46,10 +45,7 @@ def load(tmp_path, monkeypatch):
     monkeypatch.syspath_prepend(tmp_path)
     monkeypatch.setattr(sys, "dont_write_bytecode", True)
     monkeypatch.setenv("NUMBA_CACHE_DIR", str(tmp_path / "kernels"))
-    numba.config.reload_config()
     load.files = lambda: sorted((tmp_path / "kernels").rglob("*.*"))
-    with cache.watching(lambda own, _: nullcontext(load.compiled.append(own.name))):
+    with kernel.watching(lambda own, _: nullcontext(load.compiled.append(own.name))):
         yield load
     forget()
-    monkeypatch.undo()
-    numba.config.reload_config()

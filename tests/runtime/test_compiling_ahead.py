@@ -6,17 +6,19 @@ import subprocess
 import sys
 from contextlib import nullcontext
 
-import numba
 import pytest
 
 import docsim
 from docsim.cli.first_run import FirstRun
-from docsim.runtime.compiling import ahead, cache, listed
-from docsim.runtime.compiling.signatures import described, restored
+from docsim.runtime.compiling import ahead, kernel, listed
+from docsim.runtime.compiling.signatures import numba_types
 from tests.conftest import run_cli
 from tests.support.kernel_list import kernels
 
-TWO = [listed.Listed("program:first", ["toy"], [{"parts:Pair": [kind, kind]}]) for kind in ("int64", "float64")]
+TWO = [
+    listed.Listed("program:first", ["toy"], [{"parts:Pair": {"one": kind, "other": kind}}])
+    for kind in ("int64", "float64")
+]
 
 
 @pytest.fixture
@@ -39,7 +41,6 @@ def nowhere(load, tmp_path, monkeypatch):
     (tmp_path / "file").touch()
     for name in ("NUMBA_CACHE_DIR", "DOCSIM_CACHE_DIR"):
         monkeypatch.setenv(name, str(tmp_path / "file" / name))
-    numba.config.reload_config()
 
 
 def call_both(program):
@@ -50,8 +51,7 @@ def test_every_kernel_is_listed_with_types_that_read_back():
     everything = listed.all_listed()
     assert {one.name for one in everything} == kernels().keys(), "see tests/support/kernel_list.py"
     for one in everything:
-        assert described(restored(one.types)) == one.types
-        assert len(one.types) == one.kernel().py_func.__code__.co_argcount, one.name
+        assert len(numba_types(one.signature)) == one.kernel().__wrapped__.__code__.co_argcount, one.name
 
 
 def test_a_flag_adds_to_what_a_command_expects():
@@ -69,7 +69,7 @@ def test_after_compile_nothing_compiles(program, load, tmp_path):
 
 
 def test_a_helper_fills_the_cache_and_passes_over_what_is_taken_or_wrong(program, load, cores):
-    with cache.cache_of(program.first).making(restored(TWO[0].types)):
+    with program.first.cache.claim(TWO[0].signature):
         helpers = ahead.Compilers([*TWO, listed.Listed("program:gone", [], [])], None)
         [process], [follower] = helpers._processes, helpers._threads
         follower.join(120)
@@ -96,7 +96,7 @@ def test_a_first_run_tells_its_progress_and_leaves_no_process(program, cores, ca
         shown.append((run.stage().done, run.stage().total))
         return nullcontext()
 
-    with run.watching(), cache.watching(look):
+    with run.watching(), kernel.watching(look):
         assert call_both(program) == (2, 1.5)
         assert run.stage() is None
     assert shown[0] == (0, 2) and (count or shown[1] == (1, 2))
@@ -110,7 +110,7 @@ def test_where_nothing_can_be_written_all_say_so(program, nowhere, cores, capsys
     said = capsys.readouterr().err
     assert "every run" in said and "Set DOCSIM_CACHE_DIR" in said and not run._helpers._processes
     with monkeypatch.context() as patch, pytest.warns(docsim.DocsimWarning, match="every run.*Set DOCSIM_CACHE_DIR"):
-        patch.setattr(cache, "_watchers", [])  # As in a program of one's own.
+        patch.setattr(kernel, "_watchers", [])  # As in a program of one's own.
         assert call_both(program) == (2, 1.5)
     with pytest.raises(docsim.OutputError, match="Set DOCSIM_CACHE_DIR"):
         docsim.compile()
@@ -139,10 +139,12 @@ def test_a_read_only_cache_is_used_and_the_users_takes_the_rest(program, load, t
     program.first(program.Pair(1, 2))
     [shared] = load.files()
     shared.parent.chmod(0o555)
-    calls = "from program import *; first(Pair(1, 2)); first(Pair(0.5, 2.0)); print(first.stats.cache_hits.total())"
-    for hits in (b"1\n", b"2\n"):
+    calls = "import sys; from program import *; first(Pair(1, 2)); first(Pair(0.5, 2.0))"
+    calls += "; print('numba' in sys.modules)"
+    for compiles in (b"True\n", b"False\n"):
         assert (
-            subprocess.check_output([sys.executable, "-c", calls], cwd=tmp_path, preexec_fn=_obey_permissions) == hits
+            subprocess.check_output([sys.executable, "-c", calls], cwd=tmp_path, preexec_fn=_obey_permissions)
+            == compiles
         )
     assert load.files() == [shared] and len(list(own_cache.rglob("*.kernel"))) == 1
 

@@ -2,10 +2,14 @@
 
 import subprocess
 import sys
+from itertools import combinations
 
+import numba
+import numpy as np
 import pytest
 
-from docsim.runtime.compiling import cache, pipelines
+from docsim.runtime.compiling import pipelines
+from docsim.runtime.compiling.signatures import numba_types, signature_key, signature_of
 from tests.runtime.conftest import PARTS
 
 
@@ -18,7 +22,6 @@ def test_a_kernel_is_compiled_once_for_each_signature_and_others_can_call_it(loa
         program = load()
         assert (first(program), program.first(program.Pair(0.5, 1))) == (8, 1.5)
         assert load.compiled == expected
-    assert program.first.stats.cache_hits.total() == 2
     assert program.twice(program.Pair(7, 20)) == 16
 
 
@@ -54,20 +57,38 @@ def test_a_damaged_file_is_replaced(load, damage):
         assert (first(load()), load.compiled) == (8, expected)
 
 
-@pytest.mark.parametrize(("step", "error"), [("packed", OSError), ("unpacked", AttributeError)])
-def test_a_cache_that_fails_costs_only_time(load, monkeypatch, step, error):
-    def fail(*_):
-        raise error
-
-    monkeypatch.setattr(cache, step, fail)
-    assert first(load()) == first(load()) == 8
-    assert {file.suffix for file in load.files()} <= {".kernel"}
-
-
-def test_loading_needs_no_compiler_and_without_the_private_parts_numba_does_it_all(load, tmp_path):
+def test_code_that_cannot_be_loaded_is_compiled_again(load):
     first(load())
-    call = "import program as p; print(p.first(p.Pair(7, 20)), 'numba.np.arraymath' in sys.modules)"
-    without = f"sys.modules['{pipelines.__name__}'] = None"
-    for setup, expected in (("pass", "8 False\n"), (without, "8 True\n")):
-        command = [sys.executable, "-c", f"import sys; {setup}; {call}"]
-        assert subprocess.check_output(command, cwd=tmp_path, text=True) == expected
+    (program := load()).first.cache.write(
+        signature := signature_of([program.Pair(7, 20)]),
+        program.first.cache.read(signature)._replace(needed=["unheard_of"]),
+    )
+    assert (first(program), load.compiled) == (8, ["program:first"])
+
+
+def test_loading_needs_no_numba_and_errors_reach_the_caller(load, tmp_path):
+    first(load())
+    program = """
+import sys, program as p
+print(p.first(p.Pair(7, 20)), "numba" in sys.modules)
+try:
+    p.first(p.Pair(1 << 70, 0))
+except OverflowError:
+    sys.modules["%s"] = None  # As with a Numba that has other private parts.
+    print(p.twice(p.Pair(7, 20)))
+"""
+    command = [sys.executable, "-c", program % pipelines.__name__]
+    assert subprocess.check_output(command, cwd=tmp_path, text=True) == "8 False\n16\n"
+
+
+def test_signatures_are_numbas_own_and_their_keys_tell_them_apart(load):
+    table, frozen = np.zeros((4, 6), np.int32), np.frombuffer(b"ab", np.uint8)
+    numbers = [True, 1, 1.0, None, np.uint64(1), np.float32(1), np.True_]
+    arrays = [table, table.T, table[:, ::2], table[0], table[:, 0], table[:0], table > 0, frozen, frozen.copy()]
+    values = [*numbers, *arrays, (1, 1), (1, 1.0), (), (table, (1, frozen)), load().Pair(1, 1)]
+    assert numba_types(signature_of(values)) == tuple(map(numba.typeof, values))
+    for one, other in combinations(values, 2):
+        assert signature_key([one]) != signature_key([other]) or signature_of([one]) == signature_of([other])
+    for wrong in ("text", table.astype(table.dtype.newbyteorder())):
+        with pytest.raises(TypeError, match="A kernel takes"):
+            signature_of([wrong])

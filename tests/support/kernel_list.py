@@ -6,7 +6,6 @@ run all tests first. CI runs `--check` after `docsim compile` and the tests: the
 """
 
 import json
-import pickle
 import pkgutil
 import re
 import shlex
@@ -19,10 +18,9 @@ from importlib import import_module
 from pathlib import Path
 
 import docsim
-from docsim.runtime.compiling.cache import cache_of
-from docsim.runtime.compiling.folders import PACKAGE, shared_folder
+from docsim.runtime.compiling.folders import PACKAGE
+from docsim.runtime.compiling.kernel import Kernel
 from docsim.runtime.compiling.listed import LIST, all_listed
-from docsim.runtime.compiling.signatures import described, restored
 
 ROOT = Path(__file__).parents[2]
 # A first run of one of these has the other cores compile what it called here. A flag adds to the plain command.
@@ -58,7 +56,7 @@ def kernels():
 
 def _kernels_in(modules):
     values = (value for module in modules for value in vars(module).values())
-    return {cache.name: value for value in values if (cache := cache_of(value))}
+    return {value.name: value for value in values if isinstance(value, Kernel)}
 
 
 def _key(name, types):
@@ -67,24 +65,17 @@ def _key(name, types):
 
 def loaded():
     found = _kernels_in(module for name, module in list(sys.modules.items()) if name.startswith(docsim.__name__))
-    return {_key(name, described(types)) for name, kernel in found.items() for types in kernel.signatures}
+    return {_key(name, types) for name, kernel in found.items() for types in kernel.signatures}
 
 
 def cached():
-    found = set()
-    for name, kernel in kernels().items():
-        for file in shared_folder().glob(f"{cache_of(kernel).version}-*.kernel"):
-            with suppress(ImportError, AttributeError):  # For a class that has gone.
-                _, _, (_, function, *_) = pickle.loads(file.read_bytes()[4:])
-                if (shared_folder() / cache_of(kernel).file_name(function.argtypes)) == file:
-                    found.add(_key(name, described(function.argtypes)))
-    return found
+    return {_key(name, types) for name, kernel in kernels().items() for types in kernel.cache.signatures()}
 
 
 def _compiles(key):
     name, types = json.loads(key)
     with suppress(Exception):
-        return cache_of(pkgutil.resolve_name(name)).fill(restored(types))
+        return pkgutil.resolve_name(name).fill(types)
     return False
 
 
@@ -106,7 +97,7 @@ def _first_runs():
 
 
 def main():
-    listed = {_key(one.name, one.types) for one in all_listed()}
+    listed = {_key(one.name, one.signature) for one in all_listed()}
     if "--check" in sys.argv:
         if differences := sorted(cached() ^ listed):
             lines = [f"{'Did not compile' if key in listed else 'Not listed'}: {key}" for key in differences]

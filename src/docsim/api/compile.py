@@ -8,10 +8,8 @@ from docsim.api.job import library_run
 from docsim.errors import OutputError
 from docsim.runtime import Run
 from docsim.runtime.compiling.ahead import Compilers, compile_unclaimed
-from docsim.runtime.compiling.cache import cache_of
 from docsim.runtime.compiling.folders import no_folder, shared_folder, writable_folder
 from docsim.runtime.compiling.listed import Listed, all_listed
-from docsim.runtime.compiling.signatures import restored
 from docsim.settings import RunSettings
 
 
@@ -48,7 +46,7 @@ def compile_all(run: Run, threads: int | None) -> Compiled:
 
 def _place(one: Listed) -> Path | None:
     try:
-        return cache.place(restored(one.types)) if (cache := cache_of(one.kernel())) else None
+        return one.kernel().cache.place(one.signature)
     except Exception:  # `_finish` tells of it.
         return None
 
@@ -56,8 +54,7 @@ def _place(one: Listed) -> Path | None:
 def _finish(one: Listed, run: Run) -> bool:
     """Wait for the process that is compiling it, or do what that failed at."""
     try:
-        kernel, signature = one.kernel(), restored(one.types)
-        is_kept = cache.fill(signature) if (cache := cache_of(kernel)) else kernel.compile(signature)
+        is_kept = one.kernel().fill(one.signature)
     except Exception as error:
         if not (isinstance(error, ModuleNotFoundError) and not str(error.name).startswith("docsim")):  # An extra's.
             run.warn(f"{one.name} is left for its first use, since it failed here: {repr(error)[:200]}")

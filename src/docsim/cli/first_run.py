@@ -8,15 +8,15 @@ from docsim.cli.messages import say, warn
 from docsim.process import load_compiler
 from docsim.runtime.account import Stage
 from docsim.runtime.compiling.ahead import Compilers
-from docsim.runtime.compiling.cache import KernelCache, Signature, watching
 from docsim.runtime.compiling.folders import no_folder, writable_folder
+from docsim.runtime.compiling.kernel import Kernel, watching
 from docsim.runtime.compiling.listed import Listed, listed_for
-from docsim.runtime.compiling.signatures import described
+from docsim.runtime.compiling.signatures import Signature
 from docsim.settings import flag
 
 
 class FirstRun:
-    """Does nothing until a kernel is missing from the cache. Numba's lock lets one thread at a time into `_watch`."""
+    """Does nothing until a kernel is missing from the cache."""
 
     current: "FirstRun | None" = None
 
@@ -50,10 +50,10 @@ class FirstRun:
         return self._stage
 
     @contextmanager
-    def _watch(self, cache: KernelCache, signature: Signature) -> Iterator[None]:
+    def _watch(self, kernel: Kernel, signature: Signature) -> Iterator[None]:
         if self._expected is None:
             self._expected = self._begin()
-        if (cache.name, described(signature)) not in ((one.name, one.types) for one in self._expected):
+        if (kernel.name, signature) not in ((one.name, one.signature) for one in self._expected):
             self._unexpected += 1
         elif self._helpers is None and "memory" not in self._given:  # The limit leaves no room for a process.
             self._helpers = Compilers(self._expected, self._given.get("threads"))
@@ -63,7 +63,7 @@ class FirstRun:
             yield
         finally:
             self._depth -= 1
-        if self._is_kept and not cache.has(signature):
+        if self._is_kept and not kernel.cache.has(signature):
             self._is_kept = False
             warn(f"The compiled code cannot be written to {writable_folder()}, so the next run compiles again.")
 

@@ -1,13 +1,11 @@
 """Processor instructions that Numba does not expose. They can be called from kernels only."""
 
-from collections.abc import Callable
 from typing import Any
 
-from llvmlite import ir
-from numba import extending, types
-from numba.core import cgutils
+from docsim.runtime.compiling.deferred import DeferredModule
+from docsim.runtime.jit import intrinsic
 
-_intrinsic: Callable[[Callable[..., Any]], Callable[..., Any]] = extending.intrinsic
+ir, types, cgutils = map(DeferredModule, ("llvmlite.ir", "numba.core.types", "numba.core.cgutils"))
 
 
 def _address(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
@@ -22,7 +20,7 @@ def _prefetch(builder: Any, address: Any) -> None:
     builder.call(function, [builder.bitcast(address, cgutils.voidptr_t), int32(0), int32(3), int32(1)])
 
 
-@_intrinsic
+@intrinsic
 def prefetch(_: Any, array: Any, index: Any) -> Any:
     """Start loading `array[index]` into the cache. An index out of range is harmless."""
 
@@ -32,7 +30,7 @@ def prefetch(_: Any, array: Any, index: Any) -> Any:
     return types.void(array, types.int64), emit
 
 
-@_intrinsic
+@intrinsic
 def load_eight_bytes(_: Any, array: Any, index: Any) -> Any:
     """The uint64 that starts at `array[index]` of a byte array, aligned or not."""
 
@@ -43,7 +41,7 @@ def load_eight_bytes(_: Any, array: Any, index: Any) -> Any:
     return types.uint64(array, types.int64), emit
 
 
-@_intrinsic
+@intrinsic
 def nonzero_bits(_: Any, array: Any, index: Any) -> Any:
     """A bit for each of the 64 bytes from `array[index]` on, set where it is not zero."""
 
@@ -57,7 +55,7 @@ def nonzero_bits(_: Any, array: Any, index: Any) -> Any:
     return types.int64(array, types.int64), emit
 
 
-@_intrinsic
+@intrinsic
 def look_up(_: Any, table: Any, index: Any) -> Any:
     """`table[index]` of int32, in a way that keeps its loop out of vector registers, which gather slowly."""
 
@@ -68,7 +66,7 @@ def look_up(_: Any, table: Any, index: Any) -> Any:
     return types.int64(table, types.int64), emit
 
 
-@_intrinsic
+@intrinsic
 def atomic_or(_: Any, array: Any, index: Any, bits: Any) -> Any:
     """Set `bits` in the int64 `array[index]` and return its old value, with acquire ordering."""
 
@@ -78,7 +76,7 @@ def atomic_or(_: Any, array: Any, index: Any, bits: Any) -> Any:
     return types.int64(array, types.int64, types.int64), emit
 
 
-@_intrinsic
+@intrinsic
 def atomic_store(_: Any, array: Any, index: Any, value: Any) -> Any:
     """Store the int64 `array[index]`, with release ordering."""
 
@@ -88,7 +86,7 @@ def atomic_store(_: Any, array: Any, index: Any, value: Any) -> Any:
     return types.void(array, types.int64, types.int64), emit
 
 
-@_intrinsic
+@intrinsic
 def lowest_bit(_: Any, value: Any) -> Any:
     """The position of the lowest bit that is set in an int64 other than zero."""
 
@@ -98,7 +96,7 @@ def lowest_bit(_: Any, value: Any) -> Any:
     return types.int64(types.int64), emit
 
 
-@_intrinsic
+@intrinsic
 def sums_reaching(_: Any, cells: Any, start: Any, rows: Any, count: Any, needed: Any) -> Any:
     """A bit for each of 64 lanes, set where the sum of `factor * cells[offset + start + lane]` reaches `needed`.
 
@@ -134,7 +132,7 @@ def sums_reaching(_: Any, cells: Any, start: Any, rows: Any, count: Any, needed:
 TILE_ROWS, TILE_COLUMNS = 6, 16  # Their sums just fit the registers of AVX2.
 
 
-@_intrinsic
+@intrinsic
 def tile_products(_: Any, rows: Any, panels: Any, start: Any, pairs: Any, products: Any) -> Any:
     """The TILE_ROWS by TILE_COLUMNS int32 dot products of int16 vectors, which are given as int32 `pairs` of values.
 

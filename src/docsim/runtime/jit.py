@@ -1,13 +1,13 @@
 """The decorators that turn a function into a compiled kernel."""
 
 from collections.abc import Callable
-from contextlib import suppress
 from typing import Any, TypeVar, cast
 
-import numba
 import numpy as np
-from numba import extending
 from numpy.typing import NDArray
+
+from docsim.runtime.compiling.deferred import Deferred
+from docsim.runtime.compiling.kernel import Kernel
 
 Array = NDArray[Any]
 Function = TypeVar("Function", bound=Callable[..., Any])
@@ -17,45 +17,32 @@ Function = TypeVar("Function", bound=Callable[..., Any])
 signed: Callable[[Any], Any] = np.int64
 unsigned: Callable[[Any], Any] = np.uint64
 
-_COMMON = {"error_model": "numpy", "no_cfunc_wrapper": True, "_nrt": False}
-_KERNEL = _COMMON | {"nogil": True}
-_HELPER = _COMMON | {"forceinline": True, "no_cpython_wrapper": True}
-
-try:
-    from docsim.runtime.compiling import dispatchers
-except ImportError:  # A Numba with other private parts. Its own compiler and cache are slower, and do the job.
-    _IS_KNOWN = False
-else:
-    _IS_KNOWN = True
-    _KERNEL |= dispatchers.KERNEL_OPTIONS
-    _HELPER |= dispatchers.HELPER_OPTIONS
-
 
 def kernel(function: Function) -> Function:
     """Compile on first call, release the GIL, and cache the code on disk where a folder is writable.
 
-    A kernel cannot allocate: its caller passes the room it needs, and so it does no reference counting.
+    A kernel cannot allocate: its caller passes the room it needs, and so it does no reference counting. It takes
+    numbers, arrays and tuples of them, by position.
     """
-    compiled = numba.njit(**_KERNEL)(function)
-    if not (_IS_KNOWN and dispatchers.fit_kernel(compiled)):
-        with suppress(AttributeError, RuntimeError):  # NUMBA_DISABLE_JIT is set, or no folder is writable.
-            compiled.enable_caching()
-    return cast(Function, compiled)
+    return cast(Function, Kernel(function))
 
 
 def helper(function: Function) -> Function:
     """Compile into the kernels that call it."""
-    compiled = numba.njit(**_HELPER)(function)
-    if _IS_KNOWN:
-        dispatchers.fit_helper(compiled)
-    return cast(Function, compiled)
+    return cast(Function, Deferred(function, "helper"))
 
 
 def view(function: Function) -> Function:
     """A helper that returns a slice, which only code that is copied into its caller may do."""
-    return cast(Function, numba.njit(inline="always", _nrt=False)(function))
+    return cast(Function, Deferred(function, "view"))
 
 
 def formula(function: Function) -> Function:
     """A helper that Python can also call, on whole arrays. So a kernel and NumPy code share one definition."""
-    return extending.register_jitable(**_HELPER)(function)
+    Deferred(function, "formula")
+    return function
+
+
+def intrinsic(function: Callable[..., Any]) -> Callable[..., Any]:
+    """A helper that is written in LLVM's instructions, as for Numba's decorator of this name."""
+    return cast(Callable[..., Any], Deferred(function, "intrinsic"))

@@ -13,11 +13,9 @@ from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from typing import IO
 
-from docsim.runtime.compiling.cache import cache_of
 from docsim.runtime.compiling.fingerprint import code_size
 from docsim.runtime.compiling.folders import writable_folder
 from docsim.runtime.compiling.listed import Listed
-from docsim.runtime.compiling.signatures import restored
 from docsim.runtime.system import available_bytes
 from docsim.runtime.workers import available_cores
 
@@ -77,8 +75,8 @@ def compile_unclaimed(listed: Sequence[Listed]) -> Iterator[int]:
     """
     for position in sorted(range(len(listed)), key=lambda position: -_size(listed[position])):
         with suppress(Exception):
-            signature, cache = restored(listed[position].types), cache_of(listed[position].kernel())
-            if cache and (cache.has(signature) or (not cache.is_claimed(signature) and cache.fill(signature))):
+            kernel, signature = listed[position].kernel(), listed[position].signature
+            if kernel.cache.has(signature) or (not kernel.cache.is_claimed(signature) and kernel.fill(signature)):
                 yield position
 
 

@@ -4,12 +4,13 @@ So an edit recompiles just the kernels that it changes, and a file's date, which
 """
 
 import hashlib
-import inspect
 from collections.abc import Callable, Iterator
 from types import CodeType, FunctionType, ModuleType
 from typing import Any
 
 import numpy as np
+
+from docsim.runtime.compiling.deferred import Deferred
 
 
 def fingerprint(function: Callable[..., Any]) -> str:
@@ -27,9 +28,9 @@ def short_digest(value: object) -> str:
 
 
 def _parts(value: Any, seen: set[object]) -> Iterator[object]:
-    if callable(value) and hasattr(value, "__wrapped__"):  # A helper or an intrinsic.
-        yield sorted(getattr(value, "targetoptions", {}).items())
-        value = inspect.unwrap(value)
+    if isinstance(value, Deferred):
+        yield value.role
+        value = value.__wrapped__
     if isinstance(value, FunctionType):
         yield value.__qualname__
         if value not in seen:

@@ -5,8 +5,6 @@ import tempfile
 from functools import cache
 from pathlib import Path
 
-import numba
-
 from docsim.runtime.compiling.fingerprint import short_digest
 from docsim.runtime.user_cache import cache_folder
 
@@ -15,7 +13,8 @@ PACKAGE = Path(__file__).parents[2]
 
 def shared_folder() -> Path:
     """That of everyone who uses this installation."""
-    return Path(numba.config.CACHE_DIR, "docsim") if numba.config.CACHE_DIR else PACKAGE / "__pycache__" / "kernels"
+    own = os.environ.get("NUMBA_CACHE_DIR")
+    return Path(own, "docsim") if own else PACKAGE / "__pycache__" / "kernels"
 
 
 def own_folder() -> Path:

@@ -8,9 +8,10 @@ import sys
 from collections.abc import Collection
 from pathlib import Path
 from pkgutil import resolve_name
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
-from docsim.runtime.compiling.signatures import described
+from docsim.runtime.compiling.kernel import Kernel
+from docsim.runtime.compiling.signatures import Signature
 
 LIST = Path(__file__).with_name("kernels.jsonl")
 
@@ -18,15 +19,15 @@ LIST = Path(__file__).with_name("kernels.jsonl")
 class Listed(NamedTuple):
     name: str  # As module:function.
     commands: list[str]  # Those that are sure to call it, such as "links" or "links --explain".
-    types: list[Any]  # As `signatures.described` gives them.
+    signature: Signature
 
-    def kernel(self) -> Any:
+    def kernel(self) -> Kernel:
         return resolve_name(self.name)
 
     def is_loaded(self) -> bool:
         module, _, function = self.name.partition(":")
         kernel = getattr(sys.modules.get(module), function, None)
-        return self.types in map(described, getattr(kernel, "signatures", ()))
+        return self.signature in getattr(kernel, "signatures", ())
 
 
 def all_listed() -> list[Listed]:

@@ -1,35 +1,67 @@
-"""A compiled kernel as bytes, and back. This rests on Numba's private parts, so a caller must be ready for any error.
+"""A compiled kernel as an object file, and how it is loaded without Numba."""
 
-Numba's own cache first loads its whole compiler, and then parses the kernel's bitcode. Running needs neither.
-"""
+import ctypes
+import sys
+from collections.abc import Callable
+from functools import cache
+from importlib.machinery import PathFinder
+from importlib.util import find_spec, module_from_spec
+from typing import Any, NamedTuple
 
-import pickle
-from functools import partial
-from typing import Any
+from llvmlite import binding as llvm
 
-from llvmlite import binding
-
-
-def packed(result: Any) -> bytes:
-    from numba.core import serialize
-
-    (name, kind, (machine_code, bitcode)), *details, environments = result._reduce()
-    module = result.library._get_module_for_linking()
-    symbols = [one.name for one in (*module.functions, *module.global_variables) if one.is_declaration]
-    needed = [symbol for symbol in symbols if not symbol.startswith("llvm.")]
-    # Numba reads the bitcode to learn which symbols there are, and asks for only one.
-    outline = binding.parse_assembly(f'@"{result.fndesc.llvm_cpython_wrapper_name}" = global i8 0').as_bitcode()
-    # Those of Numba's own functions hold nothing, and would import their modules.
-    environments = [one for one in environments if one.consts or not one.globals["__name__"].startswith("numba.")]
-    return serialize.dumps((needed, bitcode, ((name, kind, (machine_code, outline)), *details, environments)))
+Call = Callable[[tuple[Any, ...]], Any]  # Takes the arguments as one tuple.
+# A C function as Python calls it: with self, the arguments and the keywords. It releases the GIL itself.
+_PYTHON_FUNCTION = ctypes.PYFUNCTYPE(ctypes.py_object, ctypes.c_void_p, ctypes.py_object, ctypes.c_void_p)
 
 
-def unpacked(content: bytes, context: Any) -> Any:
-    from numba.core import compiler
+class MachineCode(NamedTuple):
+    entry: str  # The symbol of the function that takes Python's arguments.
+    environment: str  # That of a pointer to the Python objects that the code uses. It uses none, but refuses a null.
+    needed: list[str]  # The symbols that it takes from the process.
+    object_file: bytes
 
-    needed, bitcode, reduced = pickle.loads(content)
-    if not all(map(binding.address_of_symbol, needed)):
-        context.refresh()
-    result = compiler.CompileResult._rebuild(context, *reduced)
-    result.library._get_module_for_linking = partial(binding.parse_bitcode, bitcode)  # For a kernel that calls this.
-    return result
+
+def loaded(code: MachineCode) -> Call:
+    """Raises where that cannot be done. LLVM would end the process for a missing symbol, so that is checked first."""
+    llvm.initialize_native_target()
+    llvm.initialize_native_asmprinter()
+    machine = llvm.Target.from_triple(llvm.get_process_triple()).create_target_machine(jit=True)
+    engine = llvm.create_mcjit_compiler(llvm.parse_assembly(""), machine)  # Its own, so that no two names can clash.
+    _provide(code.needed)
+    engine.add_object_file(llvm.ObjectFileRef.from_data(code.object_file))
+    engine.finalize_object()
+    entry, environment = engine.get_function_address(code.entry), engine.get_global_value_address(code.environment)
+    if not (entry and environment):
+        raise LookupError(code.entry)
+    ctypes.c_void_p.from_address(environment).value = id(None)
+    engine.detach()  # The code must stay for as long as any thread may run it.
+    function = _PYTHON_FUNCTION(entry)
+    return lambda arguments: function(None, arguments, None)
+
+
+def _provide(symbols: list[str]) -> None:
+    """On Linux the process has them all, but for Numba's C functions. Elsewhere Numba supplies parts of C's runtime."""
+    if sys.platform == "linux":
+        for symbol in _c_functions().keys() & symbols:
+            llvm.add_symbol(symbol, _c_functions()[symbol])
+    if sys.platform != "linux" or not all(map(llvm.address_of_symbol, symbols)):
+        from numba.core.registry import cpu_target
+
+        cpu_target.target_context.refresh()
+        if missing := [symbol for symbol in symbols if not llvm.address_of_symbol(symbol)]:
+            raise LookupError(missing)
+
+
+@cache
+def _c_functions() -> dict[str, int]:
+    """Those that unpack an array, for example. Their extension module is not public, and loads without its package."""
+    name = "numba._helperlib"
+    if (module := sys.modules.get(name)) is None:
+        package = find_spec("numba")
+        if not (spec := package and PathFinder.find_spec(name, package.submodule_search_locations)):
+            return {}
+        module = module_from_spec(spec)
+        if "numba" not in sys.modules:
+            sys.modules.pop(name, None)  # So that a later import goes its usual way.
+    return {f"numba_{function}": address for function, address in getattr(module, "c_helpers", {}).items()}
