@@ -8,7 +8,6 @@ import pyarrow as pa
 
 from docsim.api.job import LargeOptions, library_job
 from docsim.corpus.job import Job
-from docsim.html.pairs import pairs_view
 from docsim.html.reports import html_report
 from docsim.overlap.duplicates import find_duplicates
 from docsim.records import Result
@@ -61,5 +60,8 @@ def run_duplicates(
         outcome = use(found.pairs)
         if write_groups:
             write_groups(found.groups())
-        report("duplicates", lambda: pairs_view(found, job))
+        if html is not None:
+            from docsim.html.pairs import pairs_view  # Slow to import, and few runs need it.
+
+            report("duplicates", lambda: pairs_view(found, job))
     return outcome

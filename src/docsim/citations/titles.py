@@ -48,6 +48,7 @@ _PART = re.compile(r"\b(?:part|pt|teil|partie|parte) (\d+|[a-f])\b")
 _FURTHER_REPORT = re.compile(r"protocol|design|rationale|baseline|follow|update|pilot|secondary|sub ?study|revisit|\d")
 _NEGATION = re.compile(r"\b(?:no|not|non|without|never)\b")
 _SETTING = "(?:in|among|at|with|versus|vs)(?: the)?"
+_SETTING_END, _BOUNDARY = re.compile(rf"\b{_SETTING} $"), re.compile(r"\b")
 _FOREIGN = frozenset(
     "der das und fur zum zur bei von le les des du dans chez sur el los las del con por em da dos della nella".split()
 )
@@ -161,11 +162,17 @@ def _compare(shorter: Title, longer: Title) -> Likeness:
     return Likeness(kind, unlike, conflict, is_pointed)
 
 
+def _follows_setting(words: str, title: str) -> bool:
+    """A pattern with the words in it would have to be compiled for each pair."""
+    starts = (start for start in range(len(title)) if title.startswith(words, start))
+    return any(_SETTING_END.search(title, 0, start) and _BOUNDARY.match(title, start + len(words)) for start in starts)
+
+
 def _narrows(unlike: tuple[tuple[str, str], ...], *titles: Title) -> bool:
     """Whether some of the words that differ are a negation, or say where or in whom."""
     return any(
         _NEGATION.search(own)
-        or (own and re.search(rf"\b{_SETTING} {own}\b", " ".join(title.words)))
+        or (own and _follows_setting(own, " ".join(title.words)))
         or re.match(rf"{_SETTING} ", own)
         for two in unlike
         for own, title in zip(two, titles, strict=True)
