@@ -19,6 +19,7 @@ from docsim.runtime import Array, Ragged
 from docsim.runtime.keys import distinct, number_of, rank_key
 
 _TESTED_FIRST = 3  # Times the candidates that are wanted. Most filters pass enough of those.
+_TESTED_MORE = 20  # Times as many, each time that too few have passed.
 
 
 class Matches(NamedTuple):
@@ -89,11 +90,14 @@ def _best_passing(snapshot: Snapshot, sieve: Sieve, segment: int, keys: Array, o
         documents = number_of(some) + snapshot.firsts[segment]
         return some[snapshot.is_live(documents) & (documents != (-1 if own is None else own))]
 
-    if len(keys) < 8 * (first := _TESTED_FIRST * size):
-        return passing(keys)
-    keys.partition(-first)
-    best = passing(keys[-first:])
-    return best if len(best) >= size else np.append(best, passing(keys[:-first]))
+    found, count = keys[:0], _TESTED_FIRST * size
+    while len(keys) >= 2 * count:
+        keys.partition(-count)
+        found, keys = np.append(found, passing(keys[-count:])), keys[:-count]
+        if len(found) >= size:
+            return found
+        count *= _TESTED_MORE
+    return np.append(found, passing(keys))
 
 
 def _with_copies(

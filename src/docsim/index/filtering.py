@@ -76,11 +76,13 @@ class Sieve:
 
     def passing(self, segment: int, documents: Array) -> Array:
         """The positions of those that pass, among documents of one segment by their numbers within it."""
-        rows = np.arange(len(documents))
-        for number, condition in enumerate(self._conditions):
+        rows, file = np.arange(len(documents)), self._snapshot.segments[segment]
+        columns = [filter_column(file, condition.field) for condition in self._conditions]
+        # A column with one value for each document, and few in all, is the quickest to test.
+        for number in sorted(range(len(columns)), key=lambda at: (len(columns[at].bounds), len(columns[at].traits))):
             if not len(rows):
                 break
-            column = filter_column(self._snapshot.segments[segment], condition.field)
+            condition, column = self._conditions[number], columns[number]
             if (codes := self._codes.get((segment, number))) is None:
                 codes = self._codes[segment, number] = condition.codes(column)
             kept = np.flatnonzero(column.have(documents, codes) == condition.is_wanted)

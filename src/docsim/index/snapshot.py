@@ -107,6 +107,8 @@ class Snapshot:
 
     def find(self, ids: pa.Array) -> Array:
         """Each id's document, or -1."""
+        if len(ids) == 1 and not ids.null_count:
+            return np.array([self._find_one(ids[0].as_py().encode())])
         asked, documents = self.look_up("id_lookup", digest(ids))
         distinct, positions = np.unique(documents, return_inverse=True)
         is_it = as_mask(pc.equal(self.ids(distinct).take(positions), ids.take(asked))) & self.is_live(documents)
@@ -117,8 +119,8 @@ class Snapshot:
     def find_all(self, ids: Iterable[str], outcome: str = "", missing_ok: bool = False) -> Array:
         """As `find`, but raises UnknownIdError if one is not in the index."""
         wanted = [str(id).encode(errors="replace") for id in ids]
-        if len(wanted) == 1 and len(documents := self._find_one(wanted[0])):
-            return documents
+        if len(wanted) == 1 and (document := self._find_one(wanted[0])) >= 0:
+            return np.array([document])
         documents = self.find(pa.array(wanted, TEXT))
         if not missing_ok and (missing := np.flatnonzero(documents < 0).tolist()):
             live = np.arange(min(self.firsts[-1], len(self.removed) + 1))
@@ -128,11 +130,11 @@ class Snapshot:
             raise UnknownIdError(" ".join(filter(None, [problem, *example, outcome])))
         return documents
 
-    def _find_one(self, id: bytes) -> Array:
-        """With fewer calls than `find`: its document, if that is the only one that its hash leads to."""
+    def _find_one(self, id: bytes) -> int:
+        """With fewer calls than many ids need, which counts in a query."""
         documents = self.live(self.look_up_one("id_lookup", digest_one(id)))
         named = self.decoded("ids", documents)
-        return documents if named == [id.decode()] else documents[:0]
+        return documents.item(named.index(id.decode())) if id.decode() in named else -1
 
     def decoded(self, name: str, documents: Array) -> list[str]:
         """The `ids` or the `titles` of a few documents, in any order."""

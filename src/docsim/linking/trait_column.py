@@ -5,7 +5,10 @@ from typing import NamedTuple
 import numpy as np
 
 from docsim.linking.traits import LOW_BITS, are_one, first_alike
-from docsim.runtime import Array, Ragged, kernel, unsigned
+from docsim.runtime import Array, Ragged, kernel, signed, unsigned
+from docsim.runtime.intrinsics import prefetch
+
+_LOOK_AHEAD = 16
 
 
 class TraitColumn(NamedTuple):
@@ -62,7 +65,10 @@ def _mark_matches(traits: Array, wanted: Array, is_match: Array) -> None:
 
 @kernel
 def _have(codes: Array, bounds: Array, documents: Array, is_match: Array, found: Array) -> None:
+    last = len(documents) - 1
     for row, document in enumerate(documents):
+        prefetch(bounds, documents[min(row + 2 * _LOOK_AHEAD, last)])
+        prefetch(codes, signed(bounds[unsigned(documents[min(row + _LOOK_AHEAD, last)])]))
         has_one = False
         for at in range(bounds[document], bounds[document + 1]):
             has_one |= is_match[codes[unsigned(at)]]

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from functools import lru_cache
 
 import pyarrow as pa
 
@@ -14,6 +15,7 @@ from docsim.index.search.table import DOI
 from docsim.index.search.words import words_of
 from docsim.index.snapshot import Snapshot
 from docsim.records import TEXT, Query
+from docsim.settings import IndexSettings, LinkSettings
 
 _MOST_WORDS = 64  # Of a longer text, the first say which record it is. All of them count for its topic.
 _FIRST_RELATED, _GROWTH = 32, 4  # The first list fills a page.
@@ -56,11 +58,12 @@ def _related(snapshot: Snapshot, text: str) -> Iterator[list[int]]:
     """Ever longer lists. Their lengths are fixed, since a longer one has more candidates and may begin otherwise."""
     question, size = new_question(snapshot, Query.of(text)), _FIRST_RELATED
     while True:
-        yield (
-            documents := find_related(
-                snapshot, question, snapshot.settings.for_links(top_links=size)
-            ).documents.tolist()
-        )
+        yield (documents := find_related(snapshot, question, _settings(snapshot.settings, size)).documents.tolist())
         if len(documents) < size:
             return
         size *= _GROWTH
+
+
+@lru_cache(16)
+def _settings(built: IndexSettings, size: int) -> LinkSettings:
+    return built.for_links(top_links=size)

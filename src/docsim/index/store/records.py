@@ -80,6 +80,8 @@ def _as_bytes(column: pa.Array) -> pa.Array:
 
 def _from_bytes(field: Ragged, name: str) -> pa.Array:
     """With few calls to Arrow, whose fixed cost would be most of the time of reading a page of records."""
+    if not len(field.values):
+        return pa.nulls(field.rows, type_of(name))
     kind, is_there = type_of(name), np.packbits(field.sizes > 0, bitorder="little")
     buffers = list(map(pa.py_buffer, (is_there, field.bounds, field.values)))
     if kind == TEXT_LIST:
