@@ -16,7 +16,7 @@ from docsim.web.sessions import is_signed_in
 
 LONG_REQUESTS = 4  # Checks, comparisons and recommendations at once. Others wait, and so hold no thread.
 _LONG_BYTES = 1 << 14  # A shorter body is answered in much less time than a process takes to start.
-_NICENESS = 5
+_NICENESS = 2
 _SENT_ALONG = "type", "http_version", "method", "scheme", "path", "raw_path", "root_path", "query_string", "headers"
 
 Opener = Callable[[], AbstractContextManager[ASGIApp]]
