@@ -21,7 +21,7 @@ _JUNK = frozenset(_DEBRIS + _VAGUE)
 
 
 def is_junk(word: str) -> bool:
-    """Whether a lower-case word tells nothing on its own, as "et", "al", "x" and "2019" do not."""
+    """Whether a lower-case word tells nothing on its own, such as "et", "al", "x" or "2019"."""
     return word in _JUNK or word.isdigit() or (len(word) == 1 and word.isascii())
 
 
