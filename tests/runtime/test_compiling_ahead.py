@@ -4,7 +4,7 @@ import ctypes
 import os
 import subprocess
 import sys
-from contextlib import nullcontext
+from contextlib import ExitStack, nullcontext
 
 import pytest
 
@@ -102,6 +102,15 @@ def test_a_first_run_tells_its_progress_and_leaves_no_process(program, cores, ca
     assert shown[0] == (0, 2) and (count or shown[1] == (1, 2))
     assert [one.poll() is None for one in getattr(run._helpers, "_processes", [])] == [False] * count
     assert capsys.readouterr().err.count("The code is kept") == 1
+
+
+def test_rather_than_wait_for_a_kernel_a_first_run_compiles_another(program, load, monkeypatch):
+    monkeypatch.setattr(ahead, "available_cores", lambda: 1)
+    with ExitStack() as elsewhere, FirstRun("toy", {}).watching():
+        elsewhere.enter_context(program.first.cache.claim(TWO[0].signature))
+        with kernel.watching(lambda *_: nullcontext(elsewhere.close())):
+            assert program.first(program.Pair(1, 2)) == 2
+    assert (call_both(load()), load.compiled) == ((2, 1.5), [])
 
 
 def test_where_nothing_can_be_written_all_say_so(program, nowhere, cores, capsys, monkeypatch):

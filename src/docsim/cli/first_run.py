@@ -7,7 +7,7 @@ from typing import Any
 from docsim.cli.messages import say, warn
 from docsim.process import load_compiler
 from docsim.runtime.account import Stage
-from docsim.runtime.compiling.ahead import Compilers
+from docsim.runtime.compiling.ahead import Compilers, compile_unclaimed
 from docsim.runtime.compiling.folders import no_folder, writable_folder
 from docsim.runtime.compiling.kernel import Kernel, watching
 from docsim.runtime.compiling.listed import Listed, listed_for
@@ -60,6 +60,11 @@ class FirstRun:
         self._depth += 1
         try:
             load_compiler()
+            if self._helpers and self._depth == 1 and kernel.cache.is_claimed(signature):
+                for position in compile_unclaimed(self._expected):  # Rather than wait, do what comes later.
+                    self._helpers.done.add(position)
+                    if not kernel.cache.is_claimed(signature):
+                        break
             yield
         finally:
             self._depth -= 1
