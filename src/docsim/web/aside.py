@@ -2,13 +2,16 @@
 
 import asyncio
 import os
+import signal
 import sys
-from collections.abc import Callable
-from contextlib import AbstractContextManager, suppress
+import threading
+from collections.abc import Callable, Iterator
+from contextlib import AbstractContextManager, contextmanager, suppress
 from functools import cache
 
 import anyio
 import anyio.to_process
+from starlette.responses import JSONResponse
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from docsim.process import tune_process
@@ -17,6 +20,7 @@ from docsim.web.sessions import is_signed_in
 LONG_REQUESTS = 4  # Checks, comparisons and recommendations at once. Others wait, and so hold no thread.
 _LONG_BYTES = 1 << 14  # A shorter body is answered in much less time than a process takes to start.
 _NICENESS = 2
+_REPORTING_SECONDS = 0.5
 _SENT_ALONG = "type", "http_version", "method", "scheme", "path", "raw_path", "root_path", "query_string", "headers"
 
 Opener = Callable[[], AbstractContextManager[ASGIApp]]
@@ -40,7 +44,11 @@ class Aside:
         if not is_long(scope):
             return await self._app(scope, receive, send)
         request = await receive()
-        if len(request["body"]) < _LONG_BYTES or not (answer := await self._answer(scope, request)):
+        try:
+            answer = await self._answer(scope, request) if len(request["body"]) >= _LONG_BYTES else []
+        except KeyboardInterrupt:  # Of the other process: Ctrl-C reaches all.
+            return await JSONResponse({"detail": "The server is stopping."}, 503)(scope, receive, send)
+        if not answer:
             return await self._app(scope, replaying(request, receive), send)
         for message in answer:
             await send(message)
@@ -79,10 +87,23 @@ def _answer_there(opened: Opener, scope: Scope, request: Message, signed_in: boo
 
     _settle_in()
     is_signed_in.set(signed_in)
-    with suppress(Exception), opened() as app:
+    with _interruptible(), suppress(Exception), opened() as app:
         asyncio.run(run(app))
         return answer if answer[0]["status"] < 500 else []
     return []
+
+
+@contextmanager
+def _interruptible() -> Iterator[None]:
+    """And not afterwards: an idle process would report an interrupt as its answer to the next request."""
+    signal.signal(signal.SIGINT, signal.default_int_handler)
+    try:
+        yield
+    except KeyboardInterrupt:  # Once that is reported, the process is not to wait for the request's thread.
+        threading.Timer(_REPORTING_SECONDS, os._exit, [130]).start()
+        raise
+    finally:
+        signal.signal(signal.SIGINT, signal.SIG_IGN)
 
 
 @cache
