@@ -258,7 +258,7 @@ def test_when_a_full_export_is_needed(changed):
             changed.links(since=wrong)
     with pytest.warns(docsim.DocsimWarning, match="had stored links"):
         docsim.Index.build(EXAMPLE, changed.path)
-    with pytest.raises(docsim.UsageError, match=r"stores no links.*--links"):
+    with pytest.raises(docsim.UsageError, match=r"stores no links.*from itself"):
         changed.links()
     docsim.Index.build(changed.path, changed.path, links=True)
     assert changed.links() == docsim.links(EXAMPLE)

@@ -6,6 +6,7 @@ from collections import defaultdict
 import pytest
 
 import docsim
+from docsim.index import related
 from docsim.linking import rank
 from docsim.linking.rank.steps import Filter, Ranker
 from docsim.settings import LinkSettings
@@ -57,6 +58,7 @@ def test_in_every_engine(refine, has_ranker, has_filter, tmp_path, monkeypatch):
 
     monkeypatch.setattr(rank, "RANKERS", rank.RANKERS + [NEARER] * has_ranker)
     monkeypatch.setattr(rank, "FILTERS", rank.FILTERS + [NOT_LATER] * has_filter)
+    monkeypatch.setattr(related, "_ranking", rank.Ranking)  # Its cache takes the two lists to be fixed.
     assert docsim.links(records, **options).to_pylist() == expected
     index, ids = docsim.Index.build(records, tmp_path / "index"), sorted(record["id"] for record in records)
     assert [link for id in ids for link in index.related(id=id, **options).to_pylist()] == expected

@@ -67,9 +67,7 @@ def _strings(snapshot: Snapshot, name: str) -> pa.Array:
 def _check(snapshot: Snapshot, since: object) -> None:
     folder, entry, generation = snapshot.folder, snapshot.manifest.get("links"), snapshot.manifest["generation"]
     if not entry:
-        raise UsageError(
-            f"{folder} stores no links. To give it those, run: docsim index build {folder} --links -o {folder}"
-        )
+        raise UsageError(f"{folder} stores no links. To give it those, build it again from itself, with `links=True`.")
     if since is None:
         return
     if not isinstance(since, numbers.Integral) or isinstance(since, bool) or int(since) < 0:
