@@ -75,13 +75,18 @@ def main() -> None:
     index, records, removals = work_file("living.index"), work_file("living.jsonl"), work_file("living.txt")
     method = "--similarity", options.similarity
 
-    records.write_bytes(b"".join(lines[:first]))
-    for _ in range(2):  # The first compiles, and fills the cache of embeddings.
-        shutil.rmtree(index, ignore_errors=True)
-        build = timed("index", "build", records, "--links", *method, "-o", index)
+    def build(folder: Path) -> Cost:
+        records.write_bytes(b"".join(lines[:first]))
+        shutil.rmtree(folder, ignore_errors=True)
+        return timed("index", "build", records, "--links", *method, "-o", folder)
+
+    build(index)  # Not timed: it compiles, and fills the cache of embeddings.
     copy, generation, _ = export(index)
     live, adds, removes, changed, are_equal = dict.fromkeys(range(first)), [], [], [], []
-    for start in range(first, len(lines), day_size):
+    builds = []
+    for day, start in enumerate(range(first, len(lines), day_size)):
+        if day % 4 == 1:  # Among the adds, since the machine's speed drifts.
+            builds.append(build(work_file("living-again.index")))
         records.write_bytes(b"".join(lines[start : start + day_size]))
         live |= dict.fromkeys(range(start, start + day_size))
         add = timed("index", "add", index, records)
@@ -112,10 +117,11 @@ def main() -> None:
     print_row("Lists in the change set of an add", f"{statistics.median(changed):.1%}")
     print_row("After `compact`, the copy equals the rerun", compacted.equals(rerun))
     print_header("Median", "Whole processes", "Without their starts")
-    print_row("Building with links", *(f"{seconds:.2f} s" for seconds in build))
+    built = list(map(statistics.median, zip(*builds, strict=True)))
+    print_row("Building with links", *(f"{seconds:.2f} s" for seconds in built))
     for name, costs in (("An add with its change set", adds), ("A removal with its change set", removes)):
         medians = map(statistics.median, zip(*costs, strict=True))
-        print_row(name, *(f"{own:.2f} s, {own / whole:.1%}" for own, whole in zip(medians, build, strict=True)))
+        print_row(name, *(f"{own:.2f} s, {own / whole:.1%}" for own, whole in zip(medians, built, strict=True)))
 
 
 if __name__ == "__main__":

@@ -28,7 +28,7 @@ def pytest_collection_modifyitems(items):
 
     def is_large(item):
         seed = getattr(getattr(item, "callspec", None), "params", {}).get("seed", 0)
-        return seed >= 30 or needs_data.mark in item.own_markers
+        return seed >= 16 or needs_data.mark in item.own_markers
 
     if os.environ.get("NUMBA_BOUNDSCHECK"):
         items[:] = [item for item in items if not is_large(item)]

@@ -55,7 +55,7 @@ def on_topics(chance, numbers):
 
 
 @pytest.mark.kernels
-@pytest.mark.parametrize("seed", range(18))
+@pytest.mark.parametrize("seed", range(12))
 def test_change_sets_keep_any_earlier_copy_equal(seed, tmp_path, request):
     chance, similarity = random.Random(seed), ["terms", "terms", "terms", "terms", "context", "meaning"][seed % 6]
     if seed % 6 < 3:

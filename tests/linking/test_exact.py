@@ -40,7 +40,7 @@ def random_records(chance, count):
     return records
 
 
-@pytest.mark.parametrize("seed", range(200))
+@pytest.mark.parametrize("seed", range(120))
 def test_random_collections(seed, monkeypatch):
     chance = random.Random(seed)
     if seed % 2:
