@@ -15,7 +15,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
-from benchmarks.data import DATA, work_file
+from benchmarks.data import arxiv, work_file
 from benchmarks.timing import THREADS, docsim, print_header, print_row, run_once
 
 _DAYS = 10
@@ -68,7 +68,7 @@ def main() -> None:
     parser.add_argument("--records", type=int, default=200_000)
     parser.add_argument("--shuffle", action="store_true", help="The new records are like the old, and not the latest.")
     options, random = parser.parse_args(), np.random.default_rng(0)
-    lines = pa.input_stream(DATA / "arxiv.jsonl.zst").read().splitlines(keepends=True)[: options.records]
+    lines = arxiv().read_bytes().splitlines(keepends=True)[: options.records]
     lines = [lines[at] for at in random.permutation(len(lines))] if options.shuffle else lines
     ids, day_size = [orjson.loads(line)["id"] for line in lines], len(lines) // _DAYS**2
     first = len(lines) - _DAYS * day_size

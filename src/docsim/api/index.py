@@ -95,7 +95,7 @@ class Index:
         settings = ModelSettings(
             model=self._model if model is None and not vectors_column else model, vectors_column=vectors_column
         )
-        with library_job(data, None, settings, options, is_large=True) as job:
+        with library_job(data, None, settings, options, is_large=True, may_be_empty=True) as job:
             writer.add_records(self._current.folder, job)
         return {name: job.run.counts[name] for name in ("added", "replaced", "unchanged", "renamed")}
 

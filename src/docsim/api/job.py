@@ -17,7 +17,7 @@ from docsim.reading.plan import plan_reading, without_empty_folders
 from docsim.runtime import Run
 from docsim.runtime.memory import Memory
 from docsim.runtime.workspace import Workspace
-from docsim.settings import CommonSettings, IndexSettings, ModelSettings, PathLike
+from docsim.settings import CommonSettings, IndexSettings, PathLike
 from docsim.text.analyser import Analyser
 from docsim.version import __version__
 from docsim.writing.atomic import atomic_file
@@ -56,6 +56,7 @@ def start_job(
     on_warning: Warn | None,
     outputs: Sequence[Output] = (),
     also_read: Sequence[object] = (),
+    may_be_empty: bool = False,
 ) -> Iterator[Job[Kind]]:
     """Check all that can be checked before the work. When the block ends well, the summary is written."""
     with ExitStack() as stack:
@@ -63,7 +64,7 @@ def start_job(
         stack.enter_context(
             guarding(run, *outputs, summary_file(common.run.summary), also_read=[common.text.stop_words, *also_read])
         )
-        if type(method) is ModelSettings:  # Only an addition has just these.
+        if may_be_empty:
             sides = {name: without_empty_folders(data, run.warn) for name, data in sides.items()}
         plan = plan_reading(sides, common.input, run)
         inherited = index_settings(plan.indexes[0]) if plan.indexes else {}
@@ -136,11 +137,12 @@ def library_job(
     options: Mapping[str, Any],
     outputs: Sequence[Output] = (),
     is_large: bool = False,
+    may_be_empty: bool = False,
 ) -> Iterator[Job[Kind]]:
     """As `start_job`, for a public function: its warnings become Python's, and point at its caller."""
     refuse_unknown(options, [*(LargeOptions if is_large else Options).__annotations__, *method.values()])
     common = CommonSettings.among(options, is_large)
-    with start_job(named_sides(data, against), method, common, None, outputs) as job:
+    with start_job(named_sides(data, against), method, common, None, outputs, may_be_empty=may_be_empty) as job:
         yield job
     _warn_caller(job.run)
 

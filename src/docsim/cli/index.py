@@ -63,7 +63,8 @@ def add(
     from docsim.cli.session import command_job, say_summary
     from docsim.index.writer import add_records
 
-    with command_job(inputs, None, embedding, CommonSettings(input=reading, run=running, memory=memory)) as job:
+    common = CommonSettings(input=reading, run=running, memory=memory)
+    with command_job(inputs, None, embedding, common, may_be_empty=True) as job:
         add_records(folder, job)
     counts = job.run.counts
     outcome = f"Added {counts['added']:,}, replaced {counts['replaced']:,} and left {counts['unchanged']:,} unchanged"

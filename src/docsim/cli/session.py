@@ -40,10 +40,11 @@ def command_job(
     common: CommonSettings,
     *outputs: Output,
     also_read: Sequence[object] = (),
+    may_be_empty: bool = False,
 ) -> Iterator[Job[Kind]]:
     """A job whose inputs are all names of files, with progress and warnings on standard error."""
     sides = named_sides(list(map(locate, inputs)), list(map(locate, against)) if against else None)
-    with start_job(sides, method, common, warn, outputs, also_read) as job, show_progress(job.run):
+    with start_job(sides, method, common, warn, outputs, also_read, may_be_empty) as job, show_progress(job.run):
         job.run.say, job.run.spell = say, with_flags
         if job.run.memory.workspace and job.run.memory.limit >= _AMPLE_MEMORY:
             keep_freed_memory()

@@ -4,7 +4,7 @@ import numpy as np
 
 from docsim.index.links.changes import differ
 from docsim.index.links.layers import Gone, Links, Pools, Rows, offers_to, write_links, write_pools
-from docsim.index.links.scanning import scan
+from docsim.index.links.scanning import scan, scores_to_beat
 from docsim.index.links.surroundings import Surroundings
 from docsim.index.snapshot import Snapshot
 from docsim.index.store.commit import Commit
@@ -13,7 +13,7 @@ from docsim.index.store.manifest import FileEntry
 from docsim.linking.graph import NeighbourGraph
 from docsim.linking.rank import Ranking
 from docsim.runtime import Array, Run, ranges
-from docsim.runtime.keys import distinct, first_of, value_of
+from docsim.runtime.keys import distinct, first_of
 
 _ROWS_AT_ONCE = 1 << 13
 _CHANGES_PER_REVIEW = 3  # Candidates that are no links push others out or let them in, so a list is ranked again.
@@ -68,10 +68,7 @@ def _moved(near: Surroundings, links: Links, offered: Array, offers: Array, run:
     """Those that have an offer which beats their last link, or have had enough others."""
 
     def moved(graph: NeighbourGraph) -> Array:
-        own = links.of(graph.documents)
-        last = np.zeros(own.rows, np.int64)
-        is_full = own.sizes == near.ranking.top_links
-        last[is_full] = value_of(own.values[own.bounds[1:][is_full] - 1])
+        last = scores_to_beat(links.of(graph.documents), near.ranking.top_links)
         has_better = graph.keys.sums(graph.scores >= last[graph.keys.owners]) > 0
         size = near.pool_sizes[graph.documents]
         earlier = size - offers_to(graph.documents, offers).sizes

@@ -44,10 +44,16 @@ def pool_size(ranking: Ranking) -> int:
     return ranking.candidates + -(-ranking.candidates // 5)
 
 
+def scores_to_beat(keys: Ragged, size: int) -> Array:
+    """For lists that are best first: the last score of each that has `size` keys, and 0 for the others."""
+    scores, is_full = np.zeros(keys.rows, np.int32), keys.sizes == size
+    scores[is_full] = value_of(keys.values[keys.bounds[1:][is_full] - 1])
+    return scores
+
+
 def as_pools(found: NeighbourGraph, size: int) -> Rows:
     """From rows that are best first. A pool that is not full takes any newcomer."""
-    floors, is_full = np.zeros(found.keys.rows, np.int32), found.keys.sizes == size
-    floors[is_full] = value_of(found.keys.values[found.keys.bounds[1:][is_full] - 1])
+    floors = scores_to_beat(found.keys, size)
     return Rows(found.documents, found.keys._replace(values=found.others.astype(np.int32)), floors)
 
 
