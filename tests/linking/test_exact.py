@@ -71,7 +71,7 @@ def test_posting_lists_longer_than_a_block():
     chance = random.Random(1)
     records = [
         {"id": str(number), "text": f"a b c {chance.choice('de')} x{chance.randrange(1500)} y{chance.randrange(1500)}"}
-        for number in range(sketches._BLOCK + 1400)
+        for number in range(sketches.BLOCK + 1400)
     ]
     assert assert_same(records[:150], against=records[150:], refine=False, max_df=1)
 

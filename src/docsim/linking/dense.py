@@ -7,8 +7,9 @@ import numpy as np
 from docsim.embedding.centring import Embeddings
 from docsim.linking.vectors import insert_best
 from docsim.runtime import Array, helper, kernel, ranges, signed, unsigned
-from docsim.runtime.intrinsics import TILE_COLUMNS, TILE_ROWS, lowest_bit, prefetch, tile_products
+from docsim.runtime.intrinsics import lowest_bit, prefetch
 from docsim.runtime.keys import rank_key, value_of
+from docsim.runtime.lanes import TILE_COLUMNS, TILE_ROWS, tile_products
 
 _BLOCK_BYTES = 1 << 19  # Of targets, which stay in the cache while all queries pass.
 _SCALE = 4096

@@ -8,7 +8,7 @@ import numpy as np
 
 from docsim.linking.postings import BY_REST, post
 from docsim.linking.shortlists import Shortlists, room_for
-from docsim.linking.sketches import Scratch, Sides, join_postings
+from docsim.linking.term_join import Scratch, Sides, join_postings
 from docsim.linking.thresholds import find_heads, start_lists
 from docsim.linking.vectors import Vectors
 from docsim.runtime import Array, Ragged, Run, per_thread, ranges

@@ -14,6 +14,7 @@ from docsim.runtime.keys import rank_key, second_of
 
 _LOCKED = 1 << 62
 _ROWS_PER_TASK = 4096
+_LOOK_AHEAD = 16
 
 
 class Shortlists(NamedTuple):
@@ -57,15 +58,17 @@ def threshold_of(lists: Shortlists, row: int) -> int:
 
 @helper
 def deliver(lists: Shortlists, takers: Array, offers: Array) -> None:
-    """Each of `takers` is a row and where its offers end. Their lists are fetched together, and so wait as one."""
-    for at in range(len(takers)):
-        place = takers[at, 0] * lists.keys.shape[1] + lists.marks[unsigned(takers[at, 0]), 1]
-        prefetch(lists.keys, place)
-        prefetch(lists.keys, place + 4)
+    """Each of `takers` is a row and where its offers end."""
     start = 0
-    for at in range(len(takers)):
-        _offer(lists, takers[at, 0], offers[start : takers[at, 1]])
-        start = takers[at, 1]
+    for ahead in range(len(takers) + _LOOK_AHEAD):
+        if ahead < len(takers):
+            place = takers[ahead, 0] * lists.keys.shape[1] + lists.marks[unsigned(takers[ahead, 0]), 1]
+            prefetch(lists.keys, place)
+            prefetch(lists.keys, place + 7)
+        if ahead >= _LOOK_AHEAD:
+            at = unsigned(ahead - _LOOK_AHEAD)
+            _offer(lists, takers[at, 0], offers[unsigned(start) : unsigned(takers[at, 1])])
+            start = takers[at, 1]
 
 
 @helper
