@@ -22,6 +22,7 @@ from docsim.index.links import upkeep
 from docsim.index.searcher import Searcher
 from docsim.index.store import commit, manifest
 from docsim.index.store import data_file as pages
+from docsim.runtime import syncing
 from tests.conftest import EXAMPLE, ROOT, command, run_process, write_jsonl
 
 pytestmark = pytest.mark.filterwarnings("ignore::docsim.DocsimWarning")
@@ -138,7 +139,7 @@ def test_a_sync_that_fails_in_the_background_fails_the_build(folder, monkeypatch
         real(descriptor)
 
     old = state_of(folder)
-    monkeypatch.setattr(pages, "_WORTH_SYNCING", 0)
+    monkeypatch.setattr(syncing, "_WORTH_SYNCING", 0)
     monkeypatch.setattr(os, "fsync", sync)
     with pytest.raises(docsim.OutputError, match=r"Input/output error\. Nothing was changed"):
         CHANGES["build"](folder)

@@ -6,8 +6,6 @@ from functools import lru_cache
 from itertools import chain
 from typing import NamedTuple
 
-from rapidfuzz.distance import Indel
-
 from docsim.citations.words import words_of
 from docsim.reading.references.names import parse_name
 from docsim.text.markup import plain_text
@@ -93,6 +91,8 @@ def _turned(one: Person) -> Person:
 
 def _are_alike(one: Person, other: Person) -> bool:
     """The family names match, or a part of a double one does, and no initial speaks against it."""
+    from rapidfuzz.distance import Indel  # Every run reads names, and few compare them.
+
     letters, other_letters = "".join(one.family), "".join(other.family)
     if not (letters and other_letters):
         return False

@@ -13,6 +13,7 @@ from docsim.corpus.scanning import Corpus
 from docsim.corpus.word_forms import SpillableBatch, WordBatch, WordForms, renumber
 from docsim.records import FIELDS, TEXT
 from docsim.runtime import Array, Run, as_mask, how_many, number_sorted, ranges, rewrite
+from docsim.runtime.keys import pair
 from docsim.text import detection
 from docsim.text.analyser import Analyser
 from docsim.text.folding import fold_spellings
@@ -35,7 +36,10 @@ class Readable:
 
     def __call__(self) -> pa.Array:
         """Each term's commonest spelling."""
-        order = np.lexsort((number_sorted(self.spellings)[0], -self.occurrences, self.terms))
+        most = np.zeros(self.terms.max(initial=0) + 1, np.int64)
+        np.maximum.at(most, self.terms, self.occurrences)
+        rows = np.flatnonzero(self.occurrences == most[self.terms])
+        order = rows[np.argsort(pair(self.terms[rows], number_sorted(self.spellings.take(rows))[0]))]
         best = self.spellings.take(order[np.diff(self.terms[order], prepend=-1) > 0])
         return rewrite(
             best, ~as_mask(pc.string_is_ascii(best)), lambda word: unicodedata.normalize("NFKC", word).lower()

@@ -188,7 +188,8 @@ def _write_postings(
             )
             with run.stage("postings"):
                 run.memory.require(weighted.cut.entries.nbytes, "the posting lists")
-                append(lists := post(weighted.cut, np.arange(count), is_posted[weighted.terms], BY_NUMBER))
+                lists = post(weighted.cut, np.arange(count), is_posted[weighted.terms], BY_NUMBER, run.workers)
+                append(lists)
                 listed.append(numbers[weighted.terms])
                 sizes.append(lists.sizes)
                 del weighted, lists

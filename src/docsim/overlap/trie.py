@@ -16,7 +16,19 @@ import numpy as np
 from docsim.errors import UsageError
 from docsim.overlap.places import CARRIED_TERMS, COLUMNS, FOLLOWING, LABEL, OFFSET, Places
 from docsim.overlap.texts import Texts
-from docsim.runtime import Array, Run, Spillable, bounds_of, helper, how_many, kernel, per_thread, signed, unsigned
+from docsim.runtime import (
+    Array,
+    Run,
+    Spillable,
+    bounds_of,
+    helper,
+    how_many,
+    kernel,
+    per_thread,
+    ranges,
+    signed,
+    unsigned,
+)
 from docsim.runtime.intrinsics import prefetch
 from docsim.runtime.keys import first_of, pair, second_of
 
@@ -26,6 +38,7 @@ from docsim.runtime.keys import first_of, pair, second_of
 PARENT, TERM, LENGTH, COUNT, DOCUMENTS, TEXTS, TARGETS = range(7)
 FIELD_END = -2
 _PLACES_PER_TASK = 1 << 16
+_FILLED_PER_TASK = 1 << 21  # Most of the time goes to fetching new pages.
 _BYTES_PER_PLACE = 64  # Of a task: its scratch space and its nodes.
 _ROW_BYTES = 4 * COLUMNS + 4  # Of a pass: a sorted place, and its deepest node.
 _FEWEST_PASSES = 4  # Up to here, another pass over the texts costs no more than the fresh pages that it saves.
@@ -97,7 +110,8 @@ def build_trie(texts: Texts, term_count: int, depth: int, min_count: int, run: R
         bounds = places.bounds
         cuts = np.unique([1, *np.searchsorted(bounds, np.arange(1, bounds[-1], _PLACES_PER_TASK)), term_count + 1])
         at_once = _places_at_once(texts, term_count, bounds[cuts], run)
-    deepest = np.full(len(texts.terms), FIELD_END, np.int32)
+    deepest = np.empty(len(texts.terms), np.int32)
+    list(run.workers.map(lambda span: deepest[slice(*span)].fill(FIELD_END), ranges(len(deepest), _FILLED_PER_TASK)))
     rows, reached = np.empty((at_once, COLUMNS), np.uint32), np.empty(at_once, np.int32)
     latest = per_thread(lambda: np.full(term_count + 1, -1, np.int32))
 

@@ -10,6 +10,10 @@ from numpy.typing import NDArray
 
 from docsim.records import TEXT
 
+_MANY_STRINGS = 4096
+_HEAD_MASKS = np.array([(1 << 64) - (1 << 64 - 8 * size) for size in range(9)], np.uint64)
+_BYTES_PER_SLICE = 1 << 12  # Arrow replaces so many bytes in the time that one more slice takes.
+
 
 def text_buffers(strings: pa.Array) -> tuple[NDArray[np.uint8], NDArray[np.int64]]:
     """The UTF-8 bytes of a large_string array and the bounds of each value in them, read-only and not copied."""
@@ -54,18 +58,40 @@ def rewrite(strings: pa.Array, where: NDArray[np.bool_], change: Any) -> pa.Arra
         return strings
     mask = pa.array(where)
     changed = pa.array([change(value) for value in strings.filter(mask).to_pylist()], strings.type)
-    return pc.replace_with_mask(strings, mask, changed)
+    if len(changed) * _BYTES_PER_SLICE > strings.nbytes:
+        return pc.replace_with_mask(strings, mask, changed)
+    parts, done = [], 0
+    for at, row in enumerate(np.flatnonzero(where).tolist()):
+        parts += [strings[done:row], changed[at : at + 1]]
+        done = row + 1
+    return pa.concat_arrays([*parts, strings[done:]])
 
 
 def number_sorted(strings: pa.Array) -> tuple[NDArray[np.int32], pa.Array]:
     """Number the distinct strings in code point order. Returns each string's number, and the distinct strings."""
-    order = pc.sort_indices(strings).to_numpy()
+    order = _sorting_order(strings)
     ordered = strings.take(order)
     is_first = np.ones(len(order), bool)
     is_first[1:] = as_mask(pc.not_equal(ordered[1:], ordered[:-1]))
     numbers = np.empty(len(order), np.int32)
     numbers[order] = np.cumsum(is_first) - 1
     return numbers, ordered.filter(is_first)
+
+
+def _sorting_order(strings: pa.Array) -> NDArray[Any]:
+    """Most words differ in their first eight bytes, and NumPy sorts those as numbers in a fraction of Arrow's time."""
+    if len(strings) < _MANY_STRINGS or strings.type != TEXT or strings.null_count:
+        return pc.sort_indices(strings).to_numpy()
+    text, bounds = text_buffers(strings)
+    padded = np.append(text[bounds[0] : bounds[-1]], np.zeros(8, np.uint8))
+    heads = np.ndarray(len(padded) - 7, ">u8", padded, strides=1)[bounds[:-1] - bounds[0]]
+    heads = heads & _HEAD_MASKS[np.minimum(np.diff(bounds), 8)]
+    order = np.argsort(heads)
+    is_as_next = np.append(np.diff(heads[order]) == 0, False)
+    tied = order[is_tied := is_as_next | np.roll(is_as_next, 1)]
+    tied.sort()  # Arrow is quicker on strings that are in order already, as ids often are.
+    order[is_tied] = tied[pc.sort_indices(strings.take(tied)).to_numpy()]
+    return order
 
 
 def shares(parts: NDArray[Any], wholes: NDArray[Any]) -> NDArray[np.float64]:

@@ -13,6 +13,7 @@ from typing import IO
 from docsim.errors import OutputError, UsageError, reporting
 from docsim.reading.remote import Remote, locate, reporting_remote
 from docsim.runtime.leftovers import clear_leftovers, in_use, scratch_folder
+from docsim.runtime.syncing import syncing
 from docsim.settings import PathLike
 
 
@@ -35,7 +36,8 @@ def atomic_file(path: PathLike) -> Iterator[IO[bytes]]:
     temporary = _beside(target)
     try:
         with _reporting(path), temporary.open("xb") as file, in_use(temporary):
-            yield file
+            with syncing(file):
+                yield file
             file.flush()
             os.fsync(file.fileno())
             file.close()

@@ -5,8 +5,7 @@ Reading checks the pages that it touches, once each. So opening costs nothing, a
 
 import os
 from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from io import BytesIO
 from pathlib import Path
 from typing import IO, Any
@@ -19,13 +18,13 @@ from docsim.index.store.manifest import FileEntry, damaged
 from docsim.runtime import Array, Ragged, bounds_of, from_buffers, helper, kernel, ranges, text_buffers, unsigned
 from docsim.runtime.hashing import GOLDEN, mix
 from docsim.runtime.intrinsics import prefetch
+from docsim.runtime.syncing import syncing
 from docsim.runtime.system import release_pages
 
 _PAGE = 4096
 _PAGE_WORDS = _PAGE // 8
 _ALIGNMENT = 64
 _CHUNK = 2048 * _PAGE
-_WORTH_SYNCING = 1 << 24
 THREE_BYTES = np.dtype("V3")  # For lists of numbers under 2**24, which are written from uint32 and read as that.
 
 
@@ -79,17 +78,9 @@ class FileWriter:
             for text, bounds in map(text_buffers, parts):
                 append(Ragged(text[bounds[0] : bounds[-1]], bounds - bounds[0]))
 
-    @contextmanager
-    def syncing(self) -> Iterator[None]:
-        """Force what is written so far to disk while the caller goes on, which leaves `finish` little to wait for."""
-        if self._file.tell() < _WORTH_SYNCING:
-            yield
-            return
-        self._file.flush()
-        with ThreadPoolExecutor(1) as waiter:
-            synced = waiter.submit(os.fsync, self._file.fileno())
-            yield
-            synced.result()  # A failure is reported only once, so a later sync would hide it.
+    def syncing(self) -> AbstractContextManager[None]:
+        """Within the block, what is written goes to disk in the background. `finish` must come after it."""
+        return syncing(self._file)
 
     def finish(self) -> FileEntry:
         """Add the checksums, and force the file to disk."""

@@ -17,6 +17,7 @@ _OTHERS = re.compile(r"[,;]? et al\.?$")
 
 # What publishers' sites put after the DOI in a link. The DOI's own suffix stays, whatever it is.
 _VIEWS = "abstract|full|fulltext|full-text|pdf|epdf|pdfdirect|epub|html|meta|summary|references|suppinfo|tables|figures"
+_YEAR_AS_NUMBER = r"^([12])[,.\x{a0}\x{202f} ](\d{3})$"  # With a separator of thousands.
 _TAIL = rf"^([^/]+/.+?)(?:/(?:{_VIEWS})(?:\.html|\.pdf)?)+/?$"
 _LINK_TAILS = {
     r"(?:\?|#.|&\w+=|;jsessionid=).*|/$": "",  # A DOI of the SICI kind may end in "#".
@@ -59,8 +60,10 @@ def _spaced(name: str) -> str:
 
 
 def years(dates: pa.Array) -> pa.Array:
-    dates = pc.replace_substring_regex(dates, r"^([12])[,.\x{a0}\x{202f} ](\d{3})$", r"\1\2")  # Formatted as a number.
-    return _group(dates, r"(?:^|\D)(?P<found>1[5-9]\d\d|20\d\d)(?:\D|$|[01]\d[0-3]\d$)").cast(pa.int32())
+    encoded = dates.dictionary_encode()  # Few differ.
+    dates = pc.replace_substring_regex(encoded.dictionary, _YEAR_AS_NUMBER, r"\1\2")
+    found = _group(dates, r"(?:^|\D)(?P<found>1[5-9]\d\d|20\d\d)(?:\D|$|[01]\d[0-3]\d$)")
+    return found.cast(pa.int32()).take(encoded.indices)
 
 
 def dois(links: pa.Array) -> pa.Array:

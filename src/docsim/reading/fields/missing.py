@@ -23,8 +23,8 @@ _BLANK = r"^[\x00-\x20\x7f-\xa0\x{2000}-\x{200f}\x{3000}\x{feff}]*$"
 
 def without_placeholders(values: pa.Array) -> tuple[pa.Array, int]:
     """Turn blanks and whole-value placeholders such as "[No abstract available]" to null, and count the latter."""
-    placeholder = pc.match_substring_regex(values, _PLACEHOLDER)
-    missing = pc.or_(placeholder, pc.match_substring_regex(values, _BLANK))
-    if missing.true_count:
-        values = pc.if_else(missing, pa.scalar(None, values.type), values)
-    return values, placeholder.true_count
+    missing = pc.match_substring_regex(values, f"{_BLANK}|{_PLACEHOLDER}")
+    if not missing.true_count:
+        return values, 0
+    blank = pc.match_substring_regex(values.filter(missing), _BLANK)
+    return pc.if_else(missing, pa.scalar(None, values.type), values), blank.false_count

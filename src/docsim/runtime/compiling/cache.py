@@ -11,15 +11,12 @@ import zlib
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from functools import cache, cached_property
-from importlib import metadata
 from pathlib import Path
 from typing import Any
 
-from llvmlite import binding as llvm
-
 from docsim.runtime.compiling.fingerprint import fingerprint, short_digest
 from docsim.runtime.compiling.folders import folders_to_read, writable_folder
-from docsim.runtime.compiling.machine_code import MachineCode
+from docsim.runtime.compiling.machine_code import MachineCode, llvm
 from docsim.runtime.compiling.signatures import Signature
 from docsim.version import __version__
 
@@ -101,6 +98,8 @@ class KernelCache:
 @cache
 def _target() -> str:
     """The compiler, its options and the processor. Numba takes from this machine whatever its options leave open."""
+    from importlib import metadata
+
     options = {name: os.environ.get(f"NUMBA_{name}") for name in _NUMBA_OPTIONS}
     name, features = options["CPU_NAME"] or llvm.get_host_cpu_name(), options["CPU_FEATURES"]
     if features is None and name != "generic":

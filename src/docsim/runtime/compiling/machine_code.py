@@ -8,8 +8,9 @@ from importlib.machinery import PathFinder
 from importlib.util import find_spec, module_from_spec
 from typing import Any, NamedTuple
 
-from llvmlite import binding as llvm
+from docsim.runtime.compiling.deferred import DeferredModule
 
+llvm = DeferredModule("llvmlite.binding")  # So it loads on a worker, while the input is being parsed.
 Call = Callable[[tuple[Any, ...]], Any]  # Takes the arguments as one tuple.
 # A C function as Python calls it: with self, the arguments and the keywords. It releases the GIL itself.
 _PYTHON_FUNCTION = ctypes.PYFUNCTYPE(ctypes.py_object, ctypes.c_void_p, ctypes.py_object, ctypes.c_void_p)
