@@ -1,5 +1,6 @@
 """The routes under /api. None changes the index, and none keeps what it is sent."""
 
+import asyncio
 from collections.abc import Sequence
 from functools import lru_cache
 from itertools import chain
@@ -46,7 +47,10 @@ def api_routes(current: Current) -> APIRouter:
         searcher, settings, run = current.get(), _settings_of(asked), Run(1)
         if (settings.similarity or searcher.settings.similarity) == "terms" and not _has_filters(settings):
             # On the event loop: it takes under a millisecond, and a thread would add as much.
-            return _links(answers.links_for_json(searcher, asked.id, settings, run))
+            await asyncio.sleep(0)  # So waiting requests take each step in turn, while its code is in the cache.
+            answer = _links(answers.links_for_json(searcher, asked.id, settings, run))
+            await asyncio.sleep(0)
+            return answer
         rows = await run_in_threadpool(answers.links_for_json, searcher, asked.id, settings, run)
         return _links(rows, run.warnings if _has_filters(settings) else ())
 
