@@ -19,8 +19,16 @@ _NO_CONNECT = (
     "Use a classic session, or submit the job to the cluster with spark-submit."
 )
 _LARGE_BUFFERS = [("spark.buffer.size", str(1 << 20)), ("spark.shuffle.file.buffer", "256k")]
-# Java only moves bytes here, so on one machine its optimising compiler takes more time from the tasks than it saves.
-_QUICK_COMPILER = [(f"spark.{role}.defaultJavaOptions", "-XX:TieredStopAtLevel=1") for role in ("driver", "executor")]
+_ON_ONE_MACHINE = [
+    ("spark.ui.enabled", "false"),
+    # Java only moves bytes here, so its optimising compiler takes more time from the tasks than it saves.
+    *((f"spark.{role}.defaultJavaOptions", "-XX:TieredStopAtLevel=1") for role in ("driver", "executor")),
+    # Those bytes are packed already, and cross no network.
+    *((f"spark.{kind}.compress", "false") for kind in ("shuffle", "shuffle.spill", "rdd")),
+    ("spark.shuffle.checksum.enabled", "false"),
+    ("spark.shuffle.sort.bypassMergeThreshold", "0"),  # That way writes each byte twice.
+    ("spark.executorEnv.ARROW_DEFAULT_MEMORY_POOL", "system"),  # As in `tune_process`.
+]
 
 
 @contextmanager
@@ -43,7 +51,7 @@ def spark_context(engine: EngineSettings, executor_memory: int | None, run: Run)
         if conf.get("spark.master").startswith("local"):  # Nothing of such a run needs to be reached from outside.
             os.environ.setdefault("PYSPARK_PYTHON", sys.executable)
             os.environ.setdefault("SPARK_LOCAL_IP", "127.0.0.1")
-            conf.setAll([("spark.ui.enabled", "false"), ("spark.shuffle.compress", "false"), *_QUICK_COMPILER])
+            conf.setAll(_ON_ONE_MACHINE)
     elif engine.master:
         conf.setMaster(engine.master)
     if executor_memory:

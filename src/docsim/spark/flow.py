@@ -19,6 +19,7 @@ import pyarrow as pa
 from docsim import errors
 from docsim.runtime import Array, Ragged, Run
 from docsim.runtime.keys import first_of
+from docsim.runtime.system import keep_freed_memory
 from docsim.spark.frames import Frame, as_frames, values_of, whole_streams
 from docsim.spark.messages import Letters, Mail, Message, take
 
@@ -190,7 +191,7 @@ class _Work(NamedTuple):
     @contextmanager
     def _running(self, number: int) -> Iterator[Here]:
         if self.owns_worker:
-            _freeze_imports()
+            _tune_worker()
         try:
             yield (here := Here(number, self.partitions))
         except errors.DocsimError as error:  # In a form that survives Spark's report of it.
@@ -215,9 +216,10 @@ class _Work(NamedTuple):
 
 
 @cache
-def _freeze_imports() -> None:
+def _tune_worker() -> None:
     """Spark collects garbage after each task, and would walk all of Numba's objects each time."""
     gc.freeze()
+    keep_freed_memory()
 
 
 def _together(inputs: tuple[Step, ...]) -> Any:

@@ -9,8 +9,8 @@ from docsim.linking.graph import NeighbourGraph
 from docsim.linking.postings import BY_WEIGHT, post
 from docsim.linking.split_join import join_of
 from docsim.linking.vectors import Vectors, term_of, to_score, weight_of
-from docsim.runtime import Array, Ragged, Run, bounds_of, ranges
-from docsim.runtime.keys import number_of, pair, second_of, value_of
+from docsim.runtime import Array, Ragged, Run, bounds_of, kernel, ranges, unsigned
+from docsim.runtime.keys import number_of, pair, rank_key, second_of, value_of
 from docsim.spark.documents import home_of
 from docsim.spark.flow import Flow, Here, Step
 from docsim.spark.messages import Letters, Mail, take
@@ -160,6 +160,21 @@ def _routes(members: Members, plan: _Plan) -> Letters[Members]:
 def _offers(queries: Array, best: Array, documents: Array, firsts: Array) -> Letters[NeighbourGraph]:
     for home, rows in Ragged.group(home_of(firsts, queries)).filled():
         table = best[rows[0] : rows[-1] + 1]
-        sizes = (is_used := number_of(table) >= 0).sum(axis=1)
-        graph = NeighbourGraph(queries[rows][sizes > 0], Ragged.of(table[is_used], sizes[sizes > 0]))
-        yield home, graph.with_links(documents[graph.others], graph.scores)
+        keys = Ragged(np.empty(table.size, np.int64), np.zeros(len(table) + 1, np.int64))
+        _list_used(table, documents, keys)
+        sizes = keys.sizes
+        yield (
+            home,
+            NeighbourGraph(queries[rows][sizes > 0], Ragged.of(keys.values[: keys.bounds[-1]], sizes[sizes > 0])),
+        )
+
+
+@kernel
+def _list_used(table: Array, documents: Array, keys: Ragged) -> None:
+    """Each row's keys in its order, less the unused places, with a document's number for each member's."""
+    written = 0
+    for row in range(len(table)):
+        for key in table[row]:
+            keys.values[unsigned(written)] = rank_key(value_of(key), documents[unsigned(max(number_of(key), 0))])
+            written += number_of(key) >= 0
+        keys.bounds[row + 1] = written
