@@ -11,9 +11,10 @@ import pyarrow.compute as pc
 
 from docsim.corpus.scanning import Corpus
 from docsim.corpus.word_forms import SpillableBatch, WordBatch, WordForms, renumber
-from docsim.records import FIELDS, TEXT
+from docsim.records import FIELDS
 from docsim.runtime import Array, Run, as_mask, how_many, number_sorted, ranges, rewrite
 from docsim.runtime.keys import pair
+from docsim.runtime.numbering import number_strings
 from docsim.text import detection
 from docsim.text.analyser import Analyser
 from docsim.text.folding import fold_spellings
@@ -21,7 +22,7 @@ from docsim.text.languages import LANGUAGES, stem
 
 # Given the words, their document frequencies and the number of records that have a word, says which to keep.
 WordFilter = Callable[[pa.Array, Array, int], Array]
-_BYTES_PER_SPELLING = 24  # For each batch that has it.
+_BYTES_PER_SPELLING = 40  # For each batch that has it.
 _BYTES_PER_DISTINCT = 210  # No fewer are distinct than the largest batch has, which tells for a very long record.
 _WORDS_AT_ONCE = 1 << 16  # They become Python strings.
 
@@ -143,10 +144,7 @@ def _word_batches(corpus: Corpus, analyser: Analyser, run: Run) -> tuple[pa.Arra
     scanned = corpus.words
     sizes = [len(words.spellings) for words in scanned]
     run.memory.require(_BYTES_PER_SPELLING * sum(sizes) + _BYTES_PER_DISTINCT * max(sizes, default=0), "the words")
-    encoded = pa.chunked_array([words.spellings for words in scanned], TEXT).dictionary_encode().chunks
-    spellings = encoded[-1].dictionary if encoded else pa.array([], TEXT)
-    parts = (chunk.indices.to_numpy().copy() for chunk in encoded if len(chunk))  # Arrow drops empty chunks.
-    numbering = [next(parts) if len(words.spellings) else np.empty(0, np.int32) for words in scanned]
+    numbering, spellings = number_strings([words.spellings for words in scanned], run.workers)
     folded = _in_slices(fold_spellings, spellings)
     batches = [
         WordBatch(words.tokens, words.bounds, numbers, documents, np.full(len(documents), analyser.language or 0))

@@ -1,12 +1,19 @@
-"""Gives equal things one number, by a hash table: integers, and ranges of an array."""
+"""Gives equal things one number, by a hash table: integers, strings, and ranges of an array."""
 
 import numpy as np
+import pyarrow as pa
 
-from docsim.runtime.hashing import GOLDEN
+from docsim.records import TEXT
+from docsim.runtime.arrays import bounds_of
+from docsim.runtime.hashing import GOLDEN, digest
 from docsim.runtime.intrinsics import prefetch
 from docsim.runtime.jit import Array, helper, kernel, signed, unsigned
+from docsim.runtime.keys import first_of
+from docsim.runtime.ragged import Ragged
+from docsim.runtime.workers import Workers
 
 _LOOK_AHEAD = 16
+_STRINGS_PER_SHARE, _MOST_SHARES = 1 << 16, 32
 
 
 class Numbering:
@@ -31,6 +38,42 @@ def number_alike(values: Array, spans: Array, hashes: Array, order: Array) -> tu
     numbers, firsts = np.full(len(hashes), -1, np.int32), np.empty(len(order), np.int32)
     slots = np.full(2 << len(order).bit_length(), -1, np.int32)
     return numbers, firsts[: _number_alike(values, spans, hashes, order, slots, numbers, firsts)]
+
+
+def number_strings(parts: list[pa.Array], workers: Workers) -> tuple[list[Array], pa.Array]:
+    """Each part's strings as positions in the distinct ones, which are in no order.
+
+    Many are dealt into shares by their hashes, so that each share's table stays in the cache of one worker.
+    """
+    shares = min(sum(map(len, parts)) // _STRINGS_PER_SHARE, _MOST_SHARES)
+    if shares < 2:
+        return _number_together(parts)
+
+    def deal(strings: pa.Array) -> tuple[Ragged, pa.Array]:
+        rows = Ragged.group((first_of(digest(strings)) * np.uint64(shares) >> np.uint64(32)).astype(np.int32), shares)
+        return rows, strings.take(rows.values)
+
+    def number(share: int) -> tuple[list[Array], pa.Array]:
+        return _number_together([strings[rows.bounds[share] : rows.bounds[share + 1]] for rows, strings in dealt])
+
+    def gather(part: int) -> Array:
+        numbers = np.empty(len(parts[part]), np.int32)
+        numbers[dealt[part][0].values] = np.concatenate(
+            [own[part] + first for own, first in zip(by_share, firsts, strict=False)]
+        )
+        return numbers
+
+    dealt = list(workers.map(deal, parts))
+    by_share, distinct = zip(*workers.map(number, range(shares)), strict=True)
+    firsts = bounds_of(list(map(len, distinct))).tolist()
+    return list(workers.map(gather, range(len(parts)))), pa.concat_arrays(distinct)
+
+
+def _number_together(parts: list[pa.Array]) -> tuple[list[Array], pa.Array]:
+    encoded = pa.chunked_array(parts, TEXT).dictionary_encode().chunks
+    filled = (chunk.indices.to_numpy().copy() for chunk in encoded if len(chunk))  # Arrow drops empty chunks.
+    numbers = [next(filled) if len(part) else np.empty(0, np.int32) for part in parts]
+    return numbers, encoded[-1].dictionary if encoded else pa.array([], TEXT)
 
 
 def _as_keys(values: Array) -> Array:
