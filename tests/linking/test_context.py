@@ -161,3 +161,17 @@ def test_thousands_of_equal_vectors_link_to_the_first_of_them():
     records = [{"id": f"{number:04}", "text": f"w{number}", "v": [1, 2, number == 0]} for number in range(2500)]
     last = by_id(docsim.links(records, top_links=3, **MEANING))["2499"]
     assert [row["other_id"] for row in last] == ["0001", "0002", "0003"]
+
+
+@pytest.mark.parametrize("seed", range(6))
+def test_an_index_agrees_where_copies_are_not_among_the_candidates(seed, tmp_path):
+    """Two top terms make many records tie in the join, so that a record's copies are found only as such."""
+    chance = random.Random(seed)
+    texts = [
+        f"{chance.choice(['a a a b b b', 'c c c d d d'])} {' '.join(chance.sample('efghijk', 3))}" for _ in range(12)
+    ]
+    records = [{"id": f"{number:02}", "text": chance.choice(texts)} for number in range(50)]
+    built = {"similarity": "context", "language": "none", "top_terms": 2}
+    index, options = docsim.Index.build(records, tmp_path / "index", **built), {"top_links": 4, "candidates": 6}
+    for id, rows in by_id(docsim.links(records, **built, **options)).items():
+        assert index.related(id=id, **options).to_pylist() == rows

@@ -4,10 +4,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from docsim.index import postings
+from docsim.index import postings, sequences
 from docsim.index.filtering import Sieve
 from docsim.index.query_terms import own_terms
-from docsim.index.question import Question, View, Weighed, view_of, weigh_beside, weigh_with
+from docsim.index.question import Question, View, Weighed, stored_question, view_of, weigh_beside, weigh_with
 from docsim.index.snapshot import Snapshot
 from docsim.linking.copies import vector_hashes
 from docsim.linking.graph import NeighbourGraph
@@ -61,6 +61,22 @@ def question_candidates(
         others = np.flatnonzero(np.isin(view.documents, copies)).astype(np.int32)
         graph = graph.with_copies(Ragged(others, np.array([0, len(others)])), np.zeros(1, np.int32), ranking.top_links)
     return graph, view
+
+
+def with_first_copies(snapshot: Snapshot, documents: Array, matches: list[Array], ranking: Ranking) -> list[Array]:
+    """The `best_matches` of ascending documents, with the copies that `question_candidates` would add to each."""
+    batch, numbers = sequences.as_batch(snapshot.sequences(documents).values, snapshot.lexicon)
+    rows, alike = snapshot.look_up("term_sets", sequences.set_hashes(batch, numbers))
+    is_other, matches = snapshot.is_live(alike) & (alike != documents[rows]), matches[:]
+    for row, own in Ragged.group(rows[is_other], values=alike[is_other]).filled():
+        if len(matches[row]) and not np.isin(own, matches[row]).all():
+            question = stored_question(snapshot, "", int(documents[row]), has_meaning=False)
+            copies = np.array(_with_copies(snapshot, question, Matches(own[:0], own, own[:0]), ranking)[1], np.int64)
+            by_id = sorted(zip(snapshot.decoded("ids", copies), copies.tolist(), strict=True))
+            matches[row] = distinct(
+                np.array([*matches[row], *(copy for _, copy in by_id[: ranking.settings.top_links])])
+            )
+    return matches
 
 
 def best_matches(

@@ -3,7 +3,7 @@
 import numpy as np
 
 from docsim.index import embeddings
-from docsim.index.candidates import best_matches, question_candidates
+from docsim.index.candidates import best_matches, question_candidates, with_first_copies
 from docsim.index.filtering import Sieve
 from docsim.index.question import Question, View, view_of, weigh_with
 from docsim.index.snapshot import Snapshot
@@ -59,6 +59,7 @@ def _neighbourhoods(snapshot: Snapshot, question: Question, documents: Array, fi
             best_matches(snapshot, document, vector, view.terms, first.candidates)
             for document, vector in zip(documents.tolist(), cut, strict=True)
         ]
+        found = with_first_copies(snapshot, documents, found, first)
         view = _view(snapshot, question, np.concatenate([documents, *found]), first)
         keys = Ragged.of(rank_key(0, view.rows(np.concatenate(found))), np.array(list(map(len, found))))
         _fill(around, NeighbourGraph(view.rows(documents), keys), view, first)
