@@ -43,6 +43,17 @@ def without_titles(answer):
     return [{name: value for name, value in link.items() if "title" not in name} for link in answer.json()["links"]]
 
 
+def test_a_misspelt_parameter_is_named(client):
+    def answer(query):
+        return client.get("/api/related", params={"id": DOI, **query}).json()
+
+    assert answer({"_": "1714", "utm_source": "mail"}) == answer({})
+    assert answer({"from-year": "2020"}) == answer({}) | {
+        "warnings": ["The parameter 'from-year' is not known, and was ignored. Did you mean 'from_year'?"]
+    }
+    assert "Did you mean 'differ'?" in answer({"Diff": "authors", "to_year": "3000"})["warnings"][0]
+
+
 def test_it_answers_as_the_library_does(client, index, papers):
     before = {path: path.read_bytes() for path in index.path.iterdir()}
     assert client.get("/api/health").json() == {"status": "ok"}

@@ -43,16 +43,16 @@ def api_routes(current: Current) -> APIRouter:
     @routes.get("/related", response_model=models.Links, openapi_extra=_BY_ID.openapi)
     async def related_to_a_record(request: Request) -> Response:
         """A record's rows of `docsim links`, with titles and the words behind each link."""
-        asked = _BY_ID.read(request)
+        asked, misspelt = _BY_ID.read(request), _BY_ID.misspelt(request)
         searcher, settings, run = current.get(), _settings_of(asked), Run(1)
         if (settings.similarity or searcher.settings.similarity) == "terms" and not _has_filters(settings):
             # On the event loop: it takes under a millisecond, and a thread would add as much.
             await asyncio.sleep(0)  # So waiting requests take each step in turn, while its code is in the cache.
-            answer = _links(answers.links_for_json(searcher, asked.id, settings, run))
+            answer = _links(answers.links_for_json(searcher, asked.id, settings, run), misspelt)
             await asyncio.sleep(0)
             return answer
         rows = await run_in_threadpool(answers.links_for_json, searcher, asked.id, settings, run)
-        return _links(rows, run.warnings if _has_filters(settings) else ())
+        return _links(rows, misspelt + run.warnings * _has_filters(settings))
 
     @routes.post("/related", response_model=models.Links)
     def related_to_a_new_document(asked: models.RelatedRequest) -> Response:

@@ -1,5 +1,6 @@
 """A model from a request's query. FastAPI can do this, but inspects every field's type again for each request."""
 
+from difflib import get_close_matches
 from typing import Any, Generic, TypeVar
 
 from fastapi import Request
@@ -7,6 +8,7 @@ from fastapi.exceptions import RequestValidationError
 from pydantic import BaseModel, ValidationError
 
 Model = TypeVar("Model", bound=BaseModel)
+_LONGEST_NAME, _MOST_WARNINGS, _LIKENESS = 40, 10, 0.7
 
 
 class QueryModel(Generic[Model]):
@@ -16,6 +18,7 @@ class QueryModel(Generic[Model]):
         schema = model.model_json_schema()
         fields, required = schema["properties"], schema.get("required", ())
         self._model, self._lists = model, {name for name, field in fields.items() if field.get("type") == "array"}
+        self._names = list(fields)
         self.openapi: dict[str, Any] = {
             "parameters": [
                 {"name": name, "in": "query", "required": name in required, "schema": field}
@@ -31,3 +34,12 @@ class QueryModel(Generic[Model]):
             )
         except ValidationError as error:
             raise RequestValidationError([{**one, "loc": ("query", *one["loc"])} for one in error.errors()]) from None
+
+    def misspelt(self, request: Request) -> list[str]:
+        """A warning for each parameter that is nearly one of the model's. Caches add others of their own."""
+        unknown = [name[:_LONGEST_NAME] for name in request.query_params if name not in self._names][:_MOST_WARNINGS]
+        return [
+            f"The parameter {name!r} is not known, and was ignored. Did you mean {meant!r}?"
+            for name in unknown
+            for meant in get_close_matches(name.lower(), self._names, 1, _LIKENESS)
+        ]
