@@ -409,6 +409,13 @@ def test_a_value_that_is_a_column_name_is_no_header(tmp_path):
         docsim.read(saved(tmp_path / "a.csv", "id,kind,words\n1,summary,coral\n2,other,reefs\n"))
 
 
+@pytest.mark.parametrize("separator", ",;\t")
+def test_unknown_columns_below_a_title_are_named(tmp_path, separator):
+    table = "id,name,price\n1,coral,3\n".replace(",", separator)
+    with pytest.raises(docsim.InputError, match=r"no text column.*columns: 'id', 'name', 'price'\."):
+        docsim.read(saved(tmp_path / "a.csv", f"Report for March\n\n{table}"))
+
+
 def test_short_rows_in_a_wide_export(tmp_path):
     header, whole = "title," + ",".join("abcdefghij") + "\n", "One" + "," * 10 + "\n"
     with pytest.warns(docsim.DocsimWarning, match="line 2: rows that lack"):

@@ -28,18 +28,23 @@ class Header(NamedTuple):
 
 
 def find_header(rows: Iterable[Sequence[str]], source: Source) -> Header:
-    """Among the first rows, the one that names the most known columns. Without any, the first that is not empty."""
-    best, is_apart = Header((-1, 0, 0), 0, []), False
+    """Among the first rows, the one that names the most known columns.
+
+    Without any, the first that is not empty; or if that is one cell and a gap follows, the wider row below.
+    """
+    best, below_title, is_apart = Header((-1, 0, 0), 0, []), None, False
     for number, cells in enumerate(islice(rows, HEADER_SEARCH_ROWS)):
         names = [cell.strip() for cell in cells]
         strength = _strength(names, source) if source.fields else min(sum(map(bool, names)), 2)
+        if is_apart and not below_title and sum(map(bool, best.names)) == 1 < sum(map(bool, names)):
+            below_title = Header((0, best.strength[1], len(names)), number, names)
         # One known name in a row no wider than those above is a value, such as "summary" in a column of kinds.
         stands_out = strength > 1 or sum(map(bool, names)) > sum(map(bool, best.names)) or (strength > 0 and is_apart)
         # Above a header of one column, only a gap or a mark tells a title row from it.
         is_apart = number < _TITLE_ROWS and not any(best.names[1:]) and bool(_PREAMBLE.match("".join(names)))
         if stands_out and strength > best.strength[0]:
             best = Header((strength, -number, len(names)), number, names)
-    return best
+    return below_title if below_title and best.strength[0] == 0 else best
 
 
 def _strength(names: list[str], source: Source) -> int:
