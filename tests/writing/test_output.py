@@ -1,3 +1,4 @@
+import errno
 import io
 import os
 import pty
@@ -5,6 +6,7 @@ import resource
 import signal
 import subprocess
 import sys
+import threading
 import time
 
 import avro.datafile
@@ -16,6 +18,8 @@ import pytest
 
 import docsim
 from docsim.reading.formats.avro_encoder import write_avro
+from docsim.runtime import syncing
+from docsim.writing.atomic import atomic_file
 from tests.conftest import EXAMPLE, command, parse_csv, read_jsonl, run_cli, run_process, write_jsonl
 
 ODD_IDS = ["007", 'a,"b"', "line\nbreak", "tab\tbed", "back\\slash", "é😀", "x" * 300, "=1+1", "-2", "@a", "+b", "'=c"]
@@ -128,3 +132,17 @@ def test_a_kernel_runs_where_no_cache_is_writable():
     namespace = {}
     exec("def double(x): return 2 * x", namespace)  # A function without a file has nowhere to be cached.
     assert kernel(namespace["double"])(21) == 42
+
+
+def test_a_sync_that_fails_in_the_background_leaves_the_old_file(tmp_path, monkeypatch):
+    def sync(descriptor, real=os.fsync):
+        if threading.current_thread() is not threading.main_thread():
+            raise OSError(errno.EIO, os.strerror(errno.EIO))
+        real(descriptor)
+
+    (path := tmp_path / "links.csv").write_text("old")
+    monkeypatch.setattr(syncing, "_WORTH_SYNCING", 0)
+    monkeypatch.setattr(os, "fsync", sync)
+    with pytest.raises(docsim.OutputError, match="Input/output error"), atomic_file(path) as file:
+        file.write(b"new")
+    assert [(one.name, one.read_text()) for one in tmp_path.iterdir()] == [("links.csv", "old")]
