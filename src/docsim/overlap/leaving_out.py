@@ -4,7 +4,7 @@ import hashlib
 import os
 import re
 from collections import Counter
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from itertools import pairwise
 from pathlib import Path
 from typing import Any, Literal, NamedTuple
@@ -22,9 +22,7 @@ from docsim.records import FIELD_GAP, TEXT_FIELDS, TEXT_LIST, Query, as_queries,
 from docsim.runtime import Array, Run, as_mask
 from docsim.settings import InputSettings, LeaveOutSettings
 from docsim.text.analyser import Analyser
-from docsim.text.bibliography import MAY_HOLD_LIST, find_bibliographies
 from docsim.text.disguise import Kind, may_be_disguised, undisguise
-from docsim.text.quotations import MAY_QUOTE, find_quotations
 
 Reason = Literal["ignored", "quoted", "references", "stock"]
 
@@ -56,6 +54,11 @@ class Cleaned(NamedTuple):
         return [(one["start"], one["end"]) for one in self.left_out]
 
 
+class _Finder(NamedTuple):
+    sign: str  # A pattern that every text has in which there is something to find.
+    find: Callable[[str], list[tuple[int, int]]]
+
+
 class Cleaner:
     """It can be pickled, and any threads may share one."""
 
@@ -70,6 +73,15 @@ class Cleaner:
         self.skip_quotes, self.skip_references = skip_quotes, skip_references
         texts = [undisguise(field)[0] for query in ignored for field in query.fields if field]
         self._ignored = Ignored(texts) if texts else None
+        self._finders: dict[Reason, _Finder] = {}  # Loaded only on request, since their patterns are slow to compile.
+        if skip_quotes:
+            from docsim.text.quotations import MAY_QUOTE, find_quotations
+
+            self._finders["quoted"] = _Finder(MAY_QUOTE, find_quotations)
+        if skip_references:
+            from docsim.text.bibliography import MAY_HOLD_LIST, find_bibliographies
+
+            self._finders["references"] = _Finder(MAY_HOLD_LIST, find_bibliographies)
 
     @staticmethod
     def of(settings: LeaveOutSettings, analyser: Analyser, reading: InputSettings, run: Run) -> "Cleaner":
@@ -117,18 +129,16 @@ class Cleaner:
 
     def _may_change(self, texts: pa.Array) -> Array:
         suspect = may_be_disguised(texts)
-        for wanted, pattern in (self.skip_quotes, MAY_QUOTE), (self.skip_references, MAY_HOLD_LIST):
-            if wanted:
-                suspect |= as_mask(pc.match_substring_regex(texts, pattern))
+        for finder in self._finders.values():
+            suspect |= as_mask(pc.match_substring_regex(texts, finder.sign))
         return suspect | self._ignored.may_be_in(texts) if self._ignored else suspect
 
     def _find(self, text: str) -> list[tuple[int, int, Reason]]:
         """Where reasons overlap, the earlier here holds: a title in a reference list is no quotation."""
-        found: dict[Reason, list[tuple[int, int]]] = {
-            "references": find_bibliographies(text) if self.skip_references else [],
-            "ignored": self._ignored.find(text) if self._ignored else [],
-            "quoted": find_quotations(text) if self.skip_quotes else [],
-        }
+        found: dict[Reason, list[tuple[int, int]]] = {"references": [], "ignored": [], "quoted": []}
+        found |= {reason: finder.find(text) for reason, finder in self._finders.items()}
+        if self._ignored:
+            found["ignored"] = self._ignored.find(text)
         if not any(found.values()):
             return []
         reasons, painted = list(found), np.full(len(text), -1, np.int8)

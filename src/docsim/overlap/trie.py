@@ -38,6 +38,7 @@ from docsim.runtime.keys import first_of, pair, second_of
 PARENT, TERM, LENGTH, COUNT, DOCUMENTS, TEXTS, TARGETS = range(7)
 FIELD_END = -2
 _PLACES_PER_TASK = 1 << 16
+_MOST_GROWTH, _TASKS_PER_THREAD = 4, 32  # Each task makes a part, which costs later steps some calls of NumPy.
 _FILLED_PER_TASK = 1 << 21  # Most of the time goes to fetching new pages.
 _BYTES_PER_PLACE = 64  # Of a task: its scratch space and its nodes.
 _ROW_BYTES = 4 * COLUMNS + 4  # Of a pass: a sorted place, and its deepest node.
@@ -108,7 +109,9 @@ def build_trie(texts: Texts, term_count: int, depth: int, min_count: int, run: R
         labelled, labels = _label(texts)
         places = Places(texts, labels, term_count, run.workers)
         bounds = places.bounds
-        cuts = np.unique([1, *np.searchsorted(bounds, np.arange(1, bounds[-1], _PLACES_PER_TASK)), term_count + 1])
+        growth = np.clip(bounds[-1] // (_PLACES_PER_TASK * _TASKS_PER_THREAD * run.workers.threads), 1, _MOST_GROWTH)
+        firsts = np.arange(1, bounds[-1], growth * _PLACES_PER_TASK)
+        cuts = np.unique([1, *np.searchsorted(bounds, firsts), term_count + 1])
         at_once = _places_at_once(texts, term_count, bounds[cuts], run)
     deepest = np.empty(len(texts.terms), np.int32)
     list(run.workers.map(lambda span: deepest[slice(*span)].fill(FIELD_END), ranges(len(deepest), _FILLED_PER_TASK)))

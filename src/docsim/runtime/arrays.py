@@ -57,14 +57,15 @@ def rewrite(strings: pa.Array, where: NDArray[np.bool_], change: Any) -> pa.Arra
     if not where.any():
         return strings
     mask = pa.array(where)
-    changed = pa.array([change(value) for value in strings.filter(mask).to_pylist()], strings.type)
-    if len(changed) * _BYTES_PER_SLICE > strings.nbytes:
-        return pc.replace_with_mask(strings, mask, changed)
-    parts, done = [], 0
-    for at, row in enumerate(np.flatnonzero(where).tolist()):
-        parts += [strings[done:row], changed[at : at + 1]]
-        done = row + 1
-    return pa.concat_arrays([*parts, strings[done:]])
+    old = strings.filter(mask)
+    new = pa.array(list(map(change, old.to_pylist())), strings.type)
+    if len(new) * _BYTES_PER_SLICE > strings.nbytes:
+        return pc.replace_with_mask(strings, mask, new)
+    parts, done, rows = [], 0, np.flatnonzero(where).tolist()
+    for at in np.flatnonzero(~as_mask(pc.equal(old, new))).tolist():
+        parts += [strings[done : rows[at]], new[at : at + 1]]
+        done = rows[at] + 1
+    return pa.concat_arrays([*parts, strings[done:]]) if parts else strings
 
 
 def number_sorted(strings: pa.Array) -> tuple[NDArray[np.int32], pa.Array]:

@@ -5,7 +5,7 @@ Reading checks the pages that it touches, once each. So opening costs nothing, a
 
 import os
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import AbstractContextManager, contextmanager
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 from io import BytesIO
 from pathlib import Path
 from typing import IO, Any
@@ -87,8 +87,9 @@ class FileWriter:
         data_size = self._file.tell()
         sums = np.empty(-(-data_size // _PAGE), np.uint64)
         self._file.seek(0)
-        for start in range(0, data_size, _CHUNK):
-            _sum_pages(np.frombuffer(self._file.read(_CHUNK), np.uint64), start // 8, sums[start // _PAGE :])
+        with nullcontext() if isinstance(self._file, BytesIO) else self.syncing():
+            for start in range(0, data_size, _CHUNK):
+                _sum_pages(np.frombuffer(self._file.read(_CHUNK), np.uint64), start // 8, sums[start // _PAGE :])
         self._file.write(sums.data)
         self._file.flush()
         if not isinstance(self._file, BytesIO):
