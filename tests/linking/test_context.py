@@ -167,9 +167,7 @@ def test_thousands_of_equal_vectors_link_to_the_first_of_them():
 def test_an_index_agrees_where_copies_are_not_among_the_candidates(seed, tmp_path):
     """Two top terms make many records tie in the join, so that a record's copies are found only as such."""
     chance = random.Random(seed)
-    texts = [
-        f"{chance.choice(['a a a b b b', 'c c c d d d'])} {' '.join(chance.sample('efghijk', 3))}" for _ in range(12)
-    ]
+    texts = [" ".join([*chance.choice(["aaabbb", "cccddd"]), *chance.sample("efghijk", 3)]) for _ in range(12)]
     records = [{"id": f"{number:02}", "text": chance.choice(texts)} for number in range(50)]
     built = {"similarity": "context", "language": "none", "top_terms": 2}
     index, options = docsim.Index.build(records, tmp_path / "index", **built), {"top_links": 4, "candidates": 6}

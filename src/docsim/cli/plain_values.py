@@ -37,15 +37,13 @@ def _converted(value: Any, param: Any, ctx: Any) -> Any:
         return list(value)
     if isinstance(value, str) and kind in _NUMBERS and re.fullmatch(_NUMBERS[kind], value):
         return kind(value)
-    if (
-        isinstance(value, str)
-        and kind is Path
-        and _is_plain(value)
-        and os.path.isdir(value)
-        and os.access(value, os.R_OK)
-    ):
+    if isinstance(value, str) and kind is Path and _is_plain(value) and _is_folder_or_free(value):
         return Path(value)
     return type(param).get_runtime_param(param).coerce(value, param=param, ctx=ctx)
+
+
+def _is_folder_or_free(path: str) -> bool:
+    return os.access(path, os.R_OK) if os.path.isdir(path) else not os.path.exists(path)
 
 
 def _is_plain(value: object) -> bool:

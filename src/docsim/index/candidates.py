@@ -73,9 +73,8 @@ def with_first_copies(snapshot: Snapshot, documents: Array, matches: list[Array]
             question = stored_question(snapshot, "", int(documents[row]), has_meaning=False)
             copies = np.array(_with_copies(snapshot, question, Matches(own[:0], own, own[:0]), ranking)[1], np.int64)
             by_id = sorted(zip(snapshot.decoded("ids", copies), copies.tolist(), strict=True))
-            matches[row] = distinct(
-                np.array([*matches[row], *(copy for _, copy in by_id[: ranking.settings.top_links])])
-            )
+            firsts = [copy for _, copy in by_id[: ranking.settings.top_links]]
+            matches[row] = distinct(np.array([*matches[row], *firsts]))
     return matches
 
 
