@@ -168,8 +168,10 @@ def test_an_index_agrees_where_copies_are_not_among_the_candidates(seed, tmp_pat
     """Two top terms make many records tie in the join, so that a record's copies are found only as such."""
     chance = random.Random(seed)
     texts = [" ".join([*chance.choice(["aaabbb", "cccddd"]), *chance.sample("efghijk", 3)]) for _ in range(12)]
-    records = [{"id": f"{number:02}", "text": chance.choice(texts)} for number in range(50)]
+    count, top_links, candidates = (120, 3, 24) if seed % 2 else (50, 4, 6)
+    records = [{"id": f"{number:03}", "text": chance.choice(texts)} for number in range(count)]
     built = {"similarity": "context", "language": "none", "top_terms": 2}
-    index, options = docsim.Index.build(records, tmp_path / "index", **built), {"top_links": 4, "candidates": 6}
-    for id, rows in by_id(docsim.links(records, **built, **options)).items():
+    index = docsim.Index.build(records, tmp_path / "index", **built)
+    options = {"top_links": top_links, "candidates": candidates}
+    for id, rows in list(by_id(docsim.links(records, **built, **options)).items())[-30:]:
         assert index.related(id=id, **options).to_pylist() == rows

@@ -22,15 +22,23 @@ def random_weights(chance, count, terms, longest):
 
 
 @pytest.mark.parametrize(
-    ("seed", "count", "terms", "size"), [(0, 1153, 40, 1000), (1, 2200, 3000, 61), (2, 129, 5, 200), (3, 1500, 300, 2)]
+    ("seed", "count", "terms", "longest", "size"),
+    [
+        (0, 1153, 40, 23, 1000),
+        (1, 2200, 3000, 23, 61),
+        (2, 129, 5, 23, 200),
+        (3, 1500, 300, 23, 2),
+        (4, 260, 5000, 2000, 9),
+    ],
 )
-def test_the_best_of_all_pairs(seed, count, terms, size):
+def test_the_best_of_all_pairs(seed, count, terms, longest, size):
+    """With thousands of terms, those of one vector share rows of the sketch."""
     chance = np.random.default_rng(seed)
-    weights = random_weights(chance, count, terms, longest=23)
+    weights = random_weights(chance, count, terms, longest)
     rows, columns = np.nonzero(weights)
     vectors = Vectors.of(Ragged.of(pair(columns, weights[rows, columns]), np.bincount(rows)))
     is_query, is_target = chance.random((2, count)) < (1 if seed % 2 == 0 else 0.8)
-    floors = chance.choice([1, 1, 300_000], count)
+    floors = chance.choice([1, 1, 300_000, ONE], count)
 
     products = np.zeros((count, count), np.int64)
     for own in weights.T:

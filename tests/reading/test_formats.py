@@ -414,6 +414,8 @@ def test_unknown_columns_below_a_title_are_named(tmp_path, separator):
     table = "id,name,price\n1,coral,3\n".replace(",", separator)
     with pytest.raises(docsim.InputError, match=r"no text column.*columns: 'id', 'name', 'price'\."):
         docsim.read(saved(tmp_path / "a.csv", f"Report for March\n\n{table}"))
+    with pytest.raises(docsim.InputError, match=r"no text column.*columns: 'Remarks'\."):
+        docsim.read(saved(tmp_path / "a.csv", f"Remarks\n\nReefs{separator} and heat\nReefs and fish\n"))
 
 
 def test_short_rows_in_a_wide_export(tmp_path):

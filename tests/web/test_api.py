@@ -47,9 +47,9 @@ def test_a_misspelt_parameter_is_named(client):
     def answer(query):
         return client.get("/api/related", params={"id": DOI, **query}).json()
 
-    assert answer({"_": "1714", "utm_source": "mail"}) == answer({})
-    assert answer({"from-year": "2020"}) == answer({}) | {
-        "warnings": ["The parameter 'from-year' is not known, and was ignored. Did you mean 'from_year'?"]
+    assert answer({"_": "1714", "utm_source": "mail", "uid": "7"}) == answer({})
+    assert answer({"max_year": "2020"}) == answer({}) | {
+        "warnings": ["The parameter 'max_year' is not known, and was ignored. Did you mean 'from_year' or 'to_year'?"]
     }
     assert "Did you mean 'differ'?" in answer({"Diff": "authors", "to_year": "3000"})["warnings"][0]
 

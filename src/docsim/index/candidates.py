@@ -64,12 +64,18 @@ def question_candidates(
 
 
 def with_first_copies(snapshot: Snapshot, documents: Array, matches: list[Array], ranking: Ranking) -> list[Array]:
-    """The `best_matches` of ascending documents, with the copies that `question_candidates` would add to each."""
+    """The `best_matches` of ascending documents, with the copies that `question_candidates` would add to each.
+
+    Those are as many as the links that were asked for, also in a first pass, which keeps more.
+    """
     batch, numbers = sequences.as_batch(snapshot.sequences(documents).values, snapshot.lexicon)
-    rows, alike = snapshot.look_up("term_sets", sequences.set_hashes(batch, numbers))
-    is_other, matches = snapshot.is_live(alike) & (alike != documents[rows]), matches[:]
-    for row, own in Ragged.group(rows[is_other], values=alike[is_other]).filled():
-        if len(matches[row]) and not np.isin(own, matches[row]).all():
+    kinds, kind_of = np.unique(sequences.set_hashes(batch, numbers), return_inverse=True)
+    asked, alike = snapshot.look_up("term_sets", kinds)
+    by_kind, matches = Ragged.group(np.where(snapshot.is_live(alike), asked, -1), len(kinds), alike), matches[:]
+    for row in np.flatnonzero(by_kind.sizes[kind_of] > 1).tolist():
+        own = by_kind.take(kind_of[row : row + 1]).values
+        own = own[own != documents[row]]
+        if len(matches[row]) and (len(own) > len(matches[row]) or not np.isin(own, matches[row]).all()):
             question = stored_question(snapshot, "", int(documents[row]), has_meaning=False)
             copies = np.array(_with_copies(snapshot, question, Matches(own[:0], own, own[:0]), ranking)[1], np.int64)
             by_id = sorted(zip(snapshot.decoded("ids", copies), copies.tolist(), strict=True))

@@ -103,8 +103,8 @@ def clear(block: Block, used: int) -> None:
 
 @helper
 def reach(rest: int, needed: int, targets: Array) -> int:
-    """How many of the targets have enough length left to give the dot product `needed`, or up to a group more."""
-    count = 1
+    """How many targets to look at, in whole groups of lanes. No later one has the length left to give `needed`."""
+    count = SUM_LANES
     for at in range(SUM_LANES, len(targets), SUM_LANES):
         count += SUM_LANES * (rest * value_of(targets[unsigned(at)]) >= needed)
     return count

@@ -44,7 +44,7 @@ class Scratch(NamedTuple):
     thresholds: Array  # their thresholds when this block began,
     spans: Array  # and where their vectors are.
     offers: Array  # The positions of the targets that the sketch lets through, which become their keys.
-    takers: Array  # For each query that has some: its place among the waiting and then its row, and where they end.
+    takers: Array  # For each query that has some: its place among the waiting, and where they end.
 
     @staticmethod
     def of(term_count: int, longest: int, postings: int) -> "Scratch":
@@ -101,7 +101,7 @@ def _without_barred(traits: Ragged, query: int, keys: Array) -> int:
 
 @helper
 def _score_pending(sides: Sides, term: int, targets: Array, takers: Array, scratch: Scratch) -> int:
-    """Turn positions into offers, and `takers` into what `deliver` takes. Counts the takers that are left."""
+    """Turn positions into offers. The takers that keep some get their rows, as `deliver` wants, and are counted."""
     start = kept = left = 0
     for taker in range(unsigned(len(takers))):
         at, stop = unsigned(takers[taker, 0]), takers[taker, 1]
@@ -121,7 +121,7 @@ def _score_pending(sides: Sides, term: int, targets: Array, takers: Array, scrat
 @helper
 def _join_block(sides: Sides, term: int, waiting: int, targets: Array, lists: Shortlists, scratch: Scratch) -> None:
     """Many queries are screened before any is scored, so that the sketch and the vectors take turns in the cache."""
-    entries, takers, pending, place = sides.vectors.entries, 0, 0, 0
+    entries, taken, pending, place = sides.vectors.entries, 0, 0, 0
     fetch(scratch.block, sides.vectors, targets)
     used = sketch(scratch.block, len(targets), term)
     for at in range(waiting):
@@ -133,12 +133,12 @@ def _join_block(sides: Sides, term: int, waiting: int, targets: Array, lists: Sh
         lanes = len(targets), reach(value_of(posting), needed, targets), own
         vector = entries[unsigned(scratch.spans[at, 0]) :]
         count = screen(scratch.block, vector, term, needed, lanes, scratch.offers[unsigned(pending) :])
-        scratch.takers[unsigned(takers), 0], scratch.takers[unsigned(takers), 1] = at, pending + count
-        takers, pending = takers + (count > 0), pending + count
-        if takers == _MOST_TAKERS or pending >= _MOST_PENDING or at == waiting - 1:
-            takers = _score_pending(sides, term, targets, scratch.takers[:takers], scratch)
-            deliver(lists, scratch.takers[:takers], scratch.offers)
-            takers = pending = 0
+        scratch.takers[unsigned(taken), 0], scratch.takers[unsigned(taken), 1] = at, pending + count
+        taken, pending = taken + (count > 0), pending + count
+        if taken == _MOST_TAKERS or pending >= _MOST_PENDING or at == waiting - 1:
+            left = _score_pending(sides, term, targets, scratch.takers[:taken], scratch)
+            deliver(lists, scratch.takers[:left], scratch.offers)
+            taken = pending = 0
     clear(scratch.block, used)
 
 

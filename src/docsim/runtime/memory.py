@@ -22,7 +22,7 @@ _DEFAULT_SHARE = 0.8
 _TOLERANCE = 1.08  # A step may plan for this much of the limit. The rest of the promised 15% is for what it overlooks.
 _THREAD_BYTES = 48 << 20  # The batches that one thread has in hand.
 _OWN_BYTES = 200 << 20  # No less than Python and our imports take.
-_CODE_BYTES = 130 << 20  # What the kernels, stop words and readers add once they are loaded.
+_CODE_BYTES = 170 << 20  # What LLVM, the kernels, stop words and readers add once they are loaded.
 
 
 class Needs(NamedTuple):

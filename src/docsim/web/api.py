@@ -52,7 +52,7 @@ def api_routes(current: Current) -> APIRouter:
             await asyncio.sleep(0)
             return answer
         rows = await run_in_threadpool(answers.links_for_json, searcher, asked.id, settings, run)
-        return _links(rows, misspelt + run.warnings * _has_filters(settings))
+        return _links(rows, [*misspelt, *run.warnings] if _has_filters(settings) else misspelt)
 
     @routes.post("/related", response_model=models.Links)
     def related_to_a_new_document(asked: models.RelatedRequest) -> Response:

@@ -8,7 +8,7 @@ from fastapi.exceptions import RequestValidationError
 from pydantic import BaseModel, ValidationError
 
 Model = TypeVar("Model", bound=BaseModel)
-_LONGEST_NAME, _MOST_WARNINGS, _LIKENESS = 40, 10, 0.7
+_LONGEST_NAME, _MOST_WARNINGS, _LIKENESS = 40, 10, 0.65
 
 
 class QueryModel(Generic[Model]):
@@ -37,9 +37,9 @@ class QueryModel(Generic[Model]):
 
     def misspelt(self, request: Request) -> list[str]:
         """A warning for each parameter that is nearly one of the model's. Caches add others of their own."""
-        unknown = [name[:_LONGEST_NAME] for name in request.query_params if name not in self._names][:_MOST_WARNINGS]
-        return [
-            f"The parameter {name!r} is not known, and was ignored. Did you mean {meant!r}?"
-            for name in unknown
-            for meant in get_close_matches(name.lower(), self._names, 1, _LIKENESS)
-        ]
+        given, warnings = request.query_params, []
+        for name in [name[:_LONGEST_NAME] for name in given if name not in self._names][:_MOST_WARNINGS]:
+            if alike := get_close_matches(name.lower(), [one for one in self._names if one not in given], 2, _LIKENESS):
+                meant = " or ".join(map(repr, sorted(alike)))
+                warnings.append(f"The parameter {name!r} is not known, and was ignored. Did you mean {meant}?")
+        return warnings

@@ -30,16 +30,19 @@ class Header(NamedTuple):
 def find_header(rows: Iterable[Sequence[str]], source: Source) -> Header:
     """Among the first rows, the one that names the most known columns.
 
-    Without any, the first that is not empty; or if that is one cell and a gap follows, the wider row below.
+    Without any, the first that is not empty; or if that is one cell and a gap follows, the top of a table below.
     """
     best, below_title, is_apart = Header((-1, 0, 0), 0, []), None, False
-    for number, cells in enumerate(islice(rows, HEADER_SEARCH_ROWS)):
+    first_rows = list(islice(rows, HEADER_SEARCH_ROWS))
+    for number, cells in enumerate(first_rows):
         names = [cell.strip() for cell in cells]
         strength = _strength(names, source) if source.fields else min(sum(map(bool, names)), 2)
-        if is_apart and not below_title and sum(map(bool, best.names)) == 1 < sum(map(bool, names)):
+        is_wider = sum(map(bool, names)) > sum(map(bool, best.names))
+        is_table = len(names) > 1 and set(map(len, first_rows[number:][:_TITLE_ROWS])) - {0} == {len(names)}
+        if is_apart and is_wider and is_table and best.names and not below_title:
             below_title = Header((0, best.strength[1], len(names)), number, names)
         # One known name in a row no wider than those above is a value, such as "summary" in a column of kinds.
-        stands_out = strength > 1 or sum(map(bool, names)) > sum(map(bool, best.names)) or (strength > 0 and is_apart)
+        stands_out = strength > 1 or is_wider or (strength > 0 and is_apart)
         # Above a header of one column, only a gap or a mark tells a title row from it.
         is_apart = number < _TITLE_ROWS and not any(best.names[1:]) and bool(_PREAMBLE.match("".join(names)))
         if stands_out and strength > best.strength[0]:
