@@ -70,7 +70,7 @@ def needs_extra(extra: str, purpose: str) -> Iterator[None]:
     except ImportError as error:
         raise UsageError(
             f"{purpose} needs the package {error.name}, which is not installed. "
-            f'In a clone of docsim, run: pip install ".[{extra}]"'
+            f'In a clone of docsim, run: pip install ".[{extra}]". Or install its wheel or git URL with [{extra}].'
         ) from None
 
 

@@ -14,7 +14,7 @@ import docsim
 from docsim.reading import encoding
 from docsim.reading.limits import MAX_RECORD_BYTES
 from docsim.reading.streams import zstd
-from tests.conftest import EXAMPLE, run_process, write_jsonl
+from tests.conftest import EXAMPLE, run_cli, run_process, write_jsonl
 
 TEXT = "coral reefs bleach"
 COMPRESSORS = {"": bytes, ".gz": gzip.compress, ".zst": zstd.compress, ".bz2": bz2.compress, ".xz": lzma.compress}
@@ -238,3 +238,20 @@ def test_avro_cut_anywhere_but_between_blocks(tmp_path):
 def test_compressed_members_one_after_another(tmp_path, papers, compression):
     content = b"".join(COMPRESSORS[compression](FORMATS[".jsonl"]([paper])) for paper in papers)
     assert docsim.links(saved(tmp_path / "a", content)) == docsim.links(papers)
+
+
+def test_a_folder_names_what_it_leaves_out(tmp_path):
+    for name in ("a.txt", "b.txt", "c.html", "ann.doc", "zoe.pages"):
+        saved(tmp_path / name, "Coral reefs bleach in marine heatwaves, and recover slowly")
+    run_cli("compare", tmp_path / "a.txt", tmp_path / "b.txt", "--html", tmp_path / "report.html")
+    with pytest.warns(docsim.DocsimWarning) as warned:
+        assert docsim.read(tmp_path)["id"].to_pylist() == ["a.txt", "b.txt", "c.html"]
+    assert [str(one.message).removeprefix(str(tmp_path))[1:] for one in warned] == [
+        "report.html is one of docsim's reports, and is left out.",
+        " left out 2 files of no known format: ann.doc, zoe.pages.",
+    ]
+
+
+def test_a_test_set_without_the_column_points_to_its_own_option():
+    with pytest.raises(docsim.InputError, match="among .*'question'.* with `against_column`"):
+        docsim.unique([{"prompt": "one"}], text_column="prompt", against=[{"question": "one"}])

@@ -12,9 +12,9 @@ import pyarrow as pa
 
 from docsim.api.job import LargeOptions, library_job
 from docsim.corpus.job import Job
-from docsim.errors import UsageError
+from docsim.errors import InputError, UsageError
 from docsim.reading.arrow_types import take_rows
-from docsim.reading.columns import chosen_columns
+from docsim.reading.columns import TEXT_OPTIONS, chosen_columns
 from docsim.reading.fields.records import Records
 from docsim.reading.files import InputFile
 from docsim.reading.inputs import check_named_columns, read_plan, within_run
@@ -122,7 +122,11 @@ def read_tests(plan: ReadPlan, settings: UniqueSettings, reading: ReadReport, ru
             joined.update(used)
 
     own = ReadReport() if settings.against_column else reading
-    tests = index_tests(read_side(plan, 1, own, run, note), run)
+    try:
+        tests = index_tests(read_side(plan, 1, own, run, note), run)
+    except InputError as error:
+        error.args = (str(error).replace(TEXT_OPTIONS, "`against_column`"),)
+        raise
     if settings.against_column:
         check_named_columns(["text"], own, "against_column")
     if joined:

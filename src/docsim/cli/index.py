@@ -1,5 +1,6 @@
 """`docsim index ...`: making a stored index, and keeping it current."""
 
+import shlex
 from pathlib import Path
 from typing import Annotated
 
@@ -70,7 +71,8 @@ def add(
     outcome = f"Added {counts['added']:,}, replaced {counts['replaced']:,} and left {counts['unchanged']:,} unchanged"
     say_summary(job.run, outcome, None)
     if counts["deleted"] and any(file["format"] == "oai-pmh" for file in job.run.details["files"]):
-        say("To remove the deleted records from the index too, run: docsim index remove DIR --deleted-in INPUT")
+        sources = " ".join(f"--deleted-in {shlex.quote(one)}" for one in inputs)
+        say(f"If the index has the deleted records, run: docsim index remove {shlex.quote(str(folder))} {sources}")
     if counts["renamed"]:
         say(
             f"The index had other records under the ids made up for {counts['renamed']:,} of these, so theirs end in "

@@ -39,10 +39,7 @@ def draw_report(report: Report, text: str, searcher: Searcher) -> None:
     console, view = Console(highlight=False), check_view(report, text, searcher, _CONTEXT)
     reworded = f", of which {report['reworded']:.3f} is reworded from its sources" if report["reworded"] else ""
     console.print(Text.assemble(cell(report["id"], "bold"), f": novelty {report['novelty']:.3f}{reworded}"))
-    console.print(
-        f"Its phrasing is more common in the collection than that of {report['percentile']:.0f}% of the documents "
-        f"(similarity {report['collection_similarity']:.1e}), which says nothing of copying."
-    )
+    console.print("Novelty is the share of it that is not copied from an indexed document.")
     if skipped := report["skipped"]:
         console.print(f"Not checked: the bibliography, characters {skipped[0]:,} to {skipped[1]:,}.")
     _draw_notes(console, view["notes"])
@@ -55,7 +52,11 @@ def draw_report(report: Report, text: str, searcher: Searcher) -> None:
     if report["sources_left_out"]:
         left_out = counted(report["sources_left_out"], "more source")
         console.print(f"\n{left_out} of the same passages: raise --top-sources to see them.")
-    console.print("" if report["sources"] else "No indexed document shares a passage with it.\n")
+    console.print("" if report["sources"] else "No indexed document shares a passage with it.")
+    console.print(
+        f"Its phrasing is commoner in the collection than that of {report['percentile']:.0f}% of the documents. "
+        "That says nothing of copying.\n"
+    )
 
 
 def _draw_notes(console: Console, notes: Notes, where: str = "") -> None:

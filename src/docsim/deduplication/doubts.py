@@ -30,9 +30,9 @@ def open_pairs(
         doubts[one, other] = shown.explanation
         if shown.finding is Finding.SAME:
             unlike = next((two for two, found in judged if found.finding is not Finding.SAME), pair)
-            doubts[one, other] += f"; but the records {_names(unlike, library)}, of the same two, may differ"
+            doubts[one, other] += f"; but of the records of these two works, {_names(unlike, library)} may differ"
         elif shown.finding is Finding.DIFFERENT:
-            doubts[one, other] += f"; but the records {_names(pair, library)}, of the same two, are more alike"
+            doubts[one, other] += f"; but of the records of these two works, {_names(pair, library)} are more alike"
     return doubts
 
 

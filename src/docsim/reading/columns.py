@@ -69,6 +69,7 @@ def dspace_field(name: str) -> re.Match[str] | None:
     return _DSPACE.fullmatch(name)
 
 
+TEXT_OPTIONS = "`title_column`, `abstract_column` or `text_column`"
 _TEXT_NAMES = {name for field in TEXT_FIELDS for name in _FIELD_NAMES[field]}
 
 
@@ -190,7 +191,7 @@ def check_header(names: Sequence[str], settings: InputSettings, fields: Collecti
         wanted = [repr(name) for field in TEXT_FIELDS for name in chosen_columns(settings).get(field, ())]
         raise InputError(
             f"{source_name}: no text column ({', '.join(wanted or TEXT_FIELDS)}) among {list_names(names)}. "
-            "Name the right one with `title_column`, `abstract_column` or `text_column`."
+            f"Name the right one with {TEXT_OPTIONS}, or leave this input out."
         )
     used = list(dict.fromkeys(name for matches in found.values() for name in matches))
     for name, count in Counter(names).items():

@@ -2,9 +2,11 @@
 
 import glob
 import os
+import re
 import stat
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import chain
@@ -20,6 +22,9 @@ from docsim.runtime.run import Run
 from docsim.settings import PathLike
 
 STDIN = Path("-")
+_MOST_NAMED = 20
+_REPORT = re.compile(r' · docsim</title>\s*<meta http-equiv="Content-Security-Policy"'.encode())
+_REPORT_HEAD_BYTES = 4096
 
 
 class Member(NamedTuple):
@@ -131,20 +136,37 @@ def is_hidden(name: str) -> bool:
 
 def _readable_files(folder: Place, inside: Iterable[tuple[Place, Steps]], run: Run) -> list[Found]:
     files: list[Found] = []
-    others: list[Place] = []
+    others: list[str] = []
     for path, steps in only_works(
         only_shards([one for one in inside if not run.is_output(one[0], False)]), folder, run.warn
     ):
-        if is_readable(path.name):
+        if _is_own_report(path):
+            run.warn(f"{path} is one of docsim's reports, and is left out.")
+        elif is_readable(path.name):
             files.append(Found(path, partition_of(steps[:-1])))
         else:
-            others.append(path)
+            others.append("/".join(steps))
     # Hadoop and Spark leave only their marker when a job had no records to write.
     if not files and (others or not (folder / "_SUCCESS").exists()):
         raise InputError(f"{folder}: this folder holds no file of a format that docsim reads.")
     if others:
-        run.warn(f"{folder}: left out {counted(len(others), 'file')} of no known format, such as {others[0].name}.")
+        run.warn(of_no_format(folder, others))
     return files
+
+
+def _is_own_report(path: Place) -> bool:
+    """A report quotes the documents beside it, and so would share text with them all."""
+    if not (isinstance(path, Path) and path.suffix.lower() in (".html", ".htm") and path.is_file()):
+        return False
+    with suppress(OSError), path.open("rb") as file:  # The reader names a file that cannot be opened.
+        return bool(_REPORT.search(file.read(_REPORT_HEAD_BYTES)))
+    return False
+
+
+def of_no_format(place: object, names: list[str]) -> str:
+    """The warning for what a folder or an archive holds beside its input."""
+    listed = ", ".join(names[:_MOST_NAMED]) + f" and {len(names) - _MOST_NAMED:,} more" * (len(names) > _MOST_NAMED)
+    return f"{place}: left out {counted(len(names), 'file')} of no known format: {listed}."
 
 
 def _remote_files(place: Remote, run: Run) -> list[Found]:

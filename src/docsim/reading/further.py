@@ -5,6 +5,7 @@ A further column travels as one more field of a record, as text, under its name 
 
 import re
 from collections.abc import Iterable, Sequence
+from difflib import get_close_matches
 from functools import lru_cache
 
 import numpy as np
@@ -82,8 +83,10 @@ def unknown_field(name: str, columns: Iterable[str], place: str, advice: str = "
         return UsageError(f"{name!r} is taken as one name, and is not a column of {place}. {_SEVERAL}")
     advice = f" {_SEVERAL}" * ("," in name) + advice
     listed = ", ".join(repr(one[:40]) for one in further[:_LISTED]) + ", ..." * (len(further) > _LISTED)
+    meant = nearest(name, SCHEMA.names + further)
+    guess = f" Did you mean {meant!r}?" if get_close_matches(name.lower(), [meant.lower()]) else ""
     return UsageError(
-        f"{name!r} is not a field, or a column of {place}. Did you mean {nearest(name, SCHEMA.names + further)!r}? "
+        f"{name!r} is not a field, or a column of {place}.{guess} "
         f"The fields are: {', '.join(SCHEMA.names)}. The further columns are: {listed or 'none'}.{advice}"
     )
 

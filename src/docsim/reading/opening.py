@@ -10,12 +10,12 @@ from pathlib import PurePosixPath
 from types import SimpleNamespace
 from typing import IO, Any
 
-from docsim.errors import InputError, counted
+from docsim.errors import InputError
 from docsim.reading.datasets import is_table_log, with_partition
 from docsim.reading.detect import is_readable, recognise, suffix_of
 from docsim.reading.extract.text import PLAIN
 from docsim.reading.extract.web_page import HTML
-from docsim.reading.files import InputFile, Member, is_hidden
+from docsim.reading.files import InputFile, Member, is_hidden, of_no_format
 from docsim.reading.format import Format
 from docsim.reading.remote import Place, Remote
 from docsim.reading.rows import Rows
@@ -110,6 +110,4 @@ def _parts(stream: Stream, source: Source, default: Format, is_member: bool, wor
     if not seen and not source.skipped:
         raise InputError(f"{source.name}: this archive holds no file of a format that docsim reads.")
     if left_out:
-        source.warn(
-            f"{source.name}: left out {counted(len(left_out), 'file')} of no known format, such as {left_out[0]}."
-        )
+        source.warn(of_no_format(source.name, left_out))

@@ -57,7 +57,7 @@ class Memory:
         """As many of the threads as leave most of the memory to the data. Raises if there is no room for one."""
         room = self.limit - self._start - _CODE_BYTES
         if room < 2 * _THREAD_BYTES:
-            raise self._too_small(self.limit - room + 2 * _THREAD_BYTES, "even a few records")
+            raise self._too_small(self.limit - room + 2 * _THREAD_BYTES, "even a few records", "")
         self._threads = min(wanted, max(1 + (room >= 5 * _THREAD_BYTES), room // (8 * _THREAD_BYTES)))
         return self._threads
 
@@ -158,10 +158,10 @@ class Memory:
                 "raise `memory`."
             )
 
-    def _too_small(self, needed: float, purpose: str) -> UsageError:
+    def _too_small(self, needed: float, purpose: str, instead: str = ", or fewer records at a time") -> UsageError:
         enough = math.ceil(1.1 * needed / (50 << 20)) * 50
         limit = "The memory that is free here" if self._is_default else "`memory`"
         return UsageError(
             f"{limit} ({show_size(self.limit)}) is too little for {purpose}: the run needs about {enough:,} MB. "
-            f'Use `memory="{enough}MB"`{" on a larger machine" * self._is_default}, or fewer records at a time.'
+            f'Use `memory="{enough}MB"`{" on a larger machine" * self._is_default}{instead}.'
         )
