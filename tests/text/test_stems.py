@@ -1,4 +1,4 @@
-"""A collection's words are stemmed as bytes, and a query's as strings."""
+"""A collection's words are stemmed as an Arrow array, and a query's as a list."""
 
 import pyarrow as pa
 import pytest

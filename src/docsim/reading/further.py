@@ -5,7 +5,6 @@ A further column travels as one more field of a record, as text, under its name 
 
 import re
 from collections.abc import Iterable, Sequence
-from difflib import get_close_matches
 from functools import lru_cache
 
 import numpy as np
@@ -77,6 +76,8 @@ def text_digests(parts: Iterable[Array]) -> Array:
 
 
 def unknown_field(name: str, columns: Iterable[str], place: str, advice: str = "") -> UsageError:
+    from difflib import get_close_matches
+
     further = [one for one in dict.fromkeys(columns) if one.casefold() not in SCHEMA.names]
     known, parts = set(map(str.casefold, SCHEMA.names + further)), re.findall(r"[^,;\s]+", name)
     if parts[1:] and all(part.casefold() in known or _known_as(part) for part in parts):

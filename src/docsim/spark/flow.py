@@ -217,8 +217,7 @@ class _Work(NamedTuple):
 
 @cache
 def _tune_worker() -> None:
-    """Spark collects garbage after each task, and would walk all of Numba's objects each time."""
-    gc.freeze()
+    gc.freeze()  # Spark collects garbage after each task, and would walk all of Numba's objects each time.
     keep_freed_memory()
 
 

@@ -13,6 +13,7 @@ from docsim.reading.fields.records import Records
 from docsim.reading.limits import BATCH_BYTES
 from docsim.records import FIELDS, TEXT
 from docsim.runtime import Array, Ragged, Run, Spillable, bounds_of, kernel
+from docsim.runtime.numbering import number_strings
 from docsim.runtime.slabs import Slabs
 from docsim.runtime.spill import table_bytes, table_from
 from docsim.spark.messages import take
@@ -64,13 +65,12 @@ def corpus_of(pieces: list[Piece], two_sided: bool, run: Run) -> Corpus:
 
 def _joined(pieces: list[Piece], slabs: Slabs, run: Run) -> tuple[ScannedWords, Spillable]:
     held, bounds, spellings = zip(*(piece.words for piece in pieces), strict=True)
-    encoded = pa.concat_arrays([one.cast(TEXT) for one in spellings]).dictionary_encode()
-    tables = np.split(encoded.indices.to_numpy(), bounds_of(list(map(len, spellings)))[1:-1])
+    tables, distinct = number_strings([one.cast(TEXT) for one in spellings], run.workers)
     tokens = np.concatenate([table.take(own.load()) for table, own in zip(tables, held, strict=True)])
     words = ScannedWords(
-        hold_tokens(tokens, len(encoded.dictionary), run.memory, slabs),
+        hold_tokens(tokens, len(distinct), run.memory, slabs),
         bounds_of(np.concatenate(list(map(np.diff, bounds)))),
-        encoded.dictionary,
+        distinct,
     )
     kept = [piece.kept for piece in pieces if piece.kept is not None]
     return words, Spillable.of(table_bytes(pa.concat_tables(kept).combine_chunks()) if kept else np.empty(0, np.uint8))

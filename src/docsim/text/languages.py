@@ -5,7 +5,6 @@ from collections.abc import Collection
 from functools import cache
 
 import pyarrow as pa
-import pyarrow.compute as pc
 import Stemmer
 import stop_words
 import stopwordsiso
@@ -82,10 +81,7 @@ def custom_stop_words(given: PathLike | Collection[str]) -> frozenset[str]:
 
 def stem(words: pa.Array, language: str) -> pa.Array:
     """Snowball stems. The words stay as they are in a language that has no stemmer."""
-    if language not in _STEMMED:
-        return words
-    stems = pa.array(Stemmer.Stemmer(language, 0).stemWords(words.cast(pa.large_binary()).to_pylist()), TEXT)
-    return pc.if_else(pc.equal(stems, ""), words, stems)
+    return pa.array(stem_list(words.to_pylist(), language), TEXT) if language in _STEMMED else words
 
 
 def stem_list(words: list[str], language: str) -> list[str]:

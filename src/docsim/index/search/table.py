@@ -19,6 +19,7 @@ from docsim.reading.fields.metadata import dois
 from docsim.records import TEXT
 from docsim.runtime import Array, Ragged, Run, Spillable, as_mask, bounds_of, digest, number_sorted, rewrite
 from docsim.runtime.keys import distinct
+from docsim.runtime.numbering import number_strings
 
 DETAIL_BITS, HINT_BITS = 8, 5
 # A place is a word's position in the title, or one of these. The year counts as a later name.
@@ -121,10 +122,10 @@ def _write_lookup(writer: FileWriter, name: str, parts: list[Array], by_part: li
 
 
 def _write_postings(writer: FileWriter, parts: list[_Part], by_part: list[Array], count: int, run: Run) -> None:
-    spellings = pa.concat_arrays([pa.array([], TEXT), *(part.spellings for part in parts)]).dictionary_encode()
-    ranks, words = number_sorted(spellings.dictionary)
+    positions, spellings = number_strings([part.spellings for part in parts], run.workers)
+    ranks, words = number_sorted(spellings)
     writer.add_strings("search_words", [words])
-    numbers = ranks[spellings.indices.to_numpy()].astype(np.int64)
+    numbers = ranks[np.concatenate([np.empty(0, np.int32), *positions])].astype(np.int64)
     bounds = bounds_of(np.bincount(numbers, np.concatenate([[], *(part.counts for part in parts)])).astype(np.int64))
     word_numbers = np.split(numbers, bounds_of([len(part.spellings) for part in parts])[1:-1])
     bits = max(count.bit_length() + DETAIL_BITS, 32)

@@ -38,8 +38,7 @@ def find_header(rows: Iterable[Sequence[str]], source: Source) -> Header:
         names = [cell.strip() for cell in cells]
         strength = _strength(names, source) if source.fields else min(sum(map(bool, names)), 2)
         is_wider = sum(map(bool, names)) > sum(map(bool, best.names))
-        is_table = len(names) > 1 and set(map(len, first_rows[number:][:_TITLE_ROWS])) - {0} == {len(names)}
-        if is_apart and is_wider and is_table and best.names and not below_title:
+        if is_apart and is_wider and best.names and not below_title and _is_table(first_rows[number:]):
             below_title = Header((0, best.strength[1], len(names)), number, names)
         # One known name in a row no wider than those above is a value, such as "summary" in a column of kinds.
         stands_out = strength > 1 or is_wider or (strength > 0 and is_apart)
@@ -48,6 +47,11 @@ def find_header(rows: Iterable[Sequence[str]], source: Source) -> Header:
         if stands_out and strength > best.strength[0]:
             best = Header((strength, -number, len(names)), number, names)
     return below_title if below_title and best.strength[0] == 0 else best
+
+
+def _is_table(rows: list[Sequence[str]]) -> bool:
+    """Whether the first few are all as wide as the first, which has several cells. Empty ones do not count."""
+    return len(rows[0]) > 1 and set(map(len, rows[:_TITLE_ROWS])) - {0} == {len(rows[0])}
 
 
 def _strength(names: list[str], source: Source) -> int:
